@@ -1,0 +1,106 @@
+"""Measures model-mlir beside ONNX Runtime, ExecuTorch and rten, interleaved in one run."""
+
+import argparse
+import json
+import re
+import statistics
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from runners import BIN, MODELS, Figures, execute, model_mlir, python, python_peer, rten
+
+NAMES = ["resnet18", "mobilenet_v2", "minilm", "lstm", "smollm2"]
+PEERS = ["onnxruntime", "executorch", "rten"]
+TOLERANCE = 1e-4
+SECONDS_PER_TURN = 0.6
+
+Runner = Callable[[Path, int, int], Figures]
+
+
+def prepare(name: str, options: argparse.Namespace) -> dict[str, Runner]:
+    """Writes the model, compiles it for everyone, and checks our outputs."""
+    model, lowered = MODELS / f"{name}.onnx", MODELS / f"{name}.pte"
+    if not model.exists():
+        python("models.py" if name in NAMES else "more_models.py", MODELS, name)
+    runners: dict[str, Runner] = {}
+    lowering = None
+    if "executorch" in options.peers and name in NAMES:
+        if not Path(f"{lowered}.json").exists():
+            print(f"Lowering {name} with ExecuTorch, once. That can take minutes.")
+            python("lower_executorch.py", MODELS, name)
+        lowering = json.loads(Path(f"{lowered}.json").read_text())["compile_s"]
+    for backends in options.backends or ["native,xnnpack", "xnnpack"]:
+        program = MODELS / f"{name}.{backends}.mprog"
+        program.unlink(missing_ok=True)
+        done = execute(BIN / "model-compile", model, "-o", program, f"--backends={backends}")
+        checks = [python("check_outputs.py", model, program, folder) for folder in workloads(name)]
+        errors = [float(check.output) for check in checks]
+        ratio = f" (1/{lowering / done.seconds:.0f} of ExecuTorch's)" if lowering else ""
+        print(
+            f"{name} with {backends}: compiled in {done.seconds:.2f} s{ratio} and "
+            f"{done.peak_mb:.0f} MB to {program.stat().st_size / 1e6:.1f} MB; error {max(errors):.1e}"
+        )
+        if not all(error <= TOLERANCE for error in errors):
+            sys.exit(f"{name}: the outputs differ from ONNX Runtime's")
+        runners[f"model-mlir {backends}"] = partial(model_mlir, program)
+    if "onnxruntime" in options.peers:
+        runners["onnxruntime"] = partial(python_peer, "onnxruntime", model)
+    if lowering:
+        runners["executorch"] = partial(python_peer, "executorch", lowered)
+    if "rten" in options.peers and name in NAMES:
+        runners["rten"] = partial(rten, model)
+    return runners
+
+
+def workloads(name: str) -> list[Path]:
+    return sorted(path for path in MODELS.glob(f"{name}.*") if path.is_dir())
+
+
+def measure(runners: dict[str, Runner], workload: Path, threads: int, rounds: int) -> float:
+    """Prints a table, and gives the fastest peer's time over that of our first row."""
+    ours = next(iter(runners))
+    runs = max(5, round(SECONDS_PER_TURN * 1e3 / runners[ours](workload, threads, 2)["median_ms"]))
+    turns = [{k: run(workload, threads, runs) for k, run in runners.items()} for _ in range(rounds)]
+    rows = {
+        runner: {key: statistics.median(turn[runner][key] for turn in turns) for key in figures}
+        for runner, figures in turns[0].items()
+    }
+    title = f"{workload.name}, {threads} thread{'s' * (threads > 1)}"
+    print(f"\n{title:32}{'ms':>9}{'ratio':>7}{'load ms':>9}{'first ms':>9}{'peak MB':>9}")
+    for runner, row in rows.items():
+        print(
+            f"  {runner:30}{row['median_ms']:9.2f}{row['median_ms'] / rows[ours]['median_ms']:7.2f}"
+            f"{row['load_ms']:9.0f}{row['first_ms']:9.1f}{row['peak_rss_mb']:9.0f}",
+            flush=True,
+        )
+    return min(rows[peer]["median_ms"] for peer in PEERS if peer in rows) / rows[ours]["median_ms"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("names", nargs="*", default=NAMES, help="of models.py or more_models.py")
+    parser.add_argument("--backends", action="append", help="as model-compile's; may be repeated")
+    parser.add_argument("--peers", nargs="+", default=PEERS, choices=PEERS)
+    parser.add_argument("--threads", nargs="+", default=[1, 2], type=int)
+    parser.add_argument("--rounds", default=3, type=int, help="turns that each runtime takes")
+    options = parser.parse_args()
+
+    cpu = Path("/proc/cpuinfo").read_text()
+    print(*re.findall(r"model name\s*: (.*)", cpu)[:1], *sorted(set(re.findall("avx2|avx512f", cpu))))
+    speedups: dict[int, list[float]] = {threads: [] for threads in options.threads}
+    for name in options.names:
+        print()
+        runners = prepare(name, options)
+        for workload in workloads(name):
+            for threads, ratios in speedups.items():
+                ratios.append(measure(runners, workload, threads, options.rounds))
+    print("\nSpeed against the fastest peer on each workload")
+    for threads, ratios in speedups.items():
+        mean = statistics.geometric_mean(ratios)
+        print(f"  threads={threads}: geometric mean {mean:.2f}, least {min(ratios):.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""Each runtime that the benchmark measures, as a command that prints its figures."""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BIN = HERE.parent / "build" / "bin"
+CACHE = Path(os.environ.get("MODEL_MLIR_CACHE", Path.home() / ".cache" / "model-mlir"))
+MODELS = CACHE / "models"
+
+Figures = dict[str, float]
+
+
+@dataclass
+class Finished:
+    output: str
+    seconds: float
+    peak_mb: float
+
+
+def execute(*command: object) -> Finished:
+    """The caller must stay small: a child's peak memory starts from its parent's."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
+        return Finished(output.read(), seconds, usage.ru_maxrss * 1024 / 1e6)
+
+
+def python(script: str, *arguments: object) -> Finished:
+    return execute(sys.executable, HERE / script, *arguments)
+
+
+def input_flags(workload: Path) -> list[str]:
+    return [f"--input={path.stem}={path}" for path in workload.glob("*.npy")]
+
+
+def model_mlir(program: Path, workload: Path, threads: int, runs: int) -> Figures:
+    flags = [f"--threads={threads}", f"--benchmark={runs}", "--json", *input_flags(workload)]
+    return dict(json.loads(execute(BIN / "model-run", program, *flags).output))
+
+
+def python_peer(peer: str, model: Path, workload: Path, threads: int, runs: int) -> Figures:
+    output = python("peer.py", peer, model, workload, threads, runs).output
+    return dict(json.loads(output.splitlines()[-1]))
+
+
+def rten(model: Path, workload: Path, threads: int, runs: int) -> Figures:
+    inputs = workload / "inputs.safetensors"
+    flags = ["--prepack", "-t", threads, "-n", runs + 1, "-i", inputs]
+    done = execute(CACHE / "rten" / "bin" / "rten", model, *flags)
+    times = [float(ms) for ms in re.findall(r"#\d+ - ([\d.]+)ms", done.output)]
+    return {
+        # It does not report loading, so this is the time of the process less that of its runs.
+        "load_ms": done.seconds * 1e3 - sum(times),
+        "first_ms": times[0],
+        "median_ms": statistics.median(times[1:]),
+        "peak_rss_mb": done.peak_mb,
+    }

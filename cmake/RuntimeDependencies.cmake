@@ -1,0 +1,49 @@
+# Defines ModelMLIR::pthreadpool, ModelMLIR::hwy and, if it is wanted, ModelMLIR::libXNNPACK.
+
+find_package(Threads REQUIRED)
+
+function(model_mlir_import name header library)
+  find_path(MODEL_MLIR_${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(MODEL_MLIR_${name}_LIBRARY ${library} REQUIRED)
+  add_library(ModelMLIR::${name} UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(ModelMLIR::${name} PROPERTIES
+    IMPORTED_LOCATION ${MODEL_MLIR_${name}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${MODEL_MLIR_${name}_INCLUDE_DIR})
+endfunction()
+
+model_mlir_import(hwy hwy/highway.h hwy)
+
+if(MODEL_MLIR_XNNPACK AND MODEL_MLIR_XNNPACK_SOURCE_DIR)
+  set(XNNPACK_LIBRARY_TYPE static CACHE STRING "")
+  set(XNNPACK_USE_SYSTEM_LIBS ON CACHE BOOL "")
+  foreach(option BUILD_TESTS BUILD_BENCHMARKS BUILD_ALL_MICROKERNELS ENABLE_KLEIDIAI)
+    set(XNNPACK_${option} OFF CACHE BOOL "")
+  endforeach()
+  block()
+    foreach(name cpuinfo pthreadpool)
+      find_path(MODEL_MLIR_${name}_PREFIX include/${name}.h REQUIRED)
+      string(TOUPPER ${name} upper)
+      set(${upper}_SOURCE_DIR ${MODEL_MLIR_${name}_PREFIX})
+    endforeach()
+    set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+    string(APPEND CMAKE_C_FLAGS " -Wno-incompatible-pointer-types")
+    add_subdirectory(${MODEL_MLIR_XNNPACK_SOURCE_DIR} xnnpack EXCLUDE_FROM_ALL SYSTEM)
+  endblock()
+  add_library(ModelMLIR::libXNNPACK ALIAS XNNPACK)
+elseif(MODEL_MLIR_XNNPACK)
+  model_mlir_import(libXNNPACK xnnpack.h XNNPACK)
+  file(STRINGS ${MODEL_MLIR_libXNNPACK_INCLUDE_DIR}/xnnpack.h recent REGEX xnn_create_unary_elementwise_nc)
+  if(NOT recent)
+    message(FATAL_ERROR "The XNNPACK in ${MODEL_MLIR_libXNNPACK_INCLUDE_DIR} is older than November 2024. "
+      "Name another with CMAKE_PREFIX_PATH or MODEL_MLIR_XNNPACK_SOURCE_DIR; see docs/building.md.")
+  endif()
+  if(MODEL_MLIR_libXNNPACK_LIBRARY MATCHES "\\.a$")
+    model_mlir_import(microkernels xnnpack.h microkernels-prod)
+    model_mlir_import(cpuinfo cpuinfo.h cpuinfo)
+    target_link_libraries(ModelMLIR::libXNNPACK INTERFACE
+      ModelMLIR::microkernels ModelMLIR::cpuinfo ModelMLIR::pthreadpool)
+  endif()
+endif()
+
+model_mlir_import(pthreadpool pthreadpool.h pthreadpool)
+target_link_libraries(ModelMLIR::pthreadpool INTERFACE Threads::Threads)

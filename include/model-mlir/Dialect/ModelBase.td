@@ -1,0 +1,146 @@
+// The dialect, its types and attributes, and the classes that every operator is built from.
+
+#ifndef MODEL_BASE_TD
+#define MODEL_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Model_Dialect : Dialect {
+  let name = "model";
+  let summary = "Inference graphs on ranked tensors";
+  let cppNamespace = "::mlir::model";
+  let dependentDialects = ["::mlir::func::FuncDialect"];
+  let useDefaultTypePrinterParser = 1;
+  let useDefaultAttributePrinterParser = 1;
+  let hasCanonicalizer = 1;
+  let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let extraClassDeclaration = [{
+    /// Operators are registered a family at a time, so that each family compiles on its own.
+    template <typename... Ops> void addFamily() { addOperations<Ops...>(); }
+    
+
+    /// The files that constants borrow. They stay mapped as long as the context.
+    std::vector<std::shared_ptr<::model_mlir::MappedFile>> mappedFiles;
+    /// Numbers the resources that constants are made with.
+    size_t numResources = 0;
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Types
+//===----------------------------------------------------------------------===//
+
+def Model_ShapeType : TypeDef<Model_Dialect, "Shape"> {
+  let mnemonic = "shape";
+  let summary = "a list of 64-bit integers that sizes tensors";
+  let parameters = (ins "unsigned":$length);
+  let assemblyFormat = "`<` $length `>`";
+}
+
+// `kernelTypes` names the runtime's set of element types for an operand. Where it is narrower than
+// what the dialect accepts, --legalize-types converts around the operator.
+class Model_Operand<Pred predicate, string summary, string types,
+                    string cppType = "::mlir::RankedTensorType">
+    : Type<predicate, summary, cppType> {
+  string kernelTypes = types;
+}
+
+class Model_TensorOf<string accepted, string summary, string kernel = accepted>
+    : Model_Operand<CPred<"::mlir::model::isTensorOf($_self, ::model_mlir::" # accepted # ")">,
+                    "ranked tensor of " # summary, kernel>;
+
+def Model_Tensor : Model_TensorOf<"kAnyType", "numbers or booleans">;
+def Model_Numbers : Model_TensorOf<"kNumberTypes", "numbers">;
+def Model_Floats : Model_TensorOf<"kFloatTypes", "floats">;
+def Model_F32 : Model_TensorOf<"kFloatTypes", "floats", "kF32Type">;
+def Model_Integers : Model_TensorOf<"kIntegerTypes", "integers">;
+def Model_Bits : Model_TensorOf<"kBitTypes", "integers or booleans">;
+def Model_Indices : Model_TensorOf<"kIndexTypes", "i32 or i64">;
+def Model_I64 : Model_TensorOf<"kI64Type", "i64">;
+def Model_Bools : Model_TensorOf<"kBoolType", "booleans">;
+def Model_Mask : Model_TensorOf<"kFloatOrBoolTypes", "floats or booleans", "kF32OrBoolTypes">;
+// A weight may be stored in 16 bits beside f32 activations; the kernel widens it.
+def Model_Weight : Model_TensorOf<"kFloatTypes", "floats", "kWeightTypes">;
+def Model_Shape : Model_Operand<Model_ShapeType.predicate, "shape", "kI64Type",
+                                "::mlir::model::ShapeType">;
+def Model_Value : Model_Operand<Or<[Model_Tensor.predicate, Model_Shape.predicate]>,
+                                "tensor or shape", "kAnyType", "::mlir::Type">;
+
+//===----------------------------------------------------------------------===//
+// Attributes
+//===----------------------------------------------------------------------===//
+
+def Model_DimAttr : AttrDef<Model_Dialect, "Dim"> {
+  let mnemonic = "dim";
+  let summary = "the symbol and bounds of a dynamic dimension of an argument";
+  let parameters = (ins "::mlir::StringAttr":$symbol,
+                        DefaultValuedParameter<"int64_t", "0">:$min,
+                        DefaultValuedParameter<"int64_t", "INT64_MAX">:$max);
+  let assemblyFormat = "`<` $symbol (`min` $min^)? (`max` $max^)? `>`";
+  let genVerifyDecl = 1;
+}
+
+def Model_AssumeAttr : AttrDef<Model_Dialect, "Assume"> {
+  let mnemonic = "assume";
+  let summary = "a condition on a function's symbols that the runtime checks on every call";
+  let parameters = (ins "::mlir::ArrayAttr":$symbols, "::mlir::DenseI64ArrayAttr":$condition);
+  let hasCustomAssemblyFormat = 1;
+}
+
+// A string with a closed set of values. The runtime's attribute structs get an enum for it.
+class Model_Choice<string name, list<string> values>
+    : StringBasedAttr<
+          CPred<"::llvm::isa<::mlir::StringAttr>($_self) && ::llvm::is_contained<::llvm::StringRef>({\""
+                # !interleave(values, "\", \"")
+                # "\"}, ::llvm::cast<::mlir::StringAttr>($_self).getValue())">,
+          "one of " # !interleave(values, ", ")> {
+  string enumName = name;
+  list<string> cases = values;
+}
+
+class Model_OneOf<Model_Choice choice> : DefaultValuedStrAttr<choice, !head(choice.cases)>;
+class Model_Int<int value> : DefaultValuedAttr<I64Attr, !cast<string>(value)>;
+class Model_Float<string value> : DefaultValuedAttr<F32Attr, value>;
+def Model_Flag : DefaultValuedAttr<BoolAttr, "false">;
+def Model_Ints : DefaultValuedAttr<DenseI64ArrayAttr, "{}">;
+def Model_FloatList : DefaultValuedAttr<DenseF32ArrayAttr, "{}">;
+
+def Model_Layout : Model_Choice<"Layout", ["channels_first", "channels_last"]>;
+def Model_Activation : Model_Choice<"Activation",
+    ["none", "gelu", "gelu_tanh", "hard_swish", "sigmoid", "silu", "tanh"]>;
+
+defvar Model_Clamp = (ins Model_Float<"-INFINITY">:$min, Model_Float<"INFINITY">:$max);
+// result = clamp(activation(value + bias + residual), min, max)
+defvar Model_Epilogue = !con((ins Model_OneOf<Model_Activation>:$activation), Model_Clamp);
+
+//===----------------------------------------------------------------------===//
+// Operators
+//===----------------------------------------------------------------------===//
+
+def Model_FollowsShapeRule : NativeOpTrait<"FollowsShapeRule"> {
+  let cppNamespace = "::mlir::model";
+}
+
+// An operator that the runtime executes. model-tblgen writes its row of the operator table.
+class Model_Op<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffect]>
+    : Op<Model_Dialect, mnemonic, traits # [Model_FollowsShapeRule]> {
+  // The function of lib/Ops that checks the operands and gives the results' types.
+  string shapeRule = rule;
+  // Rises when the operator's meaning changes.
+  int version = 1;
+  // The name of the attribute struct, which a family shares.
+  string attrStruct = "";
+  // Operands whose elements the shape rule reads, besides those of shape type.
+  list<string> readsValues = [];
+  // Names from OpFlags.
+  list<string> flags = [];
+
+  let results = (outs Model_Tensor:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+#endif

@@ -1,0 +1,137 @@
+// Shape values, and the operators that rearrange or select elements.
+
+include "model-mlir/Dialect/ModelBase.td"
+
+def Model_ComputeShapeOp : Model_Op<"compute_shape", "computeShape"> {
+  let summary = "Evaluates expressions over dimensions";
+  let description = [{
+    `dN` is a dimension of operand N or, where that operand is a shape, one of its elements (`axes`
+    holds element i as -1 - i). No tensor's data is read. The result is a shape, or an integer or boolean tensor with
+    one element for each expression.
+
+    ```mlir
+    %s = model.compute_shape [d0, d1 * 4 + 1, 64] of %x[0], %x[1]
+        : (tensor<?x?xf32>, tensor<?x?xf32>) -> !model.shape<3>
+    ```
+  }];
+  let arguments = (ins Variadic<Model_Value>:$inputs, DenseI64ArrayAttr:$axes,
+                       DenseI64ArrayAttr:$code);
+  let results = (outs Model_Value:$result);
+  let flags = ["ComputesShape"];
+  let assemblyFormat = ?;
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+class Model_ViewOp<string mnemonic, string rule> : Model_Op<mnemonic, rule> {
+  let flags = ["View"];
+}
+
+def Model_ToShapeOp : Model_ViewOp<"to_shape", "toList"> {
+  let summary = "Reads a tensor's elements as a shape";
+  let arguments = (ins Model_I64:$input);
+  let results = (outs Model_Shape:$result);
+}
+
+def Model_ToTensorOp : Model_ViewOp<"to_tensor", "toList"> {
+  let summary = "Reads a shape as a tensor of rank 1";
+  let arguments = (ins Model_Shape:$input);
+}
+
+def Model_RefineOp : Model_ViewOp<"refine", "unary"> {
+  let summary = "The same tensor, with a type that has more or fewer static sizes";
+  let arguments = (ins Model_Tensor:$input);
+}
+
+def Model_ReshapeOp : Model_ViewOp<"reshape", "reshape"> {
+  let summary = "Gives the same elements another shape";
+  let description = [{
+    One entry may be -1, and is inferred. With `zero_copies`, as in ONNX, an entry of 0 stands for
+    the input's dimension at that position.
+  }];
+  let arguments = (ins Model_Tensor:$input, Model_Shape:$shape, Model_Flag:$zero_copies);
+}
+
+def Model_SqueezeOp : Model_ViewOp<"squeeze", "squeeze"> {
+  let summary = "Drops dimensions of size 1";
+  let arguments = (ins Model_Tensor:$input, DenseI64ArrayAttr:$axes);
+}
+
+def Model_UnsqueezeOp : Model_ViewOp<"unsqueeze", "unsqueeze"> {
+  let summary = "Inserts dimensions of size 1, at these axes of the result";
+  let arguments = (ins Model_Tensor:$input, DenseI64ArrayAttr:$axes);
+}
+
+def Model_PermuteOp : Model_Op<"permute", "permute"> {
+  let summary = "Reorders dimensions: result dimension i is input dimension perm[i]";
+  let arguments = (ins Model_Tensor:$input, DenseI64ArrayAttr:$perm);
+}
+
+def Model_ExpandOp : Model_Op<"expand", "expand"> {
+  let summary = "Broadcasts the input against a shape";
+  let arguments = (ins Model_Tensor:$input, Model_Shape:$shape);
+}
+
+def Model_TileOp : Model_Op<"tile", "tile"> {
+  let summary = "Repeats the input along each axis";
+  let arguments = (ins Model_Tensor:$input, Model_Shape:$repeats);
+}
+
+def Model_SliceOp : Model_Op<"slice", "slice"> {
+  let summary = "Takes a strided range of some axes";
+  let description = "Negative starts and ends count from the end, and both are clamped.";
+  let arguments = (ins Model_Tensor:$input, Model_Shape:$starts, Model_Shape:$ends,
+                       Model_Shape:$steps, DenseI64ArrayAttr:$axes);
+}
+
+def Model_ConcatOp : Model_Op<"concat", "concat"> {
+  let summary = "Joins tensors along an axis";
+  let arguments = (ins Variadic<Model_Tensor>:$inputs, I64Attr:$axis);
+}
+
+def Model_PadMode : Model_Choice<"PadMode", ["constant", "reflect", "edge", "wrap"]>;
+
+def Model_PadOp : Model_Op<"pad", "pad"> {
+  let summary = "Pads some axes";
+  let description = [{
+    `pads` holds the amount before each of `axes`, then the amount after each. A negative amount
+    crops. `value` has one element and defaults to zero.
+  }];
+  let arguments = (ins Model_Tensor:$input, Model_Shape:$pads, Optional<Model_Tensor>:$value,
+                       DenseI64ArrayAttr:$axes, Model_OneOf<Model_PadMode>:$mode);
+}
+
+def Model_RangeOp : Model_Op<"range", "range"> {
+  let summary = "start, start + step, and so on, short of limit";
+  let arguments = (ins Model_Numbers:$start, Model_Numbers:$limit, Model_Numbers:$step);
+  let readsValues = ["start", "limit", "step"];
+}
+
+def Model_GatherOp : Model_Op<"gather", "gather"> {
+  let summary = "Selects slices along an axis; negative indices count from the end";
+  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, I64Attr:$axis);
+}
+
+def Model_GatherElementsOp : Model_Op<"gather_elements", "gatherElements"> {
+  let summary = "Selects one element along an axis for each index";
+  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, I64Attr:$axis);
+}
+
+def Model_GatherNdOp : Model_Op<"gather_nd", "gatherNd"> {
+  let summary = "Selects slices by tuples of indices";
+  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Int<0>:$batch_dims);
+}
+
+def Model_Reduction : Model_Choice<"Reduction", ["none", "add", "mul", "min", "max"]>;
+
+def Model_ScatterElementsOp : Model_Op<"scatter_elements", "scatterElements"> {
+  let summary = "Copies the input, and writes one element along an axis for each index";
+  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Tensor:$updates,
+                       I64Attr:$axis, Model_OneOf<Model_Reduction>:$reduction);
+}
+
+def Model_ScatterNdOp : Model_Op<"scatter_nd", "scatterNd"> {
+  let summary = "Copies the input, and writes slices at tuples of indices";
+  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Tensor:$updates,
+                       Model_OneOf<Model_Reduction>:$reduction);
+}

@@ -1,0 +1,37 @@
+// The layout of a .mprog file: a header, a FlatBuffer, then constant data.
+
+#ifndef MODEL_MLIR_FORMAT_CONTAINER_H
+#define MODEL_MLIR_FORMAT_CONTAINER_H
+
+#include "model-mlir/Ops/Status.h"
+
+namespace model_mlir {
+namespace fb {
+struct Program;
+} // namespace fb
+
+constexpr uint32_t kFormatVersion = 1;
+/// Constants start at multiples of this, and as many spare bytes follow the last one.
+constexpr size_t kAlignment = 64;
+constexpr unsigned kMaxNesting = 32;
+
+/// Little-endian, like the rest of the file.
+struct Header {
+  char magic[4] = {'M', 'P', 'R', 'G'};
+  uint32_t version = kFormatVersion;
+  uint64_t flatBufferSize = 0;
+  uint64_t dataOffset = 0;
+  uint64_t dataSize = 0;
+};
+
+struct Container {
+  const fb::Program *program;
+  std::span<const std::byte> data;
+};
+
+/// Checks the header and the FlatBuffer's structure. The result borrows `file`.
+Result<Container> openContainer(std::span<const std::byte> file);
+
+} // namespace model_mlir
+
+#endif

@@ -1,0 +1,46 @@
+// What the command-line tools share.
+
+#ifndef MODEL_MLIR_PIPELINES_TOOLS_H
+#define MODEL_MLIR_PIPELINES_TOOLS_H
+
+#include "model-mlir/Import/ONNX.h"
+
+namespace mlir::model {
+
+/// Prints each diagnostic as one message, without the operation: that could hold a weight.
+class ToolDiagnostics : public ScopedDiagnosticHandler {
+public:
+  ToolDiagnostics(MLIRContext *context, std::string tool);
+};
+
+/// Reads MLIR text or bytecode; "-" is the standard input.
+OwningOpRef<ModuleOp> readIr(const std::string &path, MLIRContext *context);
+/// Reads a path that ends in .mlir or .mlirbc as IR, and any other as ONNX.
+OwningOpRef<ModuleOp> readModel(const std::string &path, MLIRContext *context,
+                                const OnnxImportOptions &options);
+
+/// Lets MLIR's printers write to a file.
+class FileStream : public raw_ostream {
+public:
+  explicit FileStream(AtomicFile &file) : file(file) { SetBufferSize(size_t(1) << 18); }
+  ~FileStream() override { flush(); }
+
+private:
+  void write_impl(const char *data, size_t size) override {
+    file.write(std::string_view(data, size));
+    position += size;
+  }
+  uint64_t current_pos() const override { return position; }
+
+  AtomicFile &file;
+  uint64_t position = 0;
+};
+
+/// Writes a program to a file that the caller commits, and gives its size.
+FailureOr<uint64_t> writeProgram(ModuleOp module, AtomicFile &file);
+/// Emits a failed status as an error.
+LogicalResult check(MLIRContext *context, const Status &status);
+
+} // namespace mlir::model
+
+#endif

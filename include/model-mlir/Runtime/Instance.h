@@ -1,0 +1,59 @@
+// Runs a program's methods. An instance serves one thread at a time.
+
+#ifndef MODEL_MLIR_RUNTIME_INSTANCE_H
+#define MODEL_MLIR_RUNTIME_INSTANCE_H
+
+#include "model-mlir/Runtime/Program.h"
+
+#include <functional>
+
+namespace model_mlir {
+
+struct Input : Tensor {
+  /// Buffer::kPadding bytes after the data may be read, so that no kernel needs a copy of it.
+  bool padded = false;
+};
+
+/// Reports an operator that has just run. Its outputs are valid during the callback.
+struct OperatorEvent {
+  std::string_view op, backend, location;
+  std::span<Tensor *const> outputs;
+  /// On the steady clock.
+  int64_t startNanoseconds, nanoseconds;
+};
+
+struct InstanceOptions {
+  /// With 0, one for each core.
+  unsigned threads = 0;
+  /// The most bytes for activations and workspace. With 0, the machine's memory.
+  size_t memoryLimit = 0;
+  /// Starts the generator of the random operators.
+  uint64_t seed = 0;
+  std::function<void(const OperatorEvent &)> observer = {};
+};
+
+class Instance {
+public:
+  /// Packs the weights that no earlier instance of the program has.
+  static Result<std::unique_ptr<Instance>> create(std::shared_ptr<const Program> program,
+                                                  InstanceOptions options = {});
+  ~Instance();
+
+  /// Takes inputs in the signature's order. The outputs are valid until the method's next run, and
+  /// may be passed to it. After an error, the instance can run again.
+  Result<std::span<const Tensor>> run(std::span<const Input> inputs, size_t method = 0);
+  /// Makes the current run, or else the next, fail between two operators. Any thread may call it.
+  void cancel();
+  /// The bytes held for activations and workspace.
+  size_t memoryUsed() const;
+
+private:
+  struct State;
+  Instance();
+
+  std::unique_ptr<State> state;
+};
+
+} // namespace model_mlir
+
+#endif

@@ -1,0 +1,93 @@
+// What a kernel is, and what it is given.
+
+#ifndef MODEL_MLIR_RUNTIME_KERNEL_H
+#define MODEL_MLIR_RUNTIME_KERNEL_H
+
+#include "model-mlir/Ops/Support.h"
+#include "model-mlir/Runtime/PackedWeights.h"
+#include "model-mlir/Runtime/ThreadPool.h"
+
+namespace model_mlir {
+
+/// What the kernels of one instance share.
+struct Resources {
+  ThreadPool &pool;
+  PackedWeights &packed;
+  MemoryBudget budget = {};
+  Buffer workspace = {};
+  uint64_t randomState = 0;
+};
+
+/// One use of a kernel. The shape rule has checked the inputs and sized the outputs.
+struct Call {
+  /// Null stands for an optional input that was left out.
+  std::span<Tensor *const> inputs;
+  std::span<Tensor *const> outputs;
+  const AttrStorage *attrStorage;
+  Resources *resources;
+  /// A bit for each input that is a constant which the kernel may pack.
+  uint32_t owned = 0;
+  /// Each output's own memory, where the operator has OpFlags::SizesResults.
+  std::span<Buffer *const> outputBuffers = {};
+
+  template <typename Attrs> const Attrs &attrs() const { return attrStorage->as<Attrs>(); }
+  bool has(size_t index) const { return index < inputs.size() && inputs[index]; }
+  bool owns(size_t index) const { return (owned >> index & 1) != 0; }
+  const Tensor &input(size_t index) const { return *inputs[index]; }
+  const Tensor &output(size_t index = 0) const { return *outputs[index]; }
+  /// An input's elements, or null if it was left out.
+  template <typename T = float> const T *data(size_t index) const {
+    return has(index) ? input(index).as<const T>() : nullptr;
+  }
+  ThreadPool &pool() const { return resources->pool; }
+
+  /// Memory that is valid until the next request or the end of the kernel.
+  template <typename T = float> Result<T *> workspace(int64_t count, int64_t times = 1) const {
+    std::optional<int64_t> bytes = byteSize(DType::U8, Shape{count, times, sizeof(T)}.span());
+    MODEL_TRY(resources->workspace.reserve(bytes.value_or(INT64_MAX), &resources->budget));
+    return reinterpret_cast<T *>(resources->workspace.data());
+  }
+  /// For operators with OpFlags::SizesResults.
+  Status resizeOutput(size_t index, const Shape &shape) const {
+    outputs[index]->shape = shape;
+    return outputBuffers[index]->place(*outputs[index], &resources->budget);
+  }
+};
+
+/// A kernel that keeps something between runs, such as a packed weight. Each instance has its own.
+class Operator {
+public:
+  virtual ~Operator() = default;
+  /// Runs once, when only the ranks, the types and the owned inputs are known.
+  virtual Status prepare(const Call &) { return {}; }
+  /// Runs when the shapes have changed, before there is data.
+  virtual Status resize(const Call &) { return {}; }
+  virtual Status run(const Call &call) = 0;
+};
+
+template <typename T> std::unique_ptr<Operator> makeOperator() { return std::make_unique<T>(); }
+
+/// A kernel is not called when all its outputs are empty. It has either `run` or `create`.
+struct Kernel {
+  const OpDef *op;
+  Status (*run)(const Call &) = nullptr;
+  std::unique_ptr<Operator> (*create)() = nullptr;
+  /// Null for a plain kernel.
+  const SupportTable *backend = nullptr;
+  /// Limits the kernel to this type of the first input, and prefers it to a general one.
+  std::optional<DType> key = std::nullopt;
+  /// It may read up to Buffer::kPadding bytes past an input.
+  bool overreads = false;
+  /// Says in errors where the kernel came from.
+  const char *source = "built in";
+
+  std::string_view backendName() const { return backend ? backend->backend : std::string_view(); }
+};
+
+/// Runs an operator's shape rule, which sets the outputs' shapes. Their types and ranks must be as
+/// the outputs state them.
+Status inferShapes(const OpDef &op, const Call &call);
+
+} // namespace model_mlir
+
+#endif

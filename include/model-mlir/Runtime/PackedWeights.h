@@ -1,0 +1,78 @@
+#ifndef MODEL_MLIR_RUNTIME_PACKEDWEIGHTS_H
+#define MODEL_MLIR_RUNTIME_PACKEDWEIGHTS_H
+
+#include "model-mlir/Format/Files.h"
+#include "model-mlir/Runtime/Tensor.h"
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+namespace model_mlir {
+
+/// The packed weights of a program. Each is packed once, whichever regions, methods and instances
+/// use it.
+class PackedWeights {
+public:
+  struct Key {
+    /// Where the weight, and a bias that is packed with it, lie in the program's data; or -1.
+    int64_t weight, bias;
+    /// Tells apart the ways in which one weight is packed.
+    uint64_t format;
+
+    auto operator<=>(const Key &) const = default;
+  };
+
+  /// `file` is the mapping that holds `data`, or null.
+  void attach(Bytes data, const MappedFile *file) {
+    constants = data;
+    source = file;
+  }
+
+  /// `format` must hold everything besides the weight's type and shape that packing depends on.
+  Key keyFor(const Tensor &weight, const Tensor *bias, std::initializer_list<int64_t> format) const;
+
+  /// Hold this while calling find, allocate and insert.
+  std::mutex &mutex() { return guard; }
+  /// Empty if the weight has not been packed.
+  Bytes find(const Key &key) const;
+  /// Gives zeroed memory that lives as long as the program, or null.
+  std::byte *allocate(size_t bytes);
+  void insert(const Key &key, Bytes packed) { entries[key] = packed; }
+  /// Gives back the pages of a constant that has been packed.
+  void release(Bytes constant) const {
+    if (source)
+      source->release(constant);
+  }
+
+  /// Finds a packed weight, or has `pack(std::byte *)` write it.
+  template <typename Pack>
+  Result<const std::byte *> get(const Tensor &weight, std::initializer_list<int64_t> format,
+                                size_t bytes, Pack &&pack) {
+    std::lock_guard lock(guard);
+    Key key = keyFor(weight, nullptr, format);
+    if (Bytes found = find(key); found.size() == bytes && bytes)
+      return found.data();
+    std::byte *memory = allocate(bytes);
+    if (!memory)
+      return makeError("cannot allocate ", bytes, " bytes for a packed weight");
+    pack(memory);
+    insert(key, {memory, bytes});
+    release({weight.as<const std::byte>(), weight.bytes()});
+    return memory;
+  }
+
+  size_t bytes() const;
+
+private:
+  Bytes constants;
+  const MappedFile *source = nullptr;
+  mutable std::mutex guard;
+  std::map<Key, Bytes> entries;
+  std::vector<Buffer> chunks;
+  size_t usedInChunk = 0;
+};
+
+} // namespace model_mlir
+
+#endif

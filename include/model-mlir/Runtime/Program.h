@@ -1,0 +1,67 @@
+// A loaded program. It is immutable, and may be shared between threads.
+
+#ifndef MODEL_MLIR_RUNTIME_PROGRAM_H
+#define MODEL_MLIR_RUNTIME_PROGRAM_H
+
+#include "model-mlir/Runtime/KernelRegistry.h"
+
+namespace model_mlir {
+
+struct Symbol {
+  std::string_view name;
+  int64_t min, max;
+};
+
+/// An input or an output of a method.
+struct Port {
+  std::string_view name;
+  DType type;
+  /// With kDynamic for the sizes that are not static.
+  Shape shape;
+  /// For each dynamic axis of an input, an index into Signature::symbols.
+  Shape symbols;
+};
+
+struct Signature {
+  std::string_view name;
+  std::vector<Port> inputs, outputs;
+  std::vector<Symbol> symbols;
+};
+
+struct Method;
+
+class Program {
+public:
+  using Loaded = Result<std::shared_ptr<const Program>>;
+
+  /// Maps and validates a file. Errors name it.
+  static Loaded load(const std::string &path, const KernelRegistry &registry = defaultRegistry());
+  /// The bytes must be aligned to 16, and outlive the program.
+  static Loaded load(Bytes bytes, const KernelRegistry &registry = defaultRegistry());
+
+  Program();
+  ~Program();
+
+  size_t numMethods() const;
+  const Signature &signature(size_t method = 0) const;
+  Result<size_t> findMethod(std::string_view name) const;
+  /// The back ends whose regions the program has.
+  std::span<const std::string_view> backends() const { return backendNames; }
+  size_t constantBytes() const { return dataBytes; }
+  /// The weights that instances have packed so far.
+  PackedWeights &packedWeights() const { return packed; }
+
+private:
+  friend class Instance;
+  friend class Loader;
+
+  std::shared_ptr<MappedFile> file;
+  std::vector<Method> methods;
+  std::vector<std::string_view> backendNames;
+  size_t dataBytes = 0;
+  mutable PackedWeights packed;
+};
+
+} // namespace model_mlir
+
+#endif

@@ -1,0 +1,198 @@
+#include "ImportBuilder.h"
+#include "model-mlir/Transforms/Utilities.h"
+
+namespace mlir::model {
+
+static std::string describe(ArrayRef<Value> operands) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  llvm::interleaveComma(llvm::make_filter_range(operands, [](Value operand) { return operand; }),
+                        stream, [&](Value operand) { stream << operand.getType(); });
+  return text;
+}
+
+Operation *ImportBuilder::create(StringRef name, ArrayRef<Value> operands, ArrayRef<AttrInit> attrs,
+                                 Type declared) {
+  Result<Operation *> op = tryCreate(name, operands, attrs, declared);
+  if (!op.ok())
+    fail(op.message(), " (", std::string_view(name), " of ", describe(operands), ")");
+  std::string problem;
+  {
+    ScopedDiagnosticHandler quiet(context(),
+                                  [&](Diagnostic &diagnostic) { problem = diagnostic.str(); });
+    (void)(*op)->getName().verifyInvariants(*op);
+  }
+  if (!problem.empty())
+    fail(problem);
+  refine(*op);
+  return *op;
+}
+
+void ImportBuilder::refine(Operation *op) {
+  analysis.visit(op);
+  for (Value result : op->getResults())
+    result.setType(analysis.refinedType(result));
+}
+
+Value ImportBuilder::evaluate(Value value, unsigned depth, DenseMap<Value, Value> &known) {
+  constexpr size_t kMostBytes = 1 << 16;
+  constexpr unsigned kMostDepth = 64;
+  if (isConstant(value) || known.contains(value))
+    return isConstant(value) ? value : known[value];
+  known[value] = {};
+  if (std::optional<DimList> elements = analysis.elementsOf(value);
+      elements && llvm::all_of(*elements, std::mem_fn(&Dim::isKnown)))
+    return known[value] = analysis.materialize(*this, *elements, value.getType());
+  Operation *op = value.getDefiningOp();
+  if (!defOf(op) || !isMemoryEffectFree(op) || depth > kMostDepth)
+    return {};
+  SmallVector<Value> operands = OpInfo(op).operands;
+  for (Value &operand : operands)
+    if (operand && !(operand = evaluate(operand, depth + 1, known)))
+      return {};
+  std::optional<SmallVector<ElementsAttr>> results = evaluateOnConstants(op, operands, kMostBytes);
+  return results
+             ? known[value] = constant((*results)[llvm::cast<OpResult>(value).getResultNumber()])
+             : Value();
+}
+
+Value ImportBuilder::tryConstant(Value value) {
+  DenseMap<Value, Value> known;
+  return evaluate(value, 0, known);
+}
+
+std::optional<IntList> ImportBuilder::tryInts(Value value) {
+  return sizesOf(value) == Shape{0} ? IntList() : constantInts(tryConstant(value));
+}
+
+std::optional<double> ImportBuilder::tryScalar(Value value) {
+  return constantScalar(tryConstant(value));
+}
+
+DimList ImportBuilder::dims(Value value) {
+  const Dims shape = literal.shapeOf(value);
+  return {shape.begin(), shape.end()};
+}
+
+DimList ImportBuilder::elements(Value list) {
+  if (std::optional<IntList> known = tryInts(list))
+    return {known->begin(), known->end()};
+  std::optional<DimList> symbols = literal.elementsOf(toShape(list));
+  if (!symbols)
+    fail("a list of sizes is too long");
+  return *symbols;
+}
+
+static void checkSizes(ShapeAnalysis &analysis, ArrayRef<Dim> sizes) {
+  for (Dim size : sizes)
+    if (analysis.dependsOn(size, {}))
+      fail(size.isFault() ? size.describeFault() : "a size is too complicated");
+}
+
+Value ImportBuilder::shapeOf(ArrayRef<Dim> sizes) {
+  checkSizes(literal, sizes);
+  return literal.materialize(*this, sizes);
+}
+
+Value ImportBuilder::tensorOf(ArrayRef<Dim> values, bool scalar) {
+  checkSizes(literal, values);
+  return literal.materialize(
+      *this, values,
+      tensorType(context(), DType::I64, scalar ? Shape() : Shape{int64_t(values.size())}));
+}
+
+Value ImportBuilder::toShape(Value list) {
+  if (std::optional<IntList> known = constantInts(list))
+    return shape(*known);
+  return op("to_shape", cast(list, DType::I64));
+}
+
+int64_t ImportBuilder::staticSize(Value value, int64_t axis) {
+  const int64_t size = sizesOf(value)[axisIn(axis, rankOf(value))];
+  if (size == kDynamic)
+    fail("axis ", axis, " of ", describe(value), " must have a static size");
+  return size;
+}
+
+int64_t ImportBuilder::axisIn(int64_t axis, int64_t rank) {
+  if (axis < -rank || axis >= rank)
+    fail("axis ", axis, " is out of range for rank ", rank);
+  return axis < 0 ? axis + rank : axis;
+}
+
+IntList ImportBuilder::axesIn(IntList axes, int64_t rank) {
+  for (int64_t &axis : axes)
+    axis = axisIn(axis, rank);
+  return axes;
+}
+
+Dim ImportBuilder::productOf(ArrayRef<Dim> sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), Dim(1), std::multiplies<>());
+}
+
+Value ImportBuilder::flattenFrom(Value value, int64_t axis) {
+  if (axis + 1 == rankOf(value))
+    return value;
+  DimList sizes = dims(value);
+  const Dim rest = productOf(ArrayRef(sizes).drop_front(axis));
+  sizes.resize(axis);
+  sizes.push_back(rest);
+  return view(value, sizes);
+}
+
+Value ImportBuilder::part(Value value, int64_t axis, Dim start, Dim end) {
+  return op("slice", {value, shapeOf(start), shapeOf(end), shape(1)}, {{"axes", IntList{axis}}});
+}
+
+Value ImportBuilder::padAxis(Value value, int64_t axis, Dim before, Dim after, Value filler) {
+  return before.is(0) && after.is(0)
+             ? value
+             : op("pad", {value, shapeOf({before, after}), filler}, {{"axes", IntList{axis}}});
+}
+
+Value ImportBuilder::moveAxis(Value value, int64_t from, int64_t to) {
+  IntList perm = iota(0, rankOf(value));
+  perm.erase(perm.begin() + axisIn(from, rankOf(value)));
+  perm.insert(perm.begin() + axisIn(to, rankOf(value)), axisIn(from, rankOf(value)));
+  return permute(value, perm);
+}
+
+Value ImportBuilder::indices(Dim count) {
+  return op("range", {scalar(DType::I64, 0), tensorOf(count, true), scalar(DType::I64, 1)});
+}
+
+Value ImportBuilder::reduce(StringRef kind, Value value, const IntList &axes, bool keepDims) {
+  return axes.empty()
+             ? value
+             : op(("reduce_" + kind).str(), value, {{"axes", axes}, {"keep_dims", keepDims}});
+}
+
+Value ImportBuilder::matmul(Value a, Value b) {
+  const bool isRow = rankOf(a) == 1, isColumn = rankOf(b) == 1;
+  Value product = op("matmul", {isRow ? unsqueeze(a, {0}) : a, isColumn ? unsqueeze(b, {1}) : b});
+  IntList added;
+  if (isRow)
+    added.push_back(rankOf(product) - 2);
+  if (isColumn)
+    added.push_back(rankOf(product) - 1);
+  return squeeze(product, added);
+}
+
+Value ImportBuilder::normalize(StringRef kind, Value input, int64_t axis, Value scale, Value bias,
+                               double epsilon) {
+  const Shape features = sizesOf(input).slice(axis, rankOf(input));
+  auto fits = [&](Value vector) {
+    return !vector || (isStatic(features) && sizesOf(vector) == features);
+  };
+  if (fits(scale) && fits(bias)) {
+    auto flat = [&](Value vector) { return vector ? flattenFrom(vector, 0) : vector; };
+    Value result =
+        op(kind, {flattenFrom(input, axis), flat(scale), flat(bias)}, {{"epsilon", epsilon}});
+    return features.size() == 1 ? result : viewAs(result, input);
+  }
+  Value result = normalize(kind, input, axis, {}, {}, epsilon);
+  result = scale ? mul(result, scale) : result;
+  return bias ? add(result, bias) : result;
+}
+
+} // namespace mlir::model

@@ -1,0 +1,85 @@
+// What every importer builds with: operators that fail by throwing, with types as exact as the
+// symbolic analysis can make them, and the compositions that frameworks share.
+
+#ifndef MODEL_MLIR_IMPORT_IMPORTBUILDER_H
+#define MODEL_MLIR_IMPORT_IMPORTBUILDER_H
+
+#include "ImportError.h"
+#include "model-mlir/Analysis/ShapeAnalysis.h"
+
+namespace mlir::model {
+
+using DimList = SmallVector<Dim>;
+
+class ImportBuilder : public GraphBuilder {
+public:
+  ImportBuilder(OpBuilder &builder, Location location, ShapeAnalysis &analysis)
+      : GraphBuilder(builder, location), analysis(analysis) {}
+
+  Operation *create(StringRef name, ArrayRef<Value> operands, ArrayRef<AttrInit> attrs = {},
+                    Type declared = {}) override;
+  /// Gives an operator's results the sizes that the analysis finds.
+  void refine(Operation *op);
+
+  /// The constant that a value comes to, or null. The graph stays as it was written.
+  Value tryConstant(Value value);
+  std::optional<IntList> tryInts(Value value);
+  std::optional<double> tryScalar(Value value);
+
+  /// A value's dimensions, to compute with and give to the functions below.
+  DimList dims(Value value);
+  /// The elements of a list of integers whose length is static.
+  DimList elements(Value list);
+  Value shapeOf(ArrayRef<Dim> sizes);
+  /// A tensor of i64: a list, or with one element and `scalar`, of rank 0.
+  Value tensorOf(ArrayRef<Dim> values, bool scalar = false);
+  /// A shape from a tensor of integers.
+  Value toShape(Value list);
+  /// A tensor's dimension that has to be static.
+  int64_t staticSize(Value value, int64_t axis);
+
+  /// Counts a negative axis from the end.
+  static int64_t axisIn(int64_t axis, int64_t rank);
+  static IntList axesIn(IntList axes, int64_t rank);
+  static Dim productOf(ArrayRef<Dim> sizes);
+
+  Value view(Value value, ArrayRef<Dim> sizes) { return op("reshape", {value, shapeOf(sizes)}); }
+  Value viewAs(Value value, Value model) { return view(value, dims(model)); }
+  /// Merges the dimensions from `axis` on.
+  Value flattenFrom(Value value, int64_t axis);
+  Value expand(Value value, ArrayRef<Dim> sizes) { return op("expand", {value, shapeOf(sizes)}); }
+  Value part(Value value, int64_t axis, Dim start, Dim end);
+  Value padAxis(Value value, int64_t axis, Dim before, Dim after, Value filler = {});
+  Value moveAxis(Value value, int64_t from, int64_t to);
+  Value gather(Value value, Value indices, int64_t axis = 0) {
+    return op("gather", {value, indices}, {{"axis", axis}});
+  }
+  /// 0, 1, ..., count - 1, as i64.
+  Value indices(Dim count);
+  Value reduce(StringRef kind, Value value, const IntList &axes, bool keepDims = true);
+  Value clamp(Value value, double min, double max) {
+    return op("clamp", value, {{"min", min}, {"max", max}});
+  }
+  /// NumPy's matmul, whose operands may be vectors.
+  Value matmul(Value a, Value b);
+  Value einsum(StringRef equation, ArrayRef<Value> operands);
+  /// A layer or RMS norm over the dimensions from `axis` on. The scale and the bias may be null,
+  /// and otherwise broadcast.
+  Value normalize(StringRef kind, Value input, int64_t axis, Value scale, Value bias,
+                  double epsilon);
+  /// Lines a vector up with axis 1 of `value`.
+  Value perChannel(Value vector, Value value) {
+    return unsqueeze(vector, iota(1, rankOf(value) - 1));
+  }
+
+private:
+  Value evaluate(Value value, unsigned depth, DenseMap<Value, Value> &known);
+
+  ShapeAnalysis &analysis;
+  /// Knows only types, so its symbols are the dimensions of the very values that were asked for.
+  ShapeAnalysis literal;
+};
+
+} // namespace mlir::model
+
+#endif

@@ -1,0 +1,164 @@
+#include "Node.h"
+
+namespace mlir::model::onnx {
+namespace {
+
+Handler fromValue(std::function<Value(Node &, Value x)> build) {
+  return [build = std::move(build)](Node &n) { n.output(build(n, n.input(0))); };
+}
+
+Value isBelow(Node &n, Value x, double bound) { return n.op("less", {x, n.scalarLike(x, bound)}); }
+Value isAbove(Node &n, Value x, double bound) { return n.op("less", {n.scalarLike(x, bound), x}); }
+
+Value fold(Node &n, StringRef name) {
+  Value result = n.input(0);
+  for (Value next : n.inputsFrom(1))
+    result = n.op(name, {result, next});
+  return result;
+}
+
+Value clip(Node &n, Value x) {
+  if (n.opset < 11)
+    return n.clamp(x, n.real("min", -INFINITY), n.real("max", INFINITY));
+  Value low = n.optional(1), high = n.optional(2);
+  std::optional<double> min = low ? n.tryScalar(low) : -INFINITY,
+                        max = high ? n.tryScalar(high) : INFINITY;
+  if (min && max && contains(kWeightTypes, dtypeOf(x)))
+    return n.clamp(x, *min, *max);
+  x = low ? n.op("max", {x, low}) : x;
+  return high ? n.op("min", {x, high}) : x;
+}
+
+Value power(Node &n, Value base) {
+  Value exponent = n.input(1);
+  const DType common =
+      isFloat(dtypeOf(exponent)) && !isFloat(dtypeOf(base)) ? DType::F64 : dtypeOf(base);
+  return n.cast(n.op("pow", {n.cast(base, common), n.cast(exponent, common)}), dtypeOf(base));
+}
+
+Value isInf(Node &n, Value x) {
+  auto is = [&](double infinity, bool wanted) {
+    return n.op("equal", {x, n.scalarLike(x, wanted ? infinity : NAN)});
+  };
+  return n.op("or", {is(INFINITY, n.flag("detect_positive", true)),
+                     is(-INFINITY, n.flag("detect_negative", true))});
+}
+
+Value gelu(Node &n, Value x) {
+  const StringRef form = n.text("approximate", "none");
+  if (form != "none" && form != "tanh")
+    fail("there is no approximation '", Text(form), "'");
+  return n.op(form == "tanh" ? "gelu_tanh" : "gelu", x);
+}
+
+Value swish(Node &n, Value x) {
+  const double alpha = n.real("alpha", 1);
+  return alpha == 1 ? n.op("silu", x) : n.mul(x, n.op("sigmoid", n.mul(x, alpha)));
+}
+
+Value shrink(Node &n, Value x) {
+  const double limit = n.real("lambd", 0.5), bias = n.real("bias", 0);
+  Value real = n.cast(x, isFloat(dtypeOf(x)) ? dtypeOf(x) : DType::F64);
+  return n.cast(
+      n.where(isBelow(n, real, -limit), n.add(real, bias),
+              n.where(isAbove(n, real, limit), n.add(real, -bias), n.scalarLike(real, 0))),
+      dtypeOf(x));
+}
+
+void dropout(Node &n) {
+  n.ignore({"seed", "ratio"});
+  Value x = n.input(0), ratio = n.optional(1), training = n.optional(2);
+  if (training && n.tryScalar(training) != 0.0 && (!ratio || n.tryScalar(ratio) != 0.0))
+    fail("training mode is not supported");
+  n.output(x);
+  if (n.wants(1))
+    n.output(n.expand(n.scalar(n.opset < 10 ? dtypeOf(x) : DType::Bool, 1), n.dims(x)), 1);
+}
+
+} // namespace
+
+void addElementwiseOps(Handlers &ops) {
+  for (StringRef name :
+       {"Abs",     "Acos", "Acosh", "Asin",  "Asinh",     "Atan", "Atanh", "Ceil", "Cos", "Cosh",
+        "Erf",     "Exp",  "Expm1", "Floor", "HardSwish", "Log",  "Log1p", "Neg",  "Not", "Round",
+        "Sigmoid", "Sign", "Sin",   "Sinh",  "Softplus",  "Sqrt", "Tan",   "Tanh"})
+    ops[name.str()] = fromValue(
+        [op = llvm::convertToSnakeFromCamelCase(name)](Node &n, Value x) { return n.op(op, x); });
+  const std::pair<const char *, const char *> binary[] = {
+      {"Add", "add"},      {"And", "and"},        {"BitwiseAnd", "and"},
+      {"BitwiseOr", "or"}, {"BitwiseXor", "xor"}, {"Div", "div"},
+      {"Equal", "equal"},  {"Less", "less"},      {"LessOrEqual", "less_equal"},
+      {"Mul", "mul"},      {"Or", "or"},          {"Sub", "sub"},
+      {"Xor", "xor"}};
+  for (auto [name, op] : binary)
+    ops[name] = fromValue([op = op](Node &n, Value x) { return n.op(op, {x, n.input(1)}); });
+
+  ops["BitShift"] = fromValue([](Node &n, Value x) {
+    return n.op(n.text("direction") == "LEFT" ? "shift_left" : "shift_right", {x, n.input(1)});
+  });
+  ops["Greater"] = fromValue([](Node &n, Value x) { return n.op("less", {n.input(1), x}); });
+  ops["GreaterOrEqual"] =
+      fromValue([](Node &n, Value x) { return n.op("less_equal", {n.input(1), x}); });
+  ops["Max"] = [](Node &n) { n.output(fold(n, "max")); };
+  ops["Mean"] = fromValue([](Node &n, Value x) {
+    return n.div(fold(n, "add"), n.scalarLike(x, double(n.numInputs())));
+  });
+  ops["Min"] = [](Node &n) { n.output(fold(n, "min")); };
+  ops["Mod"] = fromValue(
+      [](Node &n, Value x) { return n.op(n.flag("fmod") ? "rem" : "mod", {x, n.input(1)}); });
+  ops["Pow"] = fromValue(power);
+  ops["Sum"] = [](Node &n) { n.output(fold(n, "add")); };
+  ops["Where"] = fromValue([](Node &n, Value x) { return n.where(x, n.input(1), n.input(2)); });
+
+  // These attributes apply only to floats of 8 bits.
+  ops["Cast"] = fromValue([](Node &n, Value x) {
+    n.ignore({"saturate", "round_mode"});
+    return n.cast(x, dtypeFor(n.integer("to")));
+  });
+  ops["CastLike"] = fromValue([](Node &n, Value x) {
+    n.ignore({"saturate", "round_mode"});
+    return n.cast(x, dtypeOf(n.input(1)));
+  });
+  ops["BitwiseNot"] = ops["Not"];
+  ops["Clip"] = fromValue(clip);
+  ops["Dropout"] = dropout;
+  ops["Identity"] = fromValue([](Node &, Value x) { return x; });
+  ops["IsInf"] = fromValue(isInf);
+  ops["IsNaN"] = fromValue([](Node &n, Value x) { return n.op("not", n.op("equal", {x, x})); });
+  ops["Reciprocal"] = fromValue([](Node &n, Value x) { return n.div(n.scalarLike(x, 1), x); });
+
+  ops["Celu"] = fromValue([](Node &n, Value x) {
+    const double alpha = n.real("alpha", 1);
+    return n.where(isBelow(n, x, 0), n.mul(n.op("expm1", n.div(x, n.scalarLike(x, alpha))), alpha),
+                   x);
+  });
+  ops["Elu"] =
+      fromValue([](Node &n, Value x) { return n.op("elu", x, {{"alpha", n.real("alpha", 1)}}); });
+  ops["GeGLU"] = fromValue([](Node &n, Value x) { return n.mul(gelu(n, x), n.input(1)); });
+  ops["Gelu"] = fromValue(gelu);
+  ops["HardSigmoid"] = fromValue([](Node &n, Value x) {
+    return n.clamp(n.add(n.mul(x, n.real("alpha", 0.2)), n.real("beta", 0.5)), 0, 1);
+  });
+  ops["LeakyRelu"] = fromValue(
+      [](Node &n, Value x) { return n.op("leaky_relu", x, {{"alpha", n.real("alpha", 0.01)}}); });
+  ops["Mish"] =
+      fromValue([](Node &n, Value x) { return n.mul(x, n.op("tanh", n.op("softplus", x))); });
+  ops["PRelu"] = fromValue(
+      [](Node &n, Value x) { return n.where(isBelow(n, x, 0), n.mul(x, n.input(1)), x); });
+  ops["Relu"] = fromValue([](Node &n, Value x) {
+    return isFloat(dtypeOf(x)) ? n.clamp(x, 0, INFINITY) : n.op("max", {x, n.scalarLike(x, 0)});
+  });
+  ops["Selu"] = fromValue([](Node &n, Value x) {
+    return n.mul(n.op("elu", x, {{"alpha", n.real("alpha", 1.67326319217681884765625)}}),
+                 n.real("gamma", 1.05070102214813232421875));
+  });
+  ops["Shrink"] = fromValue(shrink);
+  ops["Softsign"] = fromValue([](Node &n, Value x) { return n.div(x, n.add(n.op("abs", x), 1)); });
+  ops["SwiGLU"] = fromValue([](Node &n, Value x) { return n.mul(swish(n, x), n.input(1)); });
+  ops["Swish"] = fromValue(swish);
+  ops["ThresholdedRelu"] = fromValue([](Node &n, Value x) {
+    return n.where(isAbove(n, x, n.real("alpha", 1)), x, n.scalarLike(x, 0));
+  });
+}
+
+} // namespace mlir::model::onnx

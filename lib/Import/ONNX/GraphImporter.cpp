@@ -1,0 +1,352 @@
+#include "GraphImporter.h"
+#include "model-mlir/Transforms/Utilities.h"
+
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <unordered_set>
+
+namespace mlir::model::onnx {
+
+constexpr int64_t kOldestOpset = 7, kNewestOpset = 29;
+constexpr size_t kMaxNodes = 5'000'000;
+constexpr unsigned kMaxDepth = 200;
+
+const Handlers &allHandlers() {
+  static const Handlers handlers = [] {
+    Handlers ops;
+    for (auto *add : {addAttentionOps, addControlOps, addElementwiseOps, addIndexOps, addLayoutOps,
+                      addMicrosoftOps, addNeuralOps, addQuantizedOps, addRecurrentOps, addReduceOps,
+                      addSignalOps, addWindowOps})
+      add(ops);
+    return ops;
+  }();
+  return handlers;
+}
+
+static std::string qualifiedName(const NodeProto &node) {
+  return join({node.domain, node.domain.empty() ? "" : ".", node.opType});
+}
+
+static std::string nameOfNode(const NodeProto &node) {
+  return std::string(!node.name.empty()     ? node.name
+                     : node.outputs.empty() ? node.opType
+                                            : node.outputs[0]);
+}
+
+/// The names that a node reads, with those that its graphs do.
+static void collectReads(const NodeProto &node, std::vector<Text> &names) {
+  llvm::append_range(names, node.inputs);
+  for (const AttributeProto &attribute : node.attributes) {
+    for (const GraphProto &graph : attribute.graphs) {
+      std::vector<Text> inner;
+      std::unordered_set<Text> own;
+      for (const NodeProto &nested : graph.nodes) {
+        collectReads(nested, inner);
+        own.insert(nested.outputs.begin(), nested.outputs.end());
+      }
+      for (const ValueInfoProto &output : graph.outputs)
+        inner.push_back(output.name);
+      for (const ValueInfoProto &input : graph.inputs)
+        own.insert(input.name);
+      for (const TensorProto &initializer : graph.initializers)
+        own.insert(initializer.name);
+      llvm::copy_if(inner, std::back_inserter(names),
+                    [&](Text name) { return !own.contains(name); });
+    }
+  }
+}
+
+/// The nodes in their own order, except that each comes after those that it reads.
+static std::vector<const NodeProto *> sortNodes(const GraphProto &graph) {
+  enum State : uint8_t { New, Open, Done };
+  std::unordered_map<Text, size_t> producers;
+  for (auto [index, node] : llvm::enumerate(graph.nodes))
+    for (Text output : node.outputs)
+      if (!output.empty() && !producers.emplace(output, index).second)
+        fail("two nodes give '", output, "'");
+  std::vector<State> states(graph.nodes.size(), New);
+  std::vector<const NodeProto *> sorted;
+  std::vector<size_t> stack(graph.nodes.size());
+  std::iota(stack.rbegin(), stack.rend(), 0);
+  while (!stack.empty()) {
+    const size_t index = stack.back();
+    if (states[index] != New) {
+      if (std::exchange(states[index], Done) == Open)
+        sorted.push_back(&graph.nodes[index]);
+      stack.pop_back();
+      continue;
+    }
+    states[index] = Open;
+    std::vector<Text> reads;
+    collectReads(graph.nodes[index], reads);
+    for (Text name : reads) {
+      auto producer = producers.find(name);
+      if (producer != producers.end() && states[producer->second] == Open)
+        fail("the graph has a cycle through '", name, "'");
+      if (producer != producers.end() && states[producer->second] == New)
+        stack.push_back(producer->second);
+    }
+  }
+  return sorted;
+}
+
+GraphImporter::GraphImporter(MLIRContext *context, const std::string &path,
+                             const OnnxImportOptions &options)
+    : builder(context), tensors(context, std::filesystem::path(path).parent_path()), path(path),
+      options(options) {}
+
+const FunctionProto *GraphImporter::findFunction(const NodeProto &node) const {
+  auto found = llvm::find_if(model.functions, [&](const FunctionProto &function) {
+    return function.name == node.opType && function.domain == node.domain &&
+           function.overload == node.overload;
+  });
+  return found == model.functions.end() ? nullptr : &*found;
+}
+
+void GraphImporter::findUnsupported(const GraphProto &graph,
+                                    std::map<std::string, std::vector<std::string>> &unsupported,
+                                    std::set<const FunctionProto *> &seen) const {
+  for (const NodeProto &node : graph.nodes) {
+    const std::string name = qualifiedName(node);
+    const FunctionProto *function = findFunction(node);
+    if (function && seen.size() < kMaxDepth * 10 && seen.insert(function).second)
+      findUnsupported(function->body, unsupported, seen);
+    if (!function && !allHandlers().contains(name) && !llvm::is_contained(options.customOps, name))
+      unsupported[name].push_back(nameOfNode(node));
+    for (const AttributeProto &attribute : node.attributes)
+      for (const GraphProto &nested : attribute.graphs)
+        findUnsupported(nested, unsupported, seen);
+  }
+}
+
+Value GraphImporter::lookUp(Scope &scope, Text name) {
+  for (Scope *at = &scope; at; at = at->parent)
+    if (auto found = at->values.find(name); found != at->values.end())
+      return found->second;
+  fail("nothing defines '", name, "'");
+}
+
+static RankedTensorType declaredType(MLIRContext *context, const ValueInfoProto &info) {
+  if (info.otherKind)
+    fail("'", info.name, "' is ", info.otherKind, ", and only tensors are supported");
+  if (!info.shape || info.shape->size() > kMaxRank)
+    fail("'", info.name, "' needs a declared shape, of rank ", kMaxRank, " at most");
+  Shape shape, known;
+  for (const Dimension &dim : *info.shape) {
+    shape.push_back(std::max(dim.size, kDynamic));
+    known.push_back(std::max<int64_t>(dim.size, 1));
+  }
+  if (!byteSize(DType::F64, known.span()))
+    fail("'", info.name, "' is too large");
+  try {
+    return tensorType(context, dtypeFor(info.dataType), shape);
+  } catch (const ImportError &error) {
+    fail("'", info.name, "': ", error.message);
+  }
+}
+
+func::FuncOp GraphImporter::declareMain(ArrayRef<const ValueInfoProto *> inputs) {
+  MLIRContext *context = builder.getContext();
+  auto types = llvm::map_to_vector(
+      inputs, [&](const ValueInfoProto *input) -> Type { return declaredType(context, *input); });
+  auto function = func::FuncOp::create(builder, builder.getUnknownLoc(), "main",
+                                       builder.getFunctionType(types, {}));
+  SmallVector<DictionaryAttr> attributes;
+  for (const ValueInfoProto *input : inputs) {
+    NamedAttrList list;
+    list.set(kNameAttr, builder.getStringAttr(input->name));
+    SmallVector<Attribute> dims;
+    for (auto [axis, dim] : llvm::enumerate(*input->shape)) {
+      // Some exporters give every unknown size the same placeholder, which promises no equality.
+      const bool isNamed = !llvm::is_contained<Text>({"", "?", "-1", "None"}, dim.symbol);
+      if (dim.size < 0)
+        dims.push_back(DimAttr::get(context,
+                                    builder.getStringAttr(isNamed ? std::string(dim.symbol)
+                                                                  : join({input->name, ".", axis})),
+                                    0, INT64_MAX));
+    }
+    if (!dims.empty())
+      list.set(kDimsAttr, builder.getArrayAttr(dims));
+    attributes.push_back(list.getDictionary(context));
+  }
+  function.setAllArgAttrs(attributes);
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  return function;
+}
+
+void GraphImporter::callFunction(Node &node, const FunctionProto &function) {
+  std::map<Text, int64_t> opsets = function.opsets;
+  opsets.insert(node.scope.opsets->begin(), node.scope.opsets->end());
+  Scope scope{nullptr, &opsets, node.attributes};
+  for (const auto &[name, attribute] : node.attributes)
+    node.ignore({name});
+  for (const AttributeProto &attribute : function.defaults)
+    scope.attributes.emplace(attribute.name, &attribute);
+  node.outputs(import(function.body, scope,
+                      llvm::map_to_vector(llvm::seq(function.body.inputs.size()),
+                                          [&](size_t i) { return node.optional(i); })));
+}
+
+void GraphImporter::callCustom(Node &node) {
+  NamedAttrList settings;
+  for (const auto &[name, given] : node.attributes) {
+    switch (given->type) {
+    case AttributeProto::Int:
+      settings.set(name, builder.getI64IntegerAttr(node.integer(name)));
+      break;
+    case AttributeProto::Float:
+      settings.set(name, builder.getF32FloatAttr(float(node.real(name))));
+      break;
+    case AttributeProto::String: settings.set(name, builder.getStringAttr(node.text(name))); break;
+    case AttributeProto::Ints:
+      settings.set(name, builder.getDenseI64ArrayAttr(node.integers(name)));
+      break;
+    case AttributeProto::Floats:
+      settings.set(name, builder.getDenseF32ArrayAttr(node.reals(name)));
+      break;
+    default: break;
+    }
+  }
+  SmallVector<Type> types;
+  for (Text name : node.proto.outputs) {
+    auto infos =
+        llvm::concat<const ValueInfoProto>(node.scope.graph->outputs, node.scope.graph->valueInfos);
+    auto info = llvm::find_if(
+        infos, [&](const ValueInfoProto &candidate) { return candidate.name == name; });
+    if (info == infos.end())
+      fail("the graph must declare the type of '", name, "', which a custom operator gives");
+    types.push_back(declaredType(builder.getContext(), *info));
+  }
+  node.outputs(CustomOp::create(builder, node.location, types, qualifiedName(node.proto),
+                                node.inputsFrom(0), settings.getDictionary(builder.getContext()))
+                   .getResults());
+}
+
+void GraphImporter::importNode(const NodeProto &proto, Scope &scope) {
+  if (++nodesImported > kMaxNodes)
+    fail("the model has more than ", kMaxNodes, " nodes");
+  auto opset = scope.opsets->find(proto.domain);
+  const int64_t version = opset == scope.opsets->end() ? 0 : opset->second;
+  Node node(*this, scope, proto, version, NameLoc::get(builder.getStringAttr(nameOfNode(proto))));
+  const std::string name = qualifiedName(proto);
+  if (const FunctionProto *function = findFunction(proto))
+    callFunction(node, *function);
+  else if (llvm::is_contained(options.customOps, name))
+    callCustom(node);
+  else if (proto.domain.empty() && (version < kOldestOpset || version > kNewestOpset))
+    fail("opset ", version, " is not supported; ", kOldestOpset, " to ", kNewestOpset, " are");
+  else if (!allHandlers().contains(name))
+    fail("the operator is not supported");
+  else
+    allHandlers().at(name)(node);
+  node.finish();
+  for (auto [output, value] : llvm::zip(proto.outputs, node.results))
+    scope.values[output] = value;
+}
+
+SmallVector<Value> GraphImporter::import(const GraphProto &graph, Scope scope, ValueRange inputs) {
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  if (depth > kMaxDepth)
+    fail("functions and graphs nest more than ", kMaxDepth, " deep");
+  scope.graph = &graph;
+  for (const TensorProto &initializer : graph.initializers) {
+    try {
+      scope.values[initializer.name] =
+          GraphBuilder(builder, NameLoc::get(builder.getStringAttr(initializer.name)))
+              .constant(tensors.read(initializer));
+    } catch (const ImportError &error) {
+      fail("initializer '", initializer.name, "': ", error.message);
+    }
+  }
+  auto open = llvm::filter_to_vector(graph.inputs, [&](const ValueInfoProto &input) {
+    return !scope.values.contains(input.name);
+  });
+  if (open.size() != inputs.size())
+    fail("a graph takes ", open.size(), " inputs, but gets ", inputs.size());
+  for (auto [input, value] : llvm::zip(open, inputs))
+    if (!scope.values.emplace(input.name, value).second)
+      fail("two inputs are named '", input.name, "'");
+  for (const NodeProto *node : sortNodes(graph)) {
+    try {
+      importNode(*node, scope);
+    } catch (const ImportError &error) {
+      fail("node '", nameOfNode(*node), "' (", qualifiedName(*node), "): ", error.message);
+    }
+  }
+  return llvm::map_to_vector(graph.outputs, [&](const ValueInfoProto &output) {
+    Value value = lookUp(scope, output.name);
+    if (!value)
+      fail("output '", output.name, "' has no value");
+    return value;
+  });
+}
+
+OwningOpRef<ModuleOp> GraphImporter::run() {
+  const Bytes file = tensors.map(path);
+  model = parseModel({reinterpret_cast<const char *>(file.data()), file.size()}, [&](Text skipped) {
+    if (skipped.size() > 65536)
+      releasePages(builder.getContext(), std::as_bytes(std::span(skipped)));
+  });
+  std::map<std::string, std::vector<std::string>> unsupported;
+  std::set<const FunctionProto *> seen;
+  findUnsupported(model.graph, unsupported, seen);
+  std::string list;
+  for (const auto &[name, nodes] : unsupported)
+    list += join({"\n  ", name, ", at node '", nodes[0], "'",
+                  nodes.size() > 1 ? join({" and ", nodes.size() - 1, " more"}) : ""});
+  if (!list.empty())
+    fail("these operators are not supported:", list);
+
+  std::unordered_set<Text> initialized;
+  for (const TensorProto &initializer : model.graph.initializers)
+    initialized.insert(initializer.name);
+  SmallVector<const ValueInfoProto *> inputs;
+  for (const ValueInfoProto &input : model.graph.inputs)
+    if (!initialized.contains(input.name))
+      inputs.push_back(&input);
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getUnknownLoc());
+  builder.setInsertionPointToStart(module->getBody());
+  func::FuncOp function = declareMain(inputs);
+  analysis.emplace(function, ShapeAnalysis::Options{.learn = false});
+  const SmallVector<Value> outputs =
+      import(model.graph, {nullptr, &model.opsets}, function.getArguments());
+  func::ReturnOp::create(builder, builder.getUnknownLoc(), outputs);
+  function.setType(
+      builder.getFunctionType(function.getArgumentTypes(), ValueRange(outputs).getTypes()));
+  function.setAllResultAttrs(
+      llvm::map_to_vector(model.graph.outputs, [&](const ValueInfoProto &output) {
+        return builder.getDictionaryAttr(
+            builder.getNamedAttr(kNameAttr, builder.getStringAttr(output.name)));
+      }));
+  // Attributes and shapes that were constant operands leave their constants unused.
+  function.walk([](ConstantOp constant) {
+    if (constant.use_empty())
+      constant.erase();
+  });
+  return module;
+}
+
+} // namespace mlir::model::onnx
+
+namespace mlir::model {
+
+OwningOpRef<ModuleOp> importOnnx(const std::string &path, MLIRContext *context,
+                                 const OnnxImportOptions &options) {
+  context->loadDialect<ModelDialect>();
+  try {
+    OwningOpRef<ModuleOp> module = onnx::GraphImporter(context, path, options).run();
+    return succeeded(verify(*module)) ? std::move(module) : nullptr;
+  } catch (const ImportError &error) {
+    emitError(UnknownLoc::get(context)) << path << ": " << error.message;
+    return nullptr;
+  }
+}
+
+std::vector<std::string> supportedOnnxOps() {
+  auto names = llvm::make_first_range(onnx::allHandlers());
+  return {names.begin(), names.end()};
+}
+
+} // namespace mlir::model

@@ -1,0 +1,135 @@
+// Matrix products and norms.
+
+#include "Node.h"
+
+namespace mlir::model::onnx {
+namespace {
+
+void gemm(Node &n) {
+  auto operand = [&](size_t index, Text transposed) {
+    return n.flag(transposed) ? n.permute(n.input(index, 2, 2), {1, 0}) : n.input(index, 2, 2);
+  };
+  Value a = operand(0, "transA"), b = operand(1, "transB"), bias = n.optional(2);
+  const double alpha = n.real("alpha", 1), beta = n.real("beta", 1);
+  if (contains(kWeightTypes, dtypeOf(a)))
+    return n.output(n.op("addmm", {bias ? bias : n.scalarLike(a, 0), a, b},
+                         {{"alpha", alpha}, {"beta", bias ? beta : 0}}));
+  Value result = n.mul(n.matmul(a, b), alpha);
+  n.output(bias ? n.add(result, n.mul(bias, beta)) : result);
+}
+
+struct Moments {
+  Moments(Node &n, Value x, const IntList &axes)
+      : mean(n.reduce("mean", x, axes)), centred(n.sub(x, mean)),
+        variance(n.reduce("mean", n.mul(centred, centred), axes)) {}
+  Value mean, centred, variance;
+};
+
+void batchNorm(Node &n) {
+  Value x = n.input(0, 2), mean = n.input(3), variance = n.input(4);
+  n.expect("spatial", 1);
+  const double momentum = n.real("momentum", 0.9);
+  if (n.flag("training_mode")) {
+    IntList axes = iota(1, rankOf(x));
+    axes[0] = 0;
+    const Moments batch(n, x, axes);
+    auto update = [&](Value &statistic, Value current, size_t index) {
+      Value running = std::exchange(statistic, n.squeeze(current, axes));
+      n.output(n.add(n.mul(running, momentum), n.mul(statistic, 1 - momentum)), index);
+    };
+    update(mean, batch.mean, 1);
+    update(variance, batch.variance, 2);
+  }
+  n.output(n.op("batch_norm", {x, n.input(1), n.input(2), mean, variance},
+                {{"epsilon", n.real("epsilon", 1e-5)}}));
+}
+
+void layerNorm(Node &n) {
+  Value x = n.input(0);
+  const int64_t axis = n.axis(x, -1);
+  const double epsilon = n.real("epsilon", 1e-5);
+  n.expect("stash_type", 1);
+  n.output(n.normalize("layer_norm", x, axis, n.input(1), n.optional(2), epsilon));
+  if (!n.wants(1) && !n.wants(2))
+    return;
+  const Moments moments(n, n.cast(x, DType::F32), iota(axis, rankOf(x)));
+  n.output(moments.mean, 1);
+  n.output(n.op("rsqrt", n.add(moments.variance, epsilon)), 2);
+}
+
+void rmsNorm(Node &n) {
+  n.expect("stash_type", 1);
+  Value scale = n.input(1), x = n.cast(n.input(0), dtypeOf(scale));
+  n.output(n.normalize("rms_norm", x, n.axis(x, -1), scale, {}, n.real("epsilon", 1e-5)));
+}
+
+void instanceNorm(Node &n) {
+  Value x = n.input(0, 3), unit = n.normalize("layer_norm", x, 2, {}, {}, n.real("epsilon", 1e-5));
+  n.output(n.add(n.mul(unit, n.perChannel(n.input(1), x)), n.perChannel(n.input(2), x)));
+}
+
+/// Before opset 21 the scale and the bias are given for each group, not each channel.
+void groupNorm(Node &n) {
+  n.expect("stash_type", 1);
+  Value x = n.input(0, 2);
+  const DimList dims = n.dims(x);
+  const Dim groups = n.integer("num_groups");
+  Value unit =
+      n.op("layer_norm",
+           n.view(x, {dims[0], groups,
+                      floorDiv(dims[1], groups) * n.productOf(ArrayRef(dims).drop_front(2))}),
+           {{"epsilon", n.real("epsilon", 1e-5)}});
+  unit = n.opset < 21 ? unit : n.viewAs(unit, x);
+  n.output(n.viewAs(
+      n.add(n.mul(unit, n.perChannel(n.input(1), unit)), n.perChannel(n.input(2), unit)), x));
+}
+
+void lpNorm(Node &n) {
+  Value x = n.input(0);
+  const IntList axes = {n.axis(x, -1)};
+  if (n.integer("p", 2) != 1)
+    n.expect("p", 2);
+  Value norm = n.integer("p", 2) == 1 ? n.reduce("sum", n.op("abs", x), axes)
+                                      : n.op("sqrt", n.reduce("sum", n.mul(x, x), axes));
+  n.output(n.where(n.op("equal", {norm, n.scalarLike(x, 0)}), norm, n.div(x, norm)));
+}
+
+void meanVarianceNorm(Node &n) {
+  const Moments moments(n, n.input(0),
+                        n.axesIn(n.integers("axes", IntList{0, 2, 3}), rankOf(n.input(0))));
+  n.output(n.div(moments.centred, n.add(n.op("sqrt", moments.variance), 1e-9)));
+}
+
+/// The mean of the squares of neighbouring channels is a pooling along them.
+void localResponseNorm(Node &n) {
+  Value x = n.input(0, 3);
+  const int64_t size = std::clamp<int64_t>(n.integer("size"), 0, INT32_MAX);
+  Value mean = n.op("avg_pool", n.flattenFrom(n.mul(x, x), 2),
+                    {{"kernel", IntList{size}},
+                     {"strides", IntList{1}},
+                     {"dilations", IntList{1}},
+                     {"pads", IntList{(size - 1) / 2, size / 2}},
+                     {"count_pads", true},
+                     {"layout", "channels_last"}});
+  Value base = n.add(n.mul(n.viewAs(mean, x), n.real("alpha", 1e-4)), n.real("bias", 1));
+  n.output(n.div(x, n.op("pow", {base, n.scalarLike(x, n.real("beta", 0.75))})));
+}
+
+} // namespace
+
+void addNeuralOps(Handlers &ops) {
+  ops["BatchNormalization"] = batchNorm;
+  ops["Einsum"] = [](Node &n) { n.output(n.einsum(n.text("equation"), n.inputsFrom(0))); };
+  ops["Gemm"] = gemm;
+  ops["GroupNormalization"] = groupNorm;
+  ops["InstanceNormalization"] = instanceNorm;
+  ops["LRN"] = localResponseNorm;
+  ops["LayerNormalization"] = layerNorm;
+  ops["LpNormalization"] = lpNorm;
+  ops["MatMul"] = [](Node &n) { n.output(n.matmul(n.input(0), n.input(1))); };
+  ops["MeanVarianceNormalization"] = meanVarianceNorm;
+  // ONNX Runtime writes the second name into the default domain.
+  ops["RMSNormalization"] = ops["SimplifiedLayerNormalization"] = rmsNorm;
+}
+
+} // namespace mlir::model::onnx

@@ -1,0 +1,213 @@
+// Resampling, Fourier transforms, windows and random numbers.
+
+#include "Node.h"
+
+#include <numbers>
+
+namespace mlir::model::onnx {
+namespace {
+
+StringRef interpolation(Node &n, StringRef otherwise) {
+  StringRef mode = n.text("mode", otherwise);
+  mode.consume_front("bi");
+  return mode;
+}
+
+/// Integers of 8 bits resample exactly as f32.
+void resample(Node &n, Value sizes, Value scales, Value roi, const Attrs &attrs) {
+  const DType type = dtypeOf(n.input(0));
+  const bool isByte = byteWidth(type) == 1;
+  Value result = n.op(
+      "resize", {isByte ? n.cast(n.input(0), DType::F32) : n.input(0), sizes, scales, roi}, attrs);
+  n.output(isByte ? n.cast(n.op("round", result), type) : result);
+}
+
+void upsample(Node &n) {
+  Value scales = n.opset < 9 ? n.constant(DType::F32, {int64_t(n.reals("scales").size())},
+                                          SmallVector<double>(n.reals("scales")))
+                             : n.input(1);
+  resample(n, {}, scales, {},
+           {{"axes", iota(0, rankOf(n.input(0)))},
+            {"mode", interpolation(n, "nearest")},
+            {"coordinates", "asymmetric"},
+            {"rounding", "floor"}});
+}
+
+void resize(Node &n) {
+  if (n.opset < 11)
+    return upsample(n);
+  auto given = [&](size_t index) {
+    return n.optional(index) && product(sizesOf(n.input(index))) != 0 ? n.input(index) : Value();
+  };
+  Value roi = given(1), scales = given(2), sizes = given(3);
+  const int64_t rank = rankOf(n.input(0));
+  const IntList axes = n.axesIn(n.integers("axes", iota(0, rank)), rank);
+  const StringRef coordinates = n.text("coordinate_transformation_mode", "half_pixel");
+  roi = coordinates == "tf_crop_and_resize" && roi ? n.cast(roi, DType::F32) : Value();
+  resample(n, sizes ? n.toShape(sizes) : sizes, scales, roi,
+           {{"axes", axes},
+            {"mode", interpolation(n, "nearest")},
+            {"coordinates", coordinates},
+            {"rounding", n.text("nearest_mode", "round_prefer_floor")},
+            {"aspect", n.text("keep_aspect_ratio_policy", "stretch")},
+            {"cubic_a", n.real("cubic_coeff_a", -0.75)},
+            {"extrapolation", n.real("extrapolation_value", 0)},
+            {"exclude_outside", n.flag("exclude_outside")},
+            {"antialias", n.flag("antialias")}});
+}
+
+void roiAlign(Node &n) {
+  n.output(n.op("roi_align", {n.input(0), n.input(1), n.input(2)},
+                {{"height", n.integer("output_height", 1)},
+                 {"width", n.integer("output_width", 1)},
+                 {"sampling_ratio", n.integer("sampling_ratio", 0)},
+                 {"scale", n.real("spatial_scale", 1)},
+                 {"take_max", n.text("mode", "avg") == "max"},
+                 {"half_pixel", n.opset >= 16 && n.text("coordinate_transformation_mode",
+                                                        "half_pixel") == "half_pixel"}}));
+}
+
+void affineGrid(Node &n) {
+  Value theta = n.input(0, 3, 3);
+  const DimList size = n.elements(n.input(1));
+  if (size.size() != 4 && size.size() != 5)
+    fail("the size must have 4 or 5 entries");
+  const auto count = int64_t(size.size() - 2);
+  const bool corners = n.flag("align_corners");
+  DimList shape(size.begin() + 2, size.end());
+  shape.push_back(1);
+  SmallVector<Value> columns;
+  for (int64_t axis = count - 1; axis >= 0; --axis) {
+    Value doubled = n.cast(n.sub(n.mul(n.indices(shape[axis]), 2), n.tensorOf(shape[axis] - 1)),
+                           dtypeOf(theta));
+    Value line =
+        n.div(doubled, n.cast(n.tensorOf(corners ? maxOf(shape[axis] - 1, 1) : shape[axis]),
+                              dtypeOf(theta)));
+    columns.push_back(n.expand(n.unsqueeze(line, iota(1, count - axis + 1)), shape));
+  }
+  columns.push_back(n.expand(n.scalarLike(theta, 1), shape));
+  n.output(
+      n.matmul(n.concat(columns, count), n.unsqueeze(n.permute(theta, {0, 2, 1}), iota(1, count))));
+}
+
+Value dftAlong(Node &n, int64_t axis) {
+  Value x = n.input(0);
+  const bool inverse = n.flag("inverse"), onesided = n.flag("onesided");
+  const Dim size = n.dims(x)[axis];
+  return n.op("dft",
+              {x, n.optional(1) ? n.toShape(n.input(1))
+                                : n.shapeOf(inverse && onesided ? (size - 1) * 2 : size)},
+              {{"axis", axis}, {"inverse", inverse}, {"onesided", onesided}});
+}
+
+void dft(Node &n) {
+  const int64_t rank = rankOf(n.input(0, 2));
+  Value axis = n.optional(2);
+  std::optional<IntList> known =
+      axis ? n.tryInts(axis) : IntList{n.opset < 20 ? n.integer("axis", 1) : -2};
+  if (known)
+    return n.output(dftAlong(n, n.axisIn(known->empty() ? rank : known->front(), rank)));
+  // An axis that is known only at run time chooses between branches.
+  Value wrapped = n.op("mod", {n.reshape(axis, {}), n.scalar(DType::I64, double(rank))});
+  std::function<Value(int64_t)> from = [&](int64_t first) {
+    if (first == rank - 2)
+      return dftAlong(n, first);
+    return branch(n, n.op("equal", {wrapped, n.scalar(DType::I64, double(first))}),
+                  [&](bool taken) {
+                    return SmallVector<Value>{taken ? dftAlong(n, first) : from(first + 1)};
+                  })[0];
+  };
+  n.output(from(0));
+}
+
+void stft(Node &n) {
+  Value signal = n.input(0, 2, 3), window = n.optional(2);
+  signal = rankOf(signal) == 2 ? n.unsqueeze(signal, {2}) : signal;
+  auto scalar = [&](size_t index) { return n.elements(n.reshape(n.input(index), 1))[0]; };
+  const Dim step = scalar(1), samples = n.dims(signal)[1],
+            length = n.optional(3) ? scalar(3)
+                     : window      ? n.dims(n.input(2, 1, 1))[0]
+                                   : samples;
+  Value starts = n.mul(n.indices(floorDiv(samples - length, step) + 1), n.tensorOf(step));
+  Value frames = n.gather(signal, n.add(n.unsqueeze(starts, {1}), n.indices(length)), 1);
+  frames = window ? n.mul(frames, n.unsqueeze(window, {1})) : frames;
+  n.output(n.op("dft", {frames, n.shapeOf(length)},
+                {{"axis", 2}, {"onesided", n.flag("onesided", true)}}));
+}
+
+/// a0 - a1 * cos(x) + a2 * cos(2x)
+Handler cosineWindow(double a0, double a1, double a2) {
+  return [=](Node &n) {
+    const Dim size = n.elements(n.reshape(n.input(0), 1))[0];
+    Value period = n.cast(n.tensorOf(n.flag("periodic", true) ? size : size - 1), DType::F64);
+    Value x = n.div(n.mul(n.cast(n.indices(size), DType::F64), 2 * std::numbers::pi), period);
+    n.output(
+        n.cast(n.add(n.add(n.mul(n.op("cos", x), -a1), n.mul(n.op("cos", n.mul(x, 2)), a2)), a0),
+               n.type("output_datatype", DType::F32)));
+  };
+}
+
+Value draw(Node &n, Value shape, StringRef distribution) {
+  return n.op("random", shape,
+              {{"distribution", distribution},
+               {"seed", std::bit_cast<uint32_t>(float(n.real("seed", 0)))}});
+}
+
+Handler random(bool normal, bool like) {
+  return [=](Node &n) {
+    Value numbers = draw(n, like ? n.shapeOf(n.dims(n.input(0))) : n.shape(n.integers("shape")),
+                         normal ? "normal" : "uniform");
+    const double offset = n.real(normal ? "mean" : "low", 0),
+                 scale = normal ? n.real("scale", 1) : n.real("high", 1) - offset;
+    n.output(n.cast(n.add(n.mul(numbers, scale), offset),
+                    n.type("dtype", like ? dtypeOf(n.input(0)) : DType::F32)));
+  };
+}
+
+void bernoulli(Node &n) {
+  Value p = n.input(0);
+  n.output(n.cast(n.op("less", {draw(n, n.shapeOf(n.dims(p)), "uniform"), n.cast(p, DType::F32)}),
+                  n.type("dtype", dtypeOf(p))));
+}
+
+/// The greatest of the logits plus Gumbel noise is a sample.
+void multinomial(Node &n) {
+  Value logits = n.cast(n.input(0, 2, 2), DType::F32);
+  const DimList dims = n.dims(logits);
+  Value noise = n.op(
+      "log",
+      n.op("neg", n.op("log", draw(n, n.shapeOf({dims[0], n.integer("sample_size", 1), dims[1]}),
+                                   "uniform"))));
+  n.output(n.cast(n.op("arg_max", n.sub(n.unsqueeze(logits, {1}), noise), {{"axis", 2}}),
+                  n.type("dtype", DType::I32)));
+}
+
+} // namespace
+
+void addSignalOps(Handlers &ops) {
+  ops["AffineGrid"] = affineGrid;
+  ops["GridSample"] = [](Node &n) {
+    n.output(n.op("grid_sample", {n.input(0), n.input(1)},
+                  {{"mode", interpolation(n, "linear")},
+                   {"border", n.text("padding_mode", "zeros")},
+                   {"align_corners", n.flag("align_corners")}}));
+  };
+  ops["Resize"] = resize;
+  ops["RoiAlign"] = roiAlign;
+  ops["Upsample"] = upsample;
+
+  ops["BlackmanWindow"] = cosineWindow(0.42, 0.5, 0.08);
+  ops["DFT"] = dft;
+  ops["HammingWindow"] = cosineWindow(25.0 / 46, 21.0 / 46, 0);
+  ops["HannWindow"] = cosineWindow(0.5, 0.5, 0);
+  ops["STFT"] = stft;
+
+  ops["Bernoulli"] = bernoulli;
+  ops["Multinomial"] = multinomial;
+  ops["RandomNormal"] = random(true, false);
+  ops["RandomNormalLike"] = random(true, true);
+  ops["RandomUniform"] = random(false, false);
+  ops["RandomUniformLike"] = random(false, true);
+}
+
+} // namespace mlir::model::onnx

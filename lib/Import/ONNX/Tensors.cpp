@@ -1,0 +1,78 @@
+#include "Tensors.h"
+#include "ImportError.h"
+#include "model-mlir/Dialect/OpInfo.h"
+
+namespace mlir::model::onnx {
+
+DType dtypeFor(int64_t dataType) {
+  static const std::map<int64_t, DType> types = {
+      {1, DType::F32},  {2, DType::U8},   {3, DType::I8},   {4, DType::U16},  {5, DType::I16},
+      {6, DType::I32},  {7, DType::I64},  {9, DType::Bool}, {10, DType::F16}, {11, DType::F64},
+      {12, DType::U32}, {13, DType::U64}, {16, DType::BF16}};
+  if (auto found = types.find(dataType); found != types.end())
+    return found->second;
+  if (dataType == 8)
+    fail("strings are not supported");
+  fail("element type ", dataType,
+       dataType == 14 || dataType == 15 ? " (complex)"
+       : dataType > 16                  ? " (a float of 8 bits, or a narrower type)"
+                                        : "",
+       " is not supported");
+}
+
+Bytes TensorReader::map(const std::string &path) {
+  Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
+  if (!file.ok())
+    fail(file.message());
+  return context->getLoadedDialect<ModelDialect>()->mappedFiles.emplace_back(*file)->bytes();
+}
+
+Bytes TensorReader::externalData(const TensorProto &tensor, size_t size) {
+  auto entry = [&](Text key, Text otherwise) {
+    return tensor.external.contains(key) ? tensor.external.at(key) : otherwise;
+  };
+  const Text location = entry("location", "");
+  const std::filesystem::path relative = std::filesystem::path(location).lexically_normal();
+  if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
+      location.find('\0') != Text::npos)
+    fail("its external data '", location, "' is not inside the model's folder");
+  const std::string path = folder / relative;
+  if (!files.contains(location)) {
+    try {
+      files[location] = map(path);
+    } catch (const ImportError &error) {
+      fail(path, ": ", error.message);
+    }
+  }
+  const Bytes file = files[location];
+  uint64_t offset = 0, length = size;
+  if (StringRef(entry("offset", "0")).getAsInteger(10, offset) ||
+      (tensor.external.contains("length") &&
+       StringRef(entry("length", "")).getAsInteger(10, length)))
+    fail("its external data has an invalid offset or length");
+  if (offset > file.size() || length > file.size() - offset)
+    fail(path, " is truncated: it has ", file.size(), " bytes, but the tensor needs ", length,
+         " at offset ", offset);
+  return file.subspan(offset, length);
+}
+
+ElementsAttr TensorReader::read(const TensorProto &tensor) {
+  const DType dtype = dtypeFor(tensor.dataType);
+  std::optional<int64_t> size = byteSize(dtype, tensor.dims);
+  if (tensor.dims.size() > kMaxRank || !size)
+    fail("the shape ", Ints(tensor.dims), " is invalid, or its rank is above ", kMaxRank);
+  const RankedTensorType type = tensorType(context, dtype, Ints(tensor.dims));
+  const size_t width = byteWidth(dtype);
+  std::vector<std::byte> typed(tensor.words.size() * width);
+  for (size_t i = 0; i < tensor.words.size(); ++i)
+    std::memcpy(typed.data() + i * width, &tensor.words[i], width);
+  const Bytes bytes = tensor.isExternal ? externalData(tensor, *size)
+                      : tensor.raw      ? std::as_bytes(std::span(*tensor.raw))
+                                        : Bytes(typed);
+  if (bytes.size() != size_t(*size))
+    fail("it has ", bytes.size(), " bytes of data, but ", nameOf(dtype), Ints(tensor.dims),
+         " needs ", *size);
+  return tensor.isExternal || tensor.raw ? borrowConstant(type, bytes) : copyConstant(type, bytes);
+}
+
+} // namespace mlir::model::onnx

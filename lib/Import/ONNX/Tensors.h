@@ -1,0 +1,36 @@
+// ONNX's element types, and the constants of a model.
+
+#ifndef MODEL_MLIR_IMPORT_ONNX_TENSORS_H
+#define MODEL_MLIR_IMPORT_ONNX_TENSORS_H
+
+#include "Proto.h"
+#include "model-mlir/Dialect/Constants.h"
+
+#include <filesystem>
+
+namespace mlir::model::onnx {
+
+/// Throws for a type that the dialect lacks.
+DType dtypeFor(int64_t dataType);
+
+class TensorReader {
+public:
+  /// External data must lie in `folder`, or below it.
+  TensorReader(MLIRContext *context, std::filesystem::path folder)
+      : context(context), folder(std::move(folder)) {}
+
+  /// Maps a file for as long as the context lives.
+  Bytes map(const std::string &path);
+  ElementsAttr read(const TensorProto &tensor);
+
+private:
+  Bytes externalData(const TensorProto &tensor, size_t size);
+
+  MLIRContext *context;
+  std::filesystem::path folder;
+  std::map<Text, Bytes> files;
+};
+
+} // namespace mlir::model::onnx
+
+#endif

@@ -1,0 +1,194 @@
+// Convolutions and pooling.
+
+#include "Node.h"
+
+namespace mlir::model::onnx {
+namespace {
+
+struct Window {
+  explicit Window(Node &n)
+      : count(rankOf(n.input(0, 3)) - 2), strides(n.integers("strides", IntList(count, 1))),
+        dilations(n.integers("dilations", IntList(count, 1))),
+        pads(n.integers("pads", IntList(2 * count, 0))) {
+    const StringRef mode = n.text("auto_pad", "NOTSET");
+    padding = mode == "NOTSET" || mode == "VALID" || mode.empty() ? "explicit" : mode.lower();
+    if (strides.size() != count || dilations.size() != count || pads.size() != 2 * count)
+      fail("the strides, the dilations and the pads must fit ", count, " spatial axes");
+    if (mode != "NOTSET" && !mode.empty())
+      pads.assign(2 * count, 0);
+  }
+
+  Attrs attrs(Attrs more) const {
+    more.append({{"strides", strides},
+                 {"dilations", dilations},
+                 {"pads", pads},
+                 {"padding", StringRef(padding)}});
+    return more;
+  }
+
+  size_t count;
+  IntList strides, dilations, pads;
+  std::string padding;
+};
+
+/// The weight has the kernel's shape already.
+void checkKernelShape(Node &n) {
+  const IntList stated = n.integers("kernel_shape", IntList());
+  for (auto [given, size] : llvm::zip(stated, sizesOf(n.input(1, 3)).span().subspan(2)))
+    if (size != kDynamic && size != given)
+      fail("kernel_shape is ", Ints(stated), ", but the weight is ", sizesOf(n.input(1)).span());
+}
+
+void conv(Node &n) {
+  checkKernelShape(n);
+  n.output(n.op("conv", {n.input(0), n.input(1), n.optional(2)},
+                Window(n).attrs({{"groups", n.integer("group", 1)}})));
+}
+
+void convTranspose(Node &n) {
+  checkKernelShape(n);
+  Window w(n);
+  const IntList extra = n.integers("output_padding", IntList(w.count, 0)),
+                shape = n.integers("output_shape", IntList());
+  if (extra.size() != w.count || (!shape.empty() && shape.size() < w.count))
+    fail("the output's padding and shape must fit ", w.count, " spatial axes");
+  for (size_t i = 0; i < w.count && (!shape.empty() || w.padding != "explicit"); ++i) {
+    const auto axis = int64_t(i + 2);
+    Dim total =
+        Dim(n.staticSize(n.input(1), axis) - 1) * w.dilations[i] + 1 + extra[i] - w.strides[i];
+    if (!shape.empty())
+      total = total + Dim(n.staticSize(n.input(0), axis)) * w.strides[i] -
+              shape[shape.size() - w.count + i];
+    const int64_t half = total.value() / 2;
+    w.pads[i] = total.value() < 0 ? 0 : w.padding == "same_upper" ? half : total.value() - half;
+    w.pads[w.count + i] = total.value() - w.pads[i];
+  }
+  w.padding = "explicit";
+  n.output(n.op("conv_transpose", {n.input(0), n.input(1), n.optional(2)},
+                w.attrs({{"groups", n.integer("group", 1)}, {"output_padding", extra}})));
+}
+
+Attrs poolAttrs(Node &n, bool countPads = false) {
+  return Window(n).attrs({{"kernel", n.integers("kernel_shape")},
+                          {"ceil_mode", n.flag("ceil_mode")},
+                          {"count_pads", countPads}});
+}
+
+/// The position of each spatial element, as [1, 1, spatial...], counted with the first axis
+/// fastest.
+Value columnMajorPositions(Node &n, Value x) {
+  DimList sizes = n.dims(x);
+  std::reverse(sizes.begin() + 2, sizes.end());
+  IntList perm = iota(0, rankOf(x));
+  std::reverse(perm.begin() + 2, perm.end());
+  return n.flattenFrom(n.permute(n.view(n.indices(n.productOf(sizes)), sizes), perm), 0);
+}
+
+void maxPool(Node &n) {
+  const DType type = dtypeOf(n.input(0));
+  Value x = n.cast(n.input(0), byteWidth(type) == 1 ? DType::F32 : type);
+  n.output(n.cast(n.op("max_pool", x, poolAttrs(n)), type));
+  const bool columnMajor = n.flag("storage_order");
+  if (!n.wants(1))
+    return;
+  Value indices = n.op("arg_max_pool", x, poolAttrs(n));
+  n.output(columnMajor ? n.gather(columnMajorPositions(n, x), indices) : indices, 1);
+}
+
+void maxUnpool(Node &n) {
+  Value x = n.input(0);
+  const Window w(n);
+  const IntList kernel = n.integers("kernel_shape");
+  DimList sizes = n.dims(x);
+  for (size_t i = 0; i < std::min(w.count, kernel.size()); ++i)
+    sizes[i + 2] = (sizes[i + 2] - 1) * w.strides[i] + kernel[i] - w.pads[i] - w.pads[w.count + i];
+  Value flat = n.op("scatter_elements",
+                    {n.expand(n.scalarLike(x, 0), n.productOf(sizes)), n.flattenFrom(n.input(1), 0),
+                     n.flattenFrom(x, 0)},
+                    {{"axis", 0}});
+  Value result = n.view(flat, sizes);
+  for (auto [axis, size] : llvm::enumerate(n.optional(2) ? n.elements(n.input(2)) : DimList()))
+    result = n.padAxis(result, int64_t(axis), 0, size - sizes[n.axisIn(int64_t(axis), rankOf(x))]);
+  n.output(result);
+}
+
+/// (the sum of |x|^p)^(1/p)
+Value lpPool(Node &n, function_ref<Value(Value)> sum) {
+  Value x = n.input(0);
+  const auto p = double(n.integer("p", 2));
+  return n.op("pow",
+              {sum(n.op("pow", {n.op("abs", x), n.scalarLike(x, p)})), n.scalarLike(x, 1 / p)});
+}
+
+/// A sum over windows is the mean of a padded input times the window's size. Padding for ceil mode
+/// too gives every window that size.
+Value windowSums(Node &n, Value x) {
+  Value mean = n.op("avg_pool", x, poolAttrs(n, true));
+  const Window w(n);
+  const IntList kernel = n.integers("kernel_shape");
+  if (n.flag("ceil_mode") && w.padding == "explicit") {
+    for (size_t i = 0; i < w.count; ++i)
+      x = n.padAxis(x, int64_t(i + 2), 0, w.strides[i]);
+    Value whole = n.op("avg_pool", x, poolAttrs(n, true));
+    for (size_t i = 0; i < w.count; ++i)
+      whole = n.part(whole, int64_t(i + 2), 0, n.dims(mean)[i + 2]);
+    mean = whole;
+  }
+  return n.mul(mean, std::accumulate(kernel.begin(), kernel.end(), 1.0, std::multiplies<>()));
+}
+
+Value overSpace(Node &n, StringRef kind, Value x) { return n.reduce(kind, x, iota(2, rankOf(x))); }
+
+/// Summing columns into an image is a transposed convolution with a weight that picks one tap each.
+void col2Im(Node &n) {
+  Value x = n.input(0, 3, 3);
+  const DimList image = n.elements(n.input(1)), block = n.elements(n.input(2)), dims = n.dims(x);
+  const size_t count = image.size();
+  const IntList strides = n.integers("strides", IntList(count, 1)),
+                dilations = n.integers("dilations", IntList(count, 1)),
+                pads = n.integers("pads", IntList(2 * count, 0));
+  if (block.size() != count || strides.size() != count || dilations.size() != count ||
+      pads.size() != 2 * count)
+    fail("the block, the strides, the dilations and the pads must fit ", count, " spatial axes");
+  const Dim taps = n.productOf(block), channels = floorDiv(dims[1], taps);
+  DimList columns = {dims[0] * channels, taps}, kernel = {taps, 1}, shape = {dims[0], channels};
+  for (size_t i = 0; i < count; ++i)
+    columns.push_back(
+        floorDiv(image[i] + pads[i] + pads[count + i] - (block[i] - 1) * dilations[i] - 1,
+                 strides[i]) +
+        1);
+  kernel.append(block);
+  shape.append(image);
+  Value picks =
+      n.cast(n.op("equal", {n.indices(taps), n.unsqueeze(n.indices(taps), {1})}), dtypeOf(x));
+  Value sums = n.op("conv_transpose", {n.view(x, columns), n.view(picks, kernel)},
+                    {{"strides", strides},
+                     {"dilations", dilations},
+                     {"pads", IntList(2 * count, 0)},
+                     {"output_padding", IntList(count, 0)}});
+  for (size_t i = 0; i < count; ++i)
+    sums =
+        n.padAxis(sums, int64_t(i + 2), 0 - Dim(pads[i]), image[i] + pads[i] - n.dims(sums)[i + 2]);
+  n.output(n.view(sums, shape));
+}
+
+} // namespace
+
+void addWindowOps(Handlers &ops) {
+  ops["AveragePool"] = [](Node &n) {
+    n.output(n.op("avg_pool", n.input(0), poolAttrs(n, n.flag("count_include_pad"))));
+  };
+  ops["Col2Im"] = col2Im;
+  ops["Conv"] = conv;
+  ops["ConvTranspose"] = convTranspose;
+  ops["GlobalAveragePool"] = [](Node &n) { n.output(overSpace(n, "mean", n.input(0))); };
+  ops["GlobalLpPool"] = [](Node &n) {
+    n.output(lpPool(n, [&](Value x) { return overSpace(n, "sum", x); }));
+  };
+  ops["GlobalMaxPool"] = [](Node &n) { n.output(overSpace(n, "max", n.input(0))); };
+  ops["LpPool"] = [](Node &n) { n.output(lpPool(n, [&](Value x) { return windowSums(n, x); })); };
+  ops["MaxPool"] = maxPool;
+  ops["MaxUnpool"] = maxUnpool;
+}
+
+} // namespace mlir::model::onnx

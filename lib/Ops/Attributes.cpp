@@ -1,0 +1,37 @@
+#include "model-mlir/Ops/OpDef.h"
+
+#include <cstring>
+
+namespace model_mlir {
+
+Status AttrStorage::decode(std::span<const AttrField> fields, std::span<const AttrValue> values) {
+  for (const AttrValue &value : values)
+    if (std::ranges::find(fields, value.name, &AttrField::name) == fields.end())
+      return makeError("unknown attribute '", value.name, "'");
+  for (const AttrField &field : fields) {
+    auto value = std::ranges::find(values, field.name, &AttrValue::name);
+    AttrKind stored = field.kind == AttrKind::Bool     ? AttrKind::Int
+                      : field.kind == AttrKind::Choice ? AttrKind::Text
+                                                       : field.kind;
+    if (value == values.end() || value->kind != stored)
+      return makeError("attribute '", field.name, "' is missing or of the wrong kind");
+    auto put = [&](const auto &item) { std::memcpy(bytes + field.offset, &item, sizeof item); };
+    switch (field.kind) {
+    case AttrKind::Int: put(value->integer); break;
+    case AttrKind::Bool: put(value->integer != 0); break;
+    case AttrKind::Float: put(value->real); break;
+    case AttrKind::Text: put(value->text); break;
+    case AttrKind::Ints: put(value->integers); break;
+    case AttrKind::Floats: put(value->reals); break;
+    case AttrKind::Choice: {
+      auto choice = std::ranges::find(field.cases, value->text);
+      if (choice == field.cases.end())
+        return makeError("attribute '", field.name, "' cannot be '", value->text, "'");
+      put(uint8_t(choice - field.cases.begin()));
+    }
+    }
+  }
+  return {};
+}
+
+} // namespace model_mlir

@@ -1,0 +1,146 @@
+#include "model-mlir/Ops/Support.h"
+
+namespace model_mlir {
+namespace {
+
+constexpr size_t kXnnpackMaxRank = 6;
+
+const char *view(const OpUse &use) {
+  return use.operands[0].type == DType::F32 ? nullptr : "the elements are not f32";
+}
+
+const char *floats(const OpUse &use) {
+  for (size_t i = 0; i < use.operands.size(); ++i) {
+    if (!use.has(i) || use.op.operand(i).readByRule)
+      continue;
+    if (use.operands[i].type != DType::F32)
+      return "the elements are not f32";
+    if (use.operands[i].shape.size() > kXnnpackMaxRank)
+      return "the rank is above 6";
+  }
+  return nullptr;
+}
+
+template <typename Attrs> const char *clamped(const OpUse &use) {
+  const auto &attrs = use.attrs.as<Attrs>();
+  return attrs.min < attrs.max ? floats(use) : "the clamp's range is empty";
+}
+
+const char *elu(const OpUse &use) {
+  float alpha = use.attrs.as<EluAttrs>().alpha;
+  return alpha > 1e-30F && alpha < 1e30F ? floats(use) : "alpha is not positive";
+}
+
+template <typename Attrs> const char *weighted(const OpUse &use) {
+  if (use.attrs.as<Attrs>().activation != Activation::None || use.has(3))
+    return "an activation or a residual is fused into it";
+  if (std::ranges::count(use.operands[1].shape, 0))
+    return "the weight is empty";
+  return clamped<Attrs>(use);
+}
+
+template <typename Attrs> const char *window(const OpUse &use) {
+  const auto &attrs = use.attrs.as<Attrs>();
+  if (attrs.layout != Layout::ChannelsLast)
+    return "the layout is not channels-last";
+  if (use.operands[0].shape.size() > 4)
+    return "there are three spatial axes";
+  return attrs.padding == Padding::SameLower ? "the padding is same_lower over a dynamic size"
+                                             : floats(use);
+}
+
+const char *ownsWeights(const OpUse &use) {
+  return use.operands[1].owned && (!use.has(2) || use.operands[2].owned)
+             ? nullptr
+             : "the weight or the bias is not a constant";
+}
+
+const char *conv(const OpUse &use) {
+  for (auto *check : {window<ConvAttrs>, weighted<ConvAttrs>, ownsWeights})
+    if (const char *reason = check(use))
+      return reason;
+  return nullptr;
+}
+
+const char *convTranspose(const OpUse &use) {
+  const auto &attrs = use.attrs.as<ConvTransposeAttrs>();
+  if (const char *reason = window<ConvTransposeAttrs>(use))
+    return reason;
+  for (size_t i = 0; i < attrs.strides.size(); ++i)
+    if (attrs.outputPadding[i] >= attrs.strides[i])
+      return "the output padding is not below the stride";
+  if (std::ranges::any_of(attrs.pads, [](int64_t pad) { return pad < 0; }))
+    return "a pad is negative";
+  return std::ranges::count(use.operands[1].shape, 0) ? "the weight is empty" : ownsWeights(use);
+}
+
+bool allAre(Ints values, int64_t expected) {
+  return std::ranges::all_of(values, [&](int64_t value) { return value == expected; });
+}
+
+const char *pool(const OpUse &use) {
+  const auto &attrs = use.attrs.as<PoolAttrs>();
+  if (const char *reason = window<PoolAttrs>(use))
+    return reason;
+  if (attrs.ceilMode)
+    return "it rounds up over a dynamic size";
+  if (allAre(attrs.kernel, 1) || !allAre(attrs.dilations, 1))
+    return "the window is dilated or has one element";
+  for (size_t i = 0, count = attrs.kernel.size(); i < count; ++i)
+    if (attrs.strides[i] > attrs.kernel[i] ||
+        std::max(attrs.pads[i], attrs.pads[count + i]) >= attrs.kernel[i])
+      return "a stride or a pad exceeds the window";
+  return nullptr;
+}
+
+const char *avgPool(const OpUse &use) {
+  return use.attrs.as<PoolAttrs>().countPads ? "the padding counts towards the mean" : pool(use);
+}
+
+const char *reduce(const OpUse &use) {
+  return use.attrs.as<ReduceAttrs>().axes.empty() ? "the axes are not constant" : floats(use);
+}
+
+const char *softmax(const OpUse &use) {
+  bool last = size_t(use.attrs.as<SoftmaxAttrs>().axis) + 1 == use.operands[0].shape.size();
+  return last ? floats(use) : "the axis is not the last";
+}
+
+// XNNPACK needs two passes for add with a clamp and for SiLU, so a region runs our kernels
+// for those.
+constexpr SupportRow kRows[] = {
+    {"abs", floats},
+    {"add", floats, SupportRow::Plain},
+    {"avg_pool", avgPool, SupportRow::Anchor},
+    {"ceil", floats},
+    {"clamp", clamped<ClampAttrs>},
+    {"conv", conv, SupportRow::Anchor},
+    {"conv_transpose", convTranspose, SupportRow::Anchor},
+    {"div", floats},
+    {"elu", elu},
+    {"floor", floats},
+    {"gelu", floats},
+    {"hard_swish", floats},
+    {"linear", weighted<LinearAttrs>, SupportRow::Anchor},
+    {"matmul", floats, SupportRow::Anchor},
+    {"max_pool", pool, SupportRow::Anchor},
+    {"mul", floats},
+    {"neg", floats},
+    {"permute", floats},
+    {"reduce_mean", reduce},
+    {"reduce_sum", reduce},
+    {"reshape", view, SupportRow::Plain},
+    {"sigmoid", floats},
+    {"silu", floats, SupportRow::Plain},
+    {"softmax", softmax},
+    {"squeeze", view, SupportRow::Plain},
+    {"sub", floats},
+    {"tanh", floats},
+    {"unsqueeze", view, SupportRow::Plain},
+};
+
+} // namespace
+
+constinit const SupportTable kXnnpackSupport = {"xnnpack", kRows};
+
+} // namespace model_mlir

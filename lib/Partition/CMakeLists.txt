@@ -1,0 +1,1 @@
+model_mlir_compiler_library(Partition Outline.cpp PartitionCpu.cpp Planner.cpp LINK ModelMLIR::Transforms)

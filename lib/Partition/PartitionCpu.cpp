@@ -1,0 +1,64 @@
+// The ownership rules of the two CPU back ends.
+
+#include "model-mlir/Partition/Planner.h"
+#include "model-mlir/Transforms/Passes.h"
+#include "model-mlir/Transforms/Utilities.h"
+
+namespace mlir::model {
+#define GEN_PASS_DEF_PARTITIONNATIVE
+#define GEN_PASS_DEF_PARTITIONXNNPACK
+#include "model-mlir/Transforms/Passes.h.inc"
+
+namespace {
+
+/// The linears whose weights the dynamic-linear rule leaves unpacked.
+DenseSet<Operation *> findDynamicLinears(ModuleOp module, bool enabled, bool sharedOnly) {
+  DenseSet<Operation *> linears;
+  for (const auto &[weight, users] : usersByWeight(module))
+    for (Operation *user : users)
+      if (enabled && isa<LinearOp>(user) && dtypeOf(user->getOperand(1)) == DType::F32 &&
+          (!sharedOnly || users.size() > 1))
+        linears.insert(user);
+  return linears;
+}
+
+void partitionAll(ModuleOp module, const PartitionRules &rules, bool remarks) {
+  (void)forEachFunction(module, [&](func::FuncOp function) {
+    partition(function, rules, remarks);
+    return success();
+  });
+}
+
+struct PartitionXnnpack : impl::PartitionXnnpackBase<PartitionXnnpack> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    const DenseSet<Operation *> dynamic =
+        findDynamicLinears(getOperation(), dynamicLinear, sharedOnly);
+    splitSharedBiases(getOperation(), [&](Operation *op) {
+      return !dynamic.contains(op) && !isa<DelegateOp>(op->getParentOp());
+    });
+    partitionAll(getOperation(),
+                 {kXnnpackSupport,
+                  [&](OpOperand &use) {
+                    return use.getOperandNumber() > 0 && dynamic.contains(use.getOwner());
+                  }},
+                 remarks);
+  }
+};
+
+struct PartitionNative : impl::PartitionNativeBase<PartitionNative> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    const DenseSet<Operation *> dynamic =
+        findDynamicLinears(getOperation(), dynamicLinear, sharedOnly);
+    auto veto = [&](Operation *op) {
+      return dynamic.contains(op) ? "its weight is to stay unpacked" : nullptr;
+    };
+    partitionAll(getOperation(), {kNativeSupport, nullptr, veto}, remarks);
+  }
+};
+
+} // namespace
+} // namespace mlir::model

@@ -1,0 +1,2 @@
+model_mlir_compiler_library(Pipelines Pipelines.cpp Report.cpp Tools.cpp
+  LINK ModelMLIR::Import ModelMLIR::Partition ModelMLIR::Target)

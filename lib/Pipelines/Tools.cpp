@@ -1,0 +1,54 @@
+#include "model-mlir/Pipelines/Tools.h"
+#include "model-mlir/Dialect/OpInfo.h"
+#include "model-mlir/Target/Program.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::model {
+
+ToolDiagnostics::ToolDiagnostics(MLIRContext *context, std::string tool)
+    : ScopedDiagnosticHandler(context) {
+  context->printOpOnDiagnostic(false);
+  setHandler([tool = std::move(tool)](Diagnostic &diagnostic) {
+    const Location location = diagnostic.getLocation();
+    llvm::errs() << tool
+                 << (diagnostic.getSeverity() == DiagnosticSeverity::Error ? ": error: " : ": ")
+                 << (isa<UnknownLoc>(location) ? "" : sourceName(location) + ": ") << diagnostic
+                 << "\n";
+  });
+}
+
+OwningOpRef<ModuleOp> readIr(const std::string &path, MLIRContext *context) {
+  context->loadDialect<ModelDialect>();
+  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!buffer) {
+    emitError(UnknownLoc::get(context)) << path << ": " << buffer.getError().message();
+    return nullptr;
+  }
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(*buffer), SMLoc());
+  return parseSourceFile<ModuleOp>(sources, context);
+}
+
+OwningOpRef<ModuleOp> readModel(const std::string &path, MLIRContext *context,
+                                const OnnxImportOptions &options) {
+  return path == "-" || path.ends_with(".mlir") || path.ends_with(".mlirbc")
+             ? readIr(path, context)
+             : importOnnx(path, context, options);
+}
+
+LogicalResult check(MLIRContext *context, const Status &status) {
+  return status.ok() ? success() : emitError(UnknownLoc::get(context), status.message());
+}
+
+FailureOr<uint64_t> writeProgram(ModuleOp module, AtomicFile &file) {
+  FileStream stream(file);
+  if (failed(emitProgram(module, [&](Bytes bytes) {
+        stream.write(reinterpret_cast<const char *>(bytes.data()), bytes.size());
+      })))
+    return failure();
+  return stream.tell();
+}
+
+} // namespace mlir::model

@@ -1,0 +1,86 @@
+#ifndef MODEL_MLIR_RUNTIME_CORE_BLOCKRUNNER_H
+#define MODEL_MLIR_RUNTIME_CORE_BLOCKRUNNER_H
+
+#include "Method.h"
+#include "model-mlir/Runtime/Instance.h"
+
+#include <atomic>
+
+namespace model_mlir {
+
+/// The values of one method in one instance.
+struct Frame {
+  const Method &method;
+  Resources &resources;
+  const InstanceOptions &options;
+  std::atomic<bool> &cancelled;
+  std::vector<Tensor> tensors;
+  /// For each value, its memory if it has Storage::Own, or the copy of an argument.
+  std::vector<Buffer> buffers;
+
+  Status checkCancelled() const {
+    return cancelled.load(std::memory_order_relaxed) && cancelled.exchange(false)
+               ? makeError("the run was cancelled")
+               : Status();
+  }
+};
+
+/// Places the buffers of a block, and runs its instructions.
+class BlockRunner {
+public:
+  BlockRunner(const Block &block, Frame &frame);
+
+  Status prepare();
+  /// The block's arguments must be set.
+  Status run();
+  bool arenaHolds(const void *pointer) const { return arena.holds(pointer); }
+
+private:
+  struct Step {
+    std::vector<Tensor *> tensors;
+    std::vector<Buffer *> outputBuffers;
+    Call call;
+    std::unique_ptr<Operator> op;
+    std::vector<BlockRunner> blocks;
+    /// Every output is empty.
+    bool skip = false;
+  };
+
+  /// A value's bytes in the arena.
+  struct Slot {
+    size_t begin, end;
+    ValueId value;
+  };
+
+  struct Plan {
+    /// What the stage read when it was planned, if `valid`.
+    std::string inputs;
+    bool valid = false;
+    std::vector<Slot> slots;
+    size_t bytes = 0;
+    /// The instruction that reaches furthest into the arena, which is named if memory runs out.
+    uint32_t largest = 0;
+    const std::byte *base = nullptr;
+  };
+
+  Status enter(const Stage &stage, Plan &plan);
+  Status planStep(uint32_t index, Plan &plan);
+  Slot findRoom(size_t bytes, uint32_t index, ValueId value);
+  Status runStep(uint32_t index);
+  Status runIf(Step &step);
+  Status runLoop(Step &step);
+  Status at(uint32_t index, Status status) const;
+
+  const Block &block;
+  Frame &frame;
+  std::vector<Step> steps;
+  std::vector<Plan> plans;
+  Buffer arena;
+  // Members only so that planning does not allocate.
+  std::string currentInputs;
+  std::vector<Slot> live;
+};
+
+} // namespace model_mlir
+
+#endif

@@ -1,0 +1,83 @@
+#include "model-mlir/Runtime/Tensor.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <sys/mman.h>
+
+namespace model_mlir {
+
+constexpr size_t kHugePage = size_t(2) << 20;
+
+/// Large buffers are mapped, so that they get huge pages and go back to the system when freed.
+static std::byte *allocate(size_t bytes) {
+  if (bytes < kHugePage)
+    return static_cast<std::byte *>(std::aligned_alloc(Buffer::kPadding, bytes + Buffer::kPadding));
+  void *memory = mmap(nullptr, bytes + Buffer::kPadding, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    return nullptr;
+#ifdef MADV_HUGEPAGE
+  madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return static_cast<std::byte *>(memory);
+}
+
+Buffer::~Buffer() {
+  if (size < kHugePage)
+    std::free(memory);
+  else
+    munmap(memory, size + kPadding);
+  if (budget)
+    budget->used -= size;
+}
+
+void Buffer::swap(Buffer &other) noexcept {
+  std::swap(memory, other.memory);
+  std::swap(size, other.size);
+  std::swap(budget, other.budget);
+}
+
+Status Buffer::reserve(size_t bytes, MemoryBudget *newBudget, size_t keep) {
+  if (memory && bytes <= size)
+    return {};
+  size_t room = newBudget ? newBudget->limit - newBudget->used + size : SIZE_MAX;
+  if (bytes > room)
+    return makeError("it needs ", bytes, " bytes, which is past the memory limit of ",
+                     newBudget->limit);
+  Buffer grown;
+  // Sizes that creep up, as a cache's do, should not allocate on every call.
+  size_t wanted = std::min({std::max(bytes, size + size / 2), room, size_t(INT64_MAX / 2)});
+  size_t rounded = roundUp(int64_t(std::max<size_t>(wanted, 1)), kPadding);
+  grown.memory = rounded < bytes ? nullptr : allocate(rounded);
+  if (!grown.memory)
+    return makeError("cannot allocate ", bytes, " bytes");
+  grown.size = rounded;
+  if (newBudget && rounded <= room) {
+    grown.budget = newBudget;
+    newBudget->used += rounded;
+  }
+  if (keep)
+    std::memcpy(grown.memory, memory, keep);
+  swap(grown);
+  return {};
+}
+
+Status Buffer::place(Tensor &tensor, MemoryBudget *newBudget) {
+  std::optional<int64_t> bytes = byteSize(tensor.type, tensor.shape.span());
+  if (!bytes)
+    return makeError(tensor.describe(), " is too large");
+  MODEL_TRY(reserve(*bytes, newBudget));
+  tensor.data = memory;
+  return {};
+}
+
+Status Buffer::copy(const Tensor &source, Tensor &copy, MemoryBudget *newBudget) {
+  const void *from = source.data;
+  copy = source;
+  MODEL_TRY(place(copy, newBudget));
+  if (copy.bytes())
+    std::memmove(memory, from, copy.bytes());
+  return {};
+}
+
+} // namespace model_mlir

@@ -1,0 +1,181 @@
+#include "BlockRunner.h"
+#include "model-mlir/Ops/Dim.h"
+
+#include <unistd.h>
+
+namespace model_mlir {
+namespace {
+
+class MethodRunner {
+public:
+  MethodRunner(const Method &method, Resources &resources, const InstanceOptions &options,
+               std::atomic<bool> &cancelled)
+      : method(method), frame{method,
+                              resources,
+                              options,
+                              cancelled,
+                              std::vector<Tensor>(method.values.size()),
+                              std::vector<Buffer>(method.values.size())},
+        body(method.body, frame), symbols(method.signature.symbols.size()),
+        outputs(method.body.results.size()), spares(method.body.arguments.size()) {
+    for (size_t i = 0; i < method.values.size(); ++i)
+      frame.tensors[i] = method.values[i].declared;
+  }
+
+  Status prepare() { return body.prepare(); }
+
+  Result<std::span<const Tensor>> run(std::span<const Input> inputs) {
+    const std::vector<Port> &ports = method.signature.inputs;
+    if (inputs.size() < ports.size())
+      return makeError("input '", ports[inputs.size()].name, "' is missing");
+    if (inputs.size() > ports.size())
+      return makeError("the method takes ", ports.size(), " inputs, but got ", inputs.size());
+    std::ranges::fill(symbols, Binding());
+    for (size_t i = 0; i < ports.size(); ++i) {
+      Status status = check(ports[i], inputs[i]);
+      if (status.ok())
+        status = bind(i, inputs[i]);
+      MODEL_TRY(std::move(status).within({"input '", ports[i].name, "'"}));
+    }
+    for (const Assumption &assumption : method.assumptions)
+      MODEL_TRY(check(assumption));
+    MODEL_TRY(body.run());
+    for (size_t i = 0; i < outputs.size(); ++i)
+      outputs[i] = frame.tensors[method.body.results[i]];
+    return std::span<const Tensor>(outputs);
+  }
+
+private:
+  struct Binding {
+    int64_t size = 0;
+    const Port *source = nullptr;
+  };
+
+  Status check(const Port &port, const Tensor &input) {
+    if (input.type != port.type)
+      return makeError("expected the element type ", nameOf(port.type), ", but got ",
+                       nameOf(input.type));
+    if (input.rank() != port.shape.size())
+      return makeError("expected rank ", port.shape.size(), ", but got the shape ",
+                       input.shape.span());
+    if (!byteSize(input.type, input.shape.span()) || (!input.data && input.size()))
+      return makeError("the shape ", input.shape.span(), " is invalid, or there is no data");
+    for (size_t axis = 0; axis < input.rank(); ++axis) {
+      int64_t size = input.shape[axis];
+      if (port.shape[axis] != kDynamic) {
+        if (size != port.shape[axis])
+          return makeError("axis ", axis, " must be ", port.shape[axis], ", but is ", size,
+                           " in the shape ", input.shape.span());
+        continue;
+      }
+      const Symbol &symbol = method.signature.symbols[port.symbols[axis]];
+      Binding &bound = symbols[port.symbols[axis]];
+      if (size < symbol.min || size > symbol.max)
+        return makeError("axis ", axis, " (", symbol.name, ") must be at ",
+                         size < symbol.min ? "least " : "most ",
+                         size < symbol.min ? symbol.min : symbol.max, ", but is ", size);
+      if (bound.source && bound.size != size)
+        return makeError("axis ", axis, " (", symbol.name, ") must be ", bound.size,
+                         ", as in input '", bound.source->name, "', but is ", size);
+      bound = {size, bound.source ? bound.source : &port};
+    }
+    return {};
+  }
+
+  Status check(const Assumption &assumption) const {
+    std::array<Dim, kMaxExprStack> stack;
+    evaluate(assumption.code, [&](size_t leaf) { return symbols[leaf].size; }, stack);
+    if (stack[0].isKnown() && !stack[0].is(0))
+      return {};
+    std::string sizes;
+    for (size_t i = 0; i < symbols.size(); ++i)
+      sizes += join({i ? ", " : "", method.signature.symbols[i].name, " = ", symbols[i].size});
+    return makeError("the program assumes ", assumption.text, ", but the inputs have ", sizes);
+  }
+
+  /// Whether a run could overwrite or free this memory: it may be an earlier run's output.
+  bool isOurs(const void *pointer) const {
+    return body.arenaHolds(pointer) ||
+           std::ranges::any_of(method.body.results,
+                               [&](ValueId result) {
+                                 return frame.buffers[method.values[result].root].holds(pointer);
+                               }) ||
+           std::ranges::any_of(spares, [&](const Buffer &spare) { return spare.holds(pointer); });
+  }
+
+  Status bind(size_t index, const Input &input) {
+    ValueId argument = method.body.arguments[index];
+    const ValueInfo &info = method.values[argument];
+    bool isReturned = info.lastUse == method.body.instructions.size();
+    bool isAligned = reinterpret_cast<uintptr_t>(input.data) % byteWidth(input.type) == 0;
+    frame.tensors[argument] = input;
+    if (input.data && isAligned && !isReturned && (input.padded || !info.overread) &&
+        !isOurs(input.data))
+      return {};
+    // The last copy may be an output that a later input refers to, so it has to stay whole.
+    if (isReturned)
+      std::swap(frame.buffers[argument], spares[index]);
+    return frame.buffers[argument].copy(input, frame.tensors[argument], &frame.resources.budget);
+  }
+
+  const Method &method;
+  Frame frame;
+  BlockRunner body;
+  std::vector<Binding> symbols;
+  std::vector<Tensor> outputs;
+  std::vector<Buffer> spares;
+};
+
+} // namespace
+
+struct Instance::State {
+  State(std::shared_ptr<const Program> loaded, InstanceOptions given)
+      : program(std::move(loaded)), options(std::move(given)), pool(options.threads),
+        resources{pool, program->packedWeights()} {
+    resources.budget.limit = options.memoryLimit
+                                 ? std::min<size_t>(options.memoryLimit, INT64_MAX / 4)
+                                 : size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+    resources.randomState = options.seed;
+  }
+
+  std::shared_ptr<const Program> program;
+  InstanceOptions options;
+  ThreadPool pool;
+  Resources resources;
+  std::atomic<bool> cancelled = false;
+  std::vector<std::unique_ptr<MethodRunner>> methods;
+};
+
+Instance::Instance() = default;
+Instance::~Instance() = default;
+
+Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program> program,
+                                                   InstanceOptions options) {
+  constexpr unsigned kMaxThreads = 1024;
+  if (options.threads > kMaxThreads)
+    return makeError("at most ", kMaxThreads, " threads can be used");
+  std::unique_ptr<Instance> instance(new Instance);
+  instance->state = std::make_unique<State>(std::move(program), std::move(options));
+  State &state = *instance->state;
+  for (const Method &method : state.program->methods) {
+    state.methods.push_back(
+        std::make_unique<MethodRunner>(method, state.resources, state.options, state.cancelled));
+    MODEL_TRY(state.methods.back()->prepare());
+  }
+  state.pool.rest();
+  return instance;
+}
+
+Result<std::span<const Tensor>> Instance::run(std::span<const Input> inputs, size_t method) {
+  if (method >= state->methods.size())
+    return makeError("the program has no method number ", method);
+  Result<std::span<const Tensor>> outputs = state->methods[method]->run(inputs);
+  state->pool.rest();
+  return outputs;
+}
+
+void Instance::cancel() { state->cancelled = true; }
+
+size_t Instance::memoryUsed() const { return state->resources.budget.used; }
+
+} // namespace model_mlir

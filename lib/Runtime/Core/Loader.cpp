@@ -1,0 +1,328 @@
+// Turns a program's FlatBuffer into Methods, checking everything that execution relies on.
+
+#include "Method.h"
+#include "model-mlir/Format/Program_generated.h"
+#include "model-mlir/Ops/StaticShapes.h"
+
+namespace model_mlir {
+
+static std::string_view view(const flatbuffers::String *text) {
+  return {text->c_str(), text->size()};
+}
+template <typename T> static std::span<const T> view(const flatbuffers::Vector<T> *list) {
+  return {list->data(), list->size()};
+}
+
+static Status expect(bool condition, const char *problem) {
+  return condition ? Status() : makeError("the program is damaged: ", problem);
+}
+
+/// The FlatBuffers verifier checks only the alignment of a list's length.
+static bool aligned(Ints list) {
+  return list.empty() || reinterpret_cast<uintptr_t>(list.data()) % alignof(int64_t) == 0;
+}
+
+class Loader {
+public:
+  Loader(Program &program, const Container &container, const KernelRegistry &registry)
+      : program(program), container(container), registry(registry) {}
+
+  static Program::Loaded load(Bytes bytes, std::shared_ptr<MappedFile> file,
+                              const KernelRegistry &registry) {
+    MODEL_ASSIGN(container, openContainer(bytes));
+    auto program = std::make_shared<Program>();
+    program->file = std::move(file);
+    program->dataBytes = container.data.size();
+    program->packed.attach(container.data, program->file.get());
+    Loader loader(*program, container, registry);
+    MODEL_TRY(expect(container.program->methods()->size() > 0, "it has no method"));
+    program->methods = std::vector<Method>(container.program->methods()->size());
+    for (uint32_t i = 0; i < program->methods.size(); ++i)
+      MODEL_TRY(loader.loadMethod(*container.program->methods()->Get(i), program->methods[i]));
+    if (!loader.missing.empty())
+      return makeError("this runtime lacks the kernels for", loader.missing);
+    for (Method &method : program->methods)
+      schedule(method);
+    return program;
+  }
+
+private:
+  struct Binding {
+    /// What the value stands for once regions are inlined; kAbsent while it is not in scope.
+    ValueId value = kAbsent;
+    bool defined = false;
+    bool owned = false;
+  };
+
+  Status loadMethod(const fb::Method &source, Method &target) {
+    method = &target;
+    bindings = std::vector<Binding>(source.values()->size());
+    method->values = std::vector<ValueInfo>(bindings.size());
+    for (uint32_t i = 0; i < bindings.size(); ++i)
+      MODEL_TRY(loadValue(*source.values()->Get(i), ValueId(i)));
+    MODEL_TRY(loadBlock(*source.body(), method->body, 0));
+
+    Signature &signature = method->signature;
+    signature.name = view(source.name());
+    for (const fb::Symbol *symbol : *source.symbols())
+      signature.symbols.push_back({view(symbol->name()), symbol->min(), symbol->max()});
+    MODEL_TRY(loadPorts(*source.inputs(), method->body.arguments, signature.inputs));
+    MODEL_TRY(loadPorts(*source.outputs(), method->body.results, signature.outputs));
+    for (const fb::Assumption *assumption : *source.assumptions()) {
+      Ints code = view(assumption->code());
+      MODEL_TRY(expect(aligned(code), "a list is misaligned"));
+      MODEL_TRY(
+          expect(*countResults(code, signature.symbols.size()) == 1, "an assumption is malformed"));
+      method->assumptions.push_back({code, view(assumption->text())});
+    }
+    return {};
+  }
+
+  Status loadValue(const fb::Value &source, ValueId id) {
+    Ints shape = view(source.shape());
+    MODEL_TRY(expect(source.type() < kNumDTypes && shape.size() <= kMaxRank && aligned(shape) &&
+                         std::ranges::all_of(shape, [](int64_t size) { return size >= kDynamic; }),
+                     "a value's type is invalid"));
+    Tensor &tensor = method->values[id].declared = {DType(source.type()), shape};
+    if (source.offset() == -1)
+      return {};
+    auto offset = uint64_t(source.offset());
+    std::optional<int64_t> bytes = byteSize(tensor.type, shape);
+    MODEL_TRY(expect(bytes && offset % byteWidth(tensor.type) == 0 &&
+                         offset <= container.data.size() &&
+                         uint64_t(*bytes) <= container.data.size() - offset,
+                     "a constant lies outside the data"));
+    tensor.data = const_cast<std::byte *>(container.data.data()) + offset;
+    bindings[id] = {id, true, true};
+    return {};
+  }
+
+  Status loadPorts(const flatbuffers::Vector<flatbuffers::Offset<fb::Port>> &source,
+                   const std::vector<ValueId> &values, std::vector<Port> &ports) {
+    MODEL_TRY(expect(source.size() == values.size(), "a signature does not match its body"));
+    ports = std::vector<Port>(values.size());
+    for (uint32_t i = 0; i < values.size(); ++i) {
+      Port &port = ports[i] = {
+          view(source[i]->name()), declared(values[i]).type, declared(values[i]).shape, {}};
+      std::span<const uint32_t> symbols = view(source[i]->symbols());
+      size_t next = 0;
+      for (int64_t size : port.shape) {
+        bool named = size == kDynamic && &ports == &method->signature.inputs;
+        MODEL_TRY(expect(
+            !named || (next < symbols.size() && symbols[next] < method->signature.symbols.size()),
+            "a dimension has no symbol"));
+        port.symbols.push_back(named ? int64_t(symbols[next++]) : -1);
+      }
+    }
+    return {};
+  }
+
+  const Tensor &declared(ValueId id) const { return method->values[id].declared; }
+
+  bool alike(ValueId a, ValueId b) const {
+    return declared(a).type == declared(b).type && declared(a).rank() == declared(b).rank();
+  }
+
+  /// Brings values into scope, as themselves or, if `aliases` is given, as those.
+  Status define(std::span<const ValueId> ids, const std::vector<ValueId> *aliases = nullptr) {
+    MODEL_TRY(
+        expect(!aliases || aliases->size() == ids.size(), "a region does not match its operator"));
+    for (size_t i = 0; i < ids.size(); ++i) {
+      MODEL_TRY(expect(size_t(ids[i]) < bindings.size() && !bindings[ids[i]].defined,
+                       "a value is defined twice"));
+      bindings[ids[i]] = {aliases ? (*aliases)[i] : ids[i], true, false};
+      scope.push_back(ids[i]);
+    }
+    return {};
+  }
+
+  Status use(std::span<const ValueId> ids, std::vector<ValueId> &values, bool mayBeAbsent = false) {
+    for (ValueId id : ids) {
+      bool absent = mayBeAbsent && id == kAbsent;
+      MODEL_TRY(expect(absent || (size_t(id) < bindings.size() && bindings[id].value != kAbsent),
+                       "a value is used where it is not defined"));
+      values.push_back(absent ? kAbsent : bindings[id].value);
+    }
+    return {};
+  }
+
+  Status loadBlock(const fb::Block &source, Block &block, unsigned depth) {
+    size_t outerScope = scope.size();
+    MODEL_TRY(define(view(source.arguments())));
+    MODEL_TRY(use(view(source.arguments()), block.arguments));
+    MODEL_TRY(loadInstructions(source, block, {}, depth));
+    MODEL_TRY(use(view(source.results()), block.results));
+    for (; scope.size() > outerScope; scope.pop_back())
+      bindings[scope.back()].value = kAbsent;
+    return {};
+  }
+
+  Status loadInstructions(const fb::Block &source, Block &block, std::string_view backend,
+                          unsigned depth) {
+    MODEL_TRY(expect(depth <= kMaxNesting, "regions nest too deeply"));
+    for (const fb::Instruction *instruction : *source.instructions()) {
+      MODEL_TRY(expect(instruction->op() < container.program->operators()->size(),
+                       "an operator is unknown"));
+      const fb::Operator &op = *container.program->operators()->Get(instruction->op());
+      Instruction loaded;
+      loaded.name = view(op.name());
+      loaded.backend = backend;
+      loaded.location = view(instruction->location());
+      bool isDelegate = loaded.name == "delegate";
+      bool isControl = loaded.name == "if" || loaded.name == "loop";
+      MODEL_TRY(use(view(instruction->inputs()), loaded.inputs, !isDelegate && !isControl));
+      if (isDelegate) {
+        MODEL_TRY(inlineDelegate(*instruction, loaded.inputs, block, view(op.backend()), depth));
+        continue;
+      }
+      if (instruction->blocks() && isControl)
+        for (const fb::Block *nested : *instruction->blocks())
+          MODEL_TRY(loadBlock(*nested, loaded.blocks.emplace_back(), depth + 1));
+      MODEL_TRY(define(view(instruction->outputs())));
+      MODEL_TRY(use(view(instruction->outputs()), loaded.outputs));
+      MODEL_TRY((isControl ? checkControl(loaded) : resolve(*instruction, op, loaded))
+                    .within({loaded.name, " at ", loaded.location}));
+      block.instructions.push_back(std::move(loaded));
+    }
+    return {};
+  }
+
+  /// A CPU back end is a set of kernels, so its region's instructions join the enclosing block and
+  /// share its memory plan.
+  Status inlineDelegate(const fb::Instruction &source, const std::vector<ValueId> &inputs,
+                        Block &block, std::string_view backend, unsigned depth) {
+    MODEL_TRY(expect(source.blocks() && source.blocks()->size() == 1, "a delegate has no body"));
+    if (std::ranges::find(program.backendNames, backend) == program.backendNames.end())
+      program.backendNames.push_back(backend);
+    const fb::Block &body = *source.blocks()->Get(0);
+    std::vector<ValueId> results;
+    MODEL_TRY(define(view(body.arguments()), &inputs));
+    MODEL_TRY(loadInstructions(body, block, backend, depth + 1));
+    MODEL_TRY(use(view(body.results()), results));
+    return define(view(source.outputs()), &results);
+  }
+
+  Status checkControl(Instruction &instruction) const {
+    const auto &[inputs, outputs, blocks] =
+        std::tie(instruction.inputs, instruction.outputs, instruction.blocks);
+    auto hasType = [&](ValueId id, DType type) { return declared(id).type == type; };
+    bool valid = false;
+    if (instruction.name == "if") {
+      instruction.kind = Instruction::If;
+      valid = inputs.size() == 1 && hasType(inputs[0], DType::Bool) && blocks.size() == 2;
+      for (const Block &block : blocks)
+        valid &= block.arguments.empty() &&
+                 std::ranges::equal(block.results, outputs,
+                                    [&](ValueId a, ValueId b) { return alike(a, b); });
+    } else if (blocks.size() == 1 && inputs.size() >= 2) {
+      instruction.kind = Instruction::Loop;
+      const Block &body = blocks[0];
+      size_t carried = inputs.size() - 2;
+      valid = body.arguments.size() == carried + 1 && outputs.size() >= carried &&
+              body.results.size() == outputs.size() + 1 && hasType(inputs[0], DType::I64) &&
+              hasType(inputs[1], DType::Bool) && hasType(body.results[0], DType::Bool) &&
+              hasType(body.arguments[0], DType::I64) && declared(body.arguments[0]).rank() == 0;
+      for (size_t i = 0; valid && i < outputs.size(); ++i) {
+        ValueId next = body.results[i + 1];
+        valid = i < carried ? alike(next, inputs[i + 2]) && alike(next, body.arguments[i + 1]) &&
+                                  alike(next, outputs[i])
+                            : hasType(outputs[i], declared(next).type) &&
+                                  declared(outputs[i]).rank() == declared(next).rank() + 1;
+      }
+    }
+    return expect(valid, "a region does not match its operator");
+  }
+
+  static Status decode(const fb::Instruction &source, Instruction &instruction) {
+    std::vector<AttrValue> values(source.attributes()->size());
+    for (uint32_t i = 0; i < values.size(); ++i) {
+      const fb::Attribute &attribute = *source.attributes()->Get(i);
+      AttrValue &value = values[i];
+      value.name = view(attribute.name());
+      if (const auto *integer = attribute.value_as_Int()) {
+        value.integer = integer->value();
+      } else if (const auto *real = attribute.value_as_Float()) {
+        value.kind = AttrKind::Float;
+        value.real = real->value();
+      } else if (const auto *text = attribute.value_as_Text()) {
+        value.kind = AttrKind::Text;
+        value.text = view(text->value());
+      } else if (const auto *reals = attribute.value_as_Floats()) {
+        value.kind = AttrKind::Floats;
+        value.reals = view(reals->value());
+      } else {
+        const auto *integers = attribute.value_as_Ints();
+        MODEL_TRY(expect(integers && aligned(view(integers->value())), "an attribute is invalid"));
+        value.kind = AttrKind::Ints;
+        value.integers = view(integers->value());
+      }
+    }
+    return instruction.attrs.decode(instruction.kernel->op->attrs, values);
+  }
+
+  Status resolve(const fb::Instruction &source, const fb::Operator &op, Instruction &instruction) {
+    std::vector<OperandInfo> operands(instruction.inputs.size());
+    for (uint32_t i = 0; i < operands.size(); ++i) {
+      if (ValueId id = source.inputs()->Get(i); id != kAbsent) {
+        const Tensor &tensor = declared(instruction.inputs[i]);
+        operands[i] = {true, tensor.type, tensor.shape, bindings[id].owned};
+        instruction.owned |= i < 32 && bindings[id].owned ? 1U << i : 0;
+      }
+    }
+    std::string_view backend = view(op.backend());
+    instruction.kernel =
+        registry.find(backend, instruction.name, op.version(),
+                      operands.empty() ? std::nullopt : std::optional(operands[0].type));
+    if (!instruction.kernel) {
+      std::string name = join({" ", backend, backend.empty() ? "" : ":", instruction.name,
+                               " (version ", op.version(), ")"});
+      if (missing.find(name) == std::string::npos)
+        missing += missing.empty() ? name : "," + name;
+      return {};
+    }
+    const OpDef &def = *instruction.kernel->op;
+    MODEL_TRY(decode(source, instruction));
+    MODEL_TRY(expect(!instruction.outputs.empty(), "it has no result"));
+    OpUse use{def, instruction.attrs, operands};
+    const Tensor &result = declared(instruction.outputs[0]);
+    MODEL_TRY(StaticShapes(use, result.type, result.shape).run(def));
+    MODEL_TRY(checkKernelTypes(use));
+    const SupportTable *table = instruction.kernel->backend;
+    const char *reason = table ? table->refusal(use) : nullptr;
+    return reason ? makeError(backend, " does not take it: ", reason) : Status();
+  }
+
+  Program &program;
+  const Container &container;
+  const KernelRegistry &registry;
+  Method *method = nullptr;
+  std::vector<Binding> bindings;
+  std::vector<ValueId> scope;
+  std::string missing;
+};
+
+Program::Program() = default;
+Program::~Program() = default;
+
+Program::Loaded Program::load(Bytes bytes, const KernelRegistry &registry) {
+  return Loader::load(bytes, nullptr, registry);
+}
+
+Program::Loaded Program::load(const std::string &path, const KernelRegistry &registry) {
+  Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
+  Loaded program = file.ok() ? Loader::load((*file)->bytes(), *file, registry) : file.takeError();
+  return program.ok() ? std::move(program) : program.takeError().within({path});
+}
+
+size_t Program::numMethods() const { return methods.size(); }
+
+const Signature &Program::signature(size_t method) const { return methods[method].signature; }
+
+Result<size_t> Program::findMethod(std::string_view name) const {
+  for (size_t i = 0; i < methods.size(); ++i)
+    if (methods[i].signature.name == name)
+      return i;
+  return makeError("the program has no method '", name, "'");
+}
+
+} // namespace model_mlir

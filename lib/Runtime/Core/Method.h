@@ -1,0 +1,84 @@
+// A validated method, with its delegate regions inlined and its schedule.
+
+#ifndef MODEL_MLIR_RUNTIME_CORE_METHOD_H
+#define MODEL_MLIR_RUNTIME_CORE_METHOD_H
+
+#include "model-mlir/Format/Container.h"
+#include "model-mlir/Runtime/Program.h"
+
+namespace model_mlir {
+
+using ValueId = int32_t;
+constexpr ValueId kAbsent = -1;
+
+enum class Storage : uint8_t {
+  /// A constant, an argument or a view.
+  Borrowed,
+  /// Lives within one stage, in its block's arena.
+  Arena,
+  /// Has a buffer to itself.
+  Own,
+};
+
+struct ValueInfo {
+  /// The declared type and shape, and a constant's data.
+  Tensor declared;
+  Storage storage = Storage::Borrowed;
+  /// The value whose memory this one is a view of, or itself.
+  ValueId root = kAbsent;
+  /// The last instruction of the defining block that needs the memory.
+  uint32_t lastUse = 0;
+  /// A kernel may read past its end.
+  bool overread = false;
+};
+
+struct Block;
+
+struct Instruction {
+  enum Kind : uint8_t { Call, If, Loop };
+
+  Kind kind = Call;
+  const Kernel *kernel = nullptr;
+  AttrStorage attrs;
+  std::vector<ValueId> inputs, outputs;
+  std::vector<Block> blocks;
+  uint32_t owned = 0;
+  std::string_view name, backend, location;
+
+  bool has(uint8_t flag) const { return kernel && kernel->op->has(flag); }
+  /// Its results' shapes are known only once it has run.
+  bool sizesResults() const { return kind != Call || has(OpFlags::SizesResults); }
+  bool readsElements(size_t input) const;
+};
+
+/// Instructions whose shapes can all be computed before the first of them runs.
+struct Stage {
+  uint32_t begin, end;
+  /// The earlier values on whose shapes, or elements, the stage's shapes depend.
+  std::vector<ValueId> shapesRead, elementsRead;
+};
+
+struct Block {
+  std::vector<ValueId> arguments, results;
+  std::vector<Instruction> instructions;
+  std::vector<Stage> stages;
+};
+
+struct Assumption {
+  Ints code;
+  std::string_view text;
+};
+
+struct Method {
+  Signature signature;
+  std::vector<Assumption> assumptions;
+  std::vector<ValueInfo> values;
+  Block body;
+};
+
+/// Splits the blocks into stages, and gives each value its storage and lifetime.
+void schedule(Method &method);
+
+} // namespace model_mlir
+
+#endif

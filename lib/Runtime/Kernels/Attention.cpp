@@ -1,0 +1,179 @@
+#include "Kernels/Define.h"
+#include "Kernels/Product.h"
+#include "Kernels/Strided.h"
+
+namespace model_mlir::kernels {
+namespace {
+
+/// The keys or the values of every head.
+struct Heads {
+  const float *data;
+  int64_t width, batchStride, headStride, tokenStride;
+
+  const float *of(int64_t batch, int64_t head) const {
+    return data + batch * batchStride + head * headStride;
+  }
+};
+
+/// Gives the new keys or values; with a past, it first joins the two in an output.
+Heads gatherHeads(const Call &call, size_t index) {
+  const Tensor &fresh = call.input(1 + index);
+  const int64_t heads = call.attrs<AttentionAttrs>().kvHeads, tokens = fresh.shape[1],
+                width = fresh.shape[2] / heads;
+  const Heads added{fresh.as(), width, tokens * heads * width, width, heads * width};
+  if (!call.has(4))
+    return added;
+  const int64_t past = call.input(4).shape[2], total = (past + tokens) * width;
+  float *present = call.output(1 + index).as();
+  call.pool().forRanges(fresh.shape[0] * heads, total, [&](int64_t first, int64_t last) {
+    for (int64_t head = first; head < last; ++head) {
+      float *to = std::copy_n(call.data(4 + index) + head * past * width, past * width,
+                              present + head * total);
+      for (int64_t token = 0; token < tokens; ++token)
+        to = std::copy_n(added.of(head / heads, head % heads) + token * added.tokenStride, width,
+                         to);
+    }
+  });
+  return {present, width, heads * total, total, width};
+}
+
+/// Works through blocks of queries, so that only one block's scores exist at a time.
+class Attention {
+public:
+  explicit Attention(const Call &call)
+      : call(call), attrs(call.attrs<AttentionAttrs>()), keys(gatherHeads(call, 0)),
+        values(gatherHeads(call, 1)), tokens(call.input(0).shape[1]),
+        past(call.has(4) ? call.input(4).shape[2] : 0), numKeys(past + call.input(1).shape[1]),
+        scoreStride(roundUp(numKeys, 16) + 16) {
+    if (call.has(3))
+      maskStrides = broadcastStrides(call.input(3).shape,
+                                     {call.input(0).shape[0], attrs.heads, tokens, numKeys});
+  }
+
+  Status run() {
+    if (call.output().size() == 0)
+      return {};
+    // Packing the keys and the values pays only when several queries use them.
+    const bool packs = tokens >= 4;
+    const int64_t block = packs ? std::min<int64_t>(tokens, 48) : 1,
+                  blocks = divideUp(tokens, block);
+    const int64_t keyFloats = packs ? packedSize(keys.width, numKeys) : 0,
+                  valueFloats = packs ? packedSize(numKeys, values.width) : 0;
+    constexpr int64_t kHeader = 16;
+    const int64_t perThread =
+        roundUp(kHeader + keyFloats + valueFloats + (block + 1) * scoreStride, 16);
+    MODEL_ASSIGN(workspace, call.workspace(perThread, call.pool().size()));
+    // A thread's memory starts with the number of the key head that it holds packed.
+    auto packedHead = [&](int64_t thread) -> int64_t & {
+      return *reinterpret_cast<int64_t *>(workspace + thread * perThread);
+    };
+    for (int64_t thread = 0; thread < call.pool().size(); ++thread)
+      packedHead(thread) = -1;
+
+    call.pool().forEach(call.input(0).shape[0] * attrs.heads * blocks, [&](int64_t task,
+                                                                           int64_t thread) {
+      const int64_t batch = task / blocks / attrs.heads, head = task / blocks % attrs.heads,
+                    kvHead = head / (attrs.heads / attrs.kvHeads);
+      const int64_t first = task % blocks * block, rows = std::min(block, tokens - first);
+      const int64_t visible = attrs.causal ? std::min(numKeys, past + first + rows) : numKeys;
+      const int64_t queryStride = attrs.heads * keys.width,
+                    outputStride = attrs.heads * values.width;
+      const float *query =
+          call.data(0) + (batch * tokens + first) * queryStride + head * keys.width;
+      float *output =
+          call.output().as() + (batch * tokens + first) * outputStride + head * values.width;
+      float *packedKeys = workspace + thread * perThread + kHeader,
+            *packedValues = packedKeys + keyFloats;
+      float *scores = packedValues + valueFloats, *maskRow = scores + block * scoreStride;
+      if (!packs) {
+        simd::dotRows(query, keys.of(batch, kvHead), keys.tokenStride, visible, keys.width, scores);
+        weigh(batch, head, first, scores, maskRow, visible);
+        simd::weighRows(scores, values.of(batch, kvHead), values.tokenStride, visible, values.width,
+                        output);
+        return;
+      }
+      if (int64_t id = batch * attrs.kvHeads + kvHead;
+          std::exchange(packedHead(thread), id) != id) {
+        simd::pack({keys.of(batch, kvHead), DType::F32, 1, keys.tokenStride}, keys.width, 0,
+                   numKeys, packedKeys);
+        simd::pack({values.of(batch, kvHead), DType::F32, values.tokenStride, 1}, numKeys, 0,
+                   values.width, packedValues);
+      }
+      simd::gemm({rows, visible, keys.width, query, queryStride, packedKeys, scores, scoreStride});
+      for (int64_t row = 0; row < rows; ++row)
+        weigh(batch, head, first + row, scores + row * scoreStride, maskRow, visible);
+      for (int64_t column = 0, panel = simd::panelWidth(); column < values.width; column += panel)
+        simd::gemm({rows, std::min(panel, values.width - column), visible, scores, scoreStride,
+                    packedValues + column * numKeys, output + column, outputStride});
+    });
+    return {};
+  }
+
+private:
+  /// One query's mask as floats to add, written to `row` unless the input already has that form.
+  const float *maskFor(int64_t batch, int64_t head, int64_t token, float *row,
+                       int64_t count) const {
+    if (!call.has(3))
+      return nullptr;
+    const int64_t offset = batch * maskStrides[0] + head * maskStrides[1] + token * maskStrides[2],
+                  step = maskStrides[3];
+    if (call.input(3).type == DType::Bool) {
+      const uint8_t *allowed = call.data<uint8_t>(3) + offset;
+      for (int64_t i = 0; i < count; ++i)
+        row[i] = allowed[i * step] ? 0 : -INFINITY;
+    } else if (step == 0) {
+      std::fill_n(row, count, call.data(3)[offset]);
+    } else {
+      return call.data(3) + offset;
+    }
+    return row;
+  }
+
+  /// Turns the first `count` scores of one query into weights.
+  void weigh(int64_t batch, int64_t head, int64_t token, float *scores, float *maskRow,
+             int64_t count) const {
+    int64_t seen = attrs.causal ? std::min(count, past + token + 1) : count;
+    if (!simd::softmax(scores, maskFor(batch, head, token, maskRow, seen), attrs.scale, scores,
+                       seen) &&
+        attrs.zeroMaskedRows)
+      seen = 0;
+    std::fill(scores + seen, scores + count, 0.0F);
+  }
+
+  const Call &call;
+  const AttentionAttrs &attrs;
+  const Heads keys, values;
+  const int64_t tokens, past, numKeys, scoreStride;
+  Shape maskStrides;
+};
+
+Status rotaryEmbedding(const Call &call) {
+  const auto &attrs = call.attrs<RotaryEmbeddingAttrs>();
+  const Shape &shape = call.output().shape;
+  const int64_t width = shape[2] / attrs.heads, rotated = call.input(1).shape[2];
+  const Shape strides = broadcastStrides(call.input(1).shape, shape);
+  call.pool().forRanges(shape[0] * shape[1], shape[2], [&](int64_t first, int64_t last) {
+    for (int64_t token = first; token < last; ++token) {
+      const int64_t table = token / shape[1] * strides[0] + token % shape[1] * strides[1];
+      const float *cos = call.data(1) + table, *sin = call.data(2) + table;
+      for (int64_t head = token * attrs.heads; head < (token + 1) * attrs.heads; ++head) {
+        const float *x = call.data(0) + head * width;
+        float *y = call.output().as() + head * width;
+        if (attrs.interleaved)
+          for (int64_t i = 0; i < rotated; ++i)
+            y[i] = x[i] * cos[i] + (i % 2 ? x[i - 1] : -x[i + 1]) * sin[i];
+        else
+          simd::rotateHalves(x, cos, sin, y, rotated / 2);
+        std::copy(x + rotated, x + width, y + rotated);
+      }
+    }
+  });
+  return {};
+}
+
+} // namespace
+
+PLAIN_KERNEL(Attention, attention, [](const Call &call) { return Attention(call).run(); });
+PLAIN_KERNEL(RotaryEmbedding, rotary_embedding, rotaryEmbedding);
+
+} // namespace model_mlir::kernels

@@ -1,0 +1,166 @@
+#include "Kernels/Define.h"
+#include "Kernels/Strided.h"
+#include "Kernels/Widen.h"
+#include "Simd/Simd.h"
+
+namespace model_mlir::kernels {
+namespace {
+
+/// Applies `function` to each pair of elements, in their wide type.
+template <typename Function> Status zip(const Call &call, const Function &function) {
+  StridedWalk<2> walk = broadcastWalk<2>(call);
+  withWideType(call.input(0).type, [&]<typename T>(T) {
+    if constexpr (std::is_invocable_v<Function, T, T>) {
+      walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t total) {
+        T a[kChunk], b[kChunk];
+        for (int64_t done = 0; done < total; done += kChunk) {
+          int64_t count = std::min(kChunk, total - done);
+          widen(call.input(0), from[0] + done * walk.steps()[0], walk.steps()[0], count, a);
+          widen(call.input(1), from[1] + done * walk.steps()[1], walk.steps()[1], count, b);
+          for (int64_t i = 0; i < count; ++i)
+            a[i] = T(function(a[i], b[i]));
+          narrow(a, count, call.output(), offset + done);
+        }
+      });
+    }
+  });
+  return {};
+}
+
+/// Integers wrap around.
+template <typename Op>
+Status arithmetic(const Call &call, simd::Arithmetic kind, float min = -INFINITY,
+                  float max = INFINITY) {
+  if (call.input(0).type != DType::F32) {
+    return zip(call, [=]<typename T>(T a, T b) {
+      if constexpr (std::integral<T>)
+        return Op()(uint64_t(a), uint64_t(b));
+      else
+        return std::min<T>(std::max<T>(Op()(a, b), min), max);
+    });
+  }
+  StridedWalk<2> walk = broadcastWalk<2>(call);
+  walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t count) {
+    simd::arithmetic(kind, call.data(0) + from[0], walk.steps()[0], call.data(1) + from[1],
+                     walk.steps()[1], call.output().as() + offset, count, min, max);
+  });
+  return {};
+}
+
+enum class Division : uint8_t { Truncate, Floor, Remainder, Modulo };
+
+template <Division Kind, typename T> T divide(T a, T b) {
+  T quotient, remainder;
+  if constexpr (std::integral<T>) {
+    bool negates = std::is_signed_v<T> && b == T(-1);
+    quotient = negates ? T(0 - uint64_t(a)) : a / b;
+    remainder = negates ? 0 : a % b;
+  } else {
+    remainder = std::fmod(a, b);
+    quotient = b == 0 ? a / b : std::nearbyint((a - remainder) / b);
+  }
+  bool opposite = remainder != 0 && (remainder < T(0)) != (b < T(0));
+  if constexpr (std::floating_point<T>)
+    if (Kind == Division::Modulo && remainder == 0)
+      return std::copysign(T(0), b);
+  return Kind == Division::Truncate             ? quotient
+         : Kind == Division::Floor              ? quotient - opposite
+         : Kind == Division::Modulo && opposite ? remainder + b
+                                                : remainder;
+}
+
+template <Division Kind> Status division(const Call &call) {
+  const Tensor &divisor = call.input(1);
+  if (Kind == Division::Truncate && isFloat(divisor.type))
+    return arithmetic<std::divides<>>(call, simd::Arithmetic::Div);
+  for (int64_t i = 0; !isFloat(divisor.type) && i < divisor.size(); ++i)
+    if (loadElement<int64_t>(divisor, i) == 0)
+      return makeError("an integer is divided by zero");
+  return zip(call, [](auto a, auto b) { return divide<Kind>(a, b); });
+}
+
+template <typename T> T power(T base, T exponent) {
+  if constexpr (std::floating_point<T>) {
+    return exponent == 2 ? base * base : std::pow(base, exponent);
+  } else {
+    if (exponent < T(0))
+      return base == 1 || base == T(-1) ? (exponent & 1 ? base : 1) : 0;
+    uint64_t result = 1;
+    for (auto square = uint64_t(base); exponent != 0; exponent >>= 1, square *= square)
+      result *= exponent & 1 ? square : 1;
+    return T(result);
+  }
+}
+
+Status gated(const Call &call) {
+  Activation activation = call.attrs<GatedAttrs>().activation;
+  StridedWalk<2> walk = broadcastWalk<2>(call);
+  auto [gateStep, valueStep] = walk.steps();
+  walk.inParallel(call.pool(), [&, gateStep = gateStep, valueStep = valueStep](
+                                   int64_t offset, const auto &from, int64_t count) {
+    const float *gate = call.data(0) + from[0], *value = call.data(1) + from[1];
+    float *result = call.output().as() + offset;
+    if (gateStep && valueStep)
+      return simd::gated(gate, value, result, count, activation);
+    for (int64_t i = 0; i < count; ++i)
+      simd::gated(gate + i * gateStep, value + i * valueStep, result + i, 1, activation);
+  });
+  return {};
+}
+
+Status where(const Call &call) {
+  StridedWalk<3> walk = broadcastWalk<3>(call);
+  const auto steps = walk.steps();
+  withWidth(call.output().type, [&]<typename Word>(Word) {
+    walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t count) {
+      const uint8_t *condition = call.data<uint8_t>(0) + from[0];
+      const Word *a = call.data<Word>(1) + from[1], *b = call.data<Word>(2) + from[2];
+      Word *result = call.output().as<Word>() + offset;
+      for (int64_t i = 0; i < count; ++i)
+        result[i] = condition[i * steps[0]] ? a[i * steps[1]] : b[i * steps[2]];
+    });
+  });
+  return {};
+}
+
+} // namespace
+
+#define ON_ANY(Name, mnemonic, expression)                                                         \
+  PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
+    return zip(call, [](auto a, auto b) { return expression; });                                   \
+  })
+#define ON_BITS(Name, mnemonic, expression)                                                        \
+  PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
+    return zip(call, []<std::integral T>(T a, T b) { return expression; });                        \
+  })
+
+PLAIN_KERNEL(Add, add, [](const Call &call) {
+  return arithmetic<std::plus<>>(call, simd::Arithmetic::Add, call.attrs<AddAttrs>().min,
+                                 call.attrs<AddAttrs>().max);
+});
+PLAIN_KERNEL(Sub, sub, [](const Call &call) {
+  return arithmetic<std::minus<>>(call, simd::Arithmetic::Sub);
+});
+PLAIN_KERNEL(Mul, mul, [](const Call &call) {
+  return arithmetic<std::multiplies<>>(call, simd::Arithmetic::Mul);
+});
+PLAIN_KERNEL(Div, div, division<Division::Truncate>);
+PLAIN_KERNEL(FloorDiv, floor_div, division<Division::Floor>);
+PLAIN_KERNEL(Mod, mod, division<Division::Modulo>);
+PLAIN_KERNEL(Rem, rem, division<Division::Remainder>);
+PLAIN_KERNEL(Gated, gated, gated);
+PLAIN_KERNEL(Where, where, where);
+
+ON_ANY(Max, max, a > b || a != a ? a : b);
+ON_ANY(Min, min, a < b || a != a ? a : b);
+ON_ANY(Pow, pow, power(a, b));
+ON_ANY(Equal, equal, a == b);
+ON_ANY(Less, less, a < b);
+ON_ANY(LessEqual, less_equal, a <= b);
+ON_BITS(And, and, (a & b));
+ON_BITS(Or, or, a | b);
+ON_BITS(Xor, xor, a ^ b);
+ON_BITS(ShiftLeft, shift_left, uint64_t(b) < 64 ? uint64_t(a) << b : 0);
+ON_BITS(ShiftRight, shift_right, uint64_t(b) < 64 ? a >> b : a >> 63 >> 1);
+
+} // namespace model_mlir::kernels

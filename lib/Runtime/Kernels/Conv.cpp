@@ -1,0 +1,147 @@
+#include "Kernels/Conv.h"
+#include "Kernels/Define.h"
+#include "Kernels/Strided.h"
+
+namespace model_mlir::kernels {
+namespace {
+
+ConvWeight weightOf(const Call &call) {
+  const auto &attrs = call.attrs<ConvAttrs>();
+  const Shape &shape = call.input(1).shape;
+  return {call.data(1), shape[0], product(spatialOf(shape, attrs.layout)),
+          attrs.layout == Layout::ChannelsLast ? shape.back() : shape[1], attrs.groups};
+}
+
+const ConvAlgorithm &exactAlgorithm(const ConvWeight &weight) {
+  return weight.in == 1 && weight.out == weight.groups && weight.groups > 1 ? kDepthwiseConv
+                                                                            : kDirectConv;
+}
+
+/// Swaps the last two dimensions of [batch, rows, columns].
+float *transposed(ThreadPool &pool, const float *from, int64_t batch, int64_t rows, int64_t columns,
+                  float *to) {
+  copyStrided(pool, from, {rows * columns, 1, columns}, {DType::F32, {batch, columns, rows}, to});
+  return to;
+}
+
+/// Packs its weight on every run, and takes either layout.
+Status conv(const Call &call) {
+  ThreadPool &pool = call.pool();
+  ConvWeight weight = weightOf(call);
+  const ConvAlgorithm &algorithm = exactAlgorithm(weight);
+  ConvProblem problem{convWindow(call), weight.groups,      call.data(0),
+                      nullptr,          call.output().as(), epilogueOf<ConvAttrs>(call)};
+  const Window &w = problem.window;
+  const int64_t own = roundUp(algorithm.workspaceFloats(pool, w), 16),
+                packedFloats = algorithm.packedFloats(weight);
+  const int64_t copies =
+      w.channelsLast ? 0 : call.input(0).size() + call.input(1).size() + call.output().size();
+  MODEL_ASSIGN(workspace, call.workspace(own + packedFloats + copies));
+  float *packed = workspace + own;
+  if (!w.channelsLast) {
+    float *input = packed + packedFloats, *filter = input + call.input(0).size();
+    problem.input =
+        transposed(pool, problem.input, w.batch, w.inputChannels, volume(w.input), input);
+    weight.data = transposed(pool, weight.data, weight.out, weight.in, weight.taps, filter);
+    problem.output = filter + call.input(1).size();
+    if (call.has(3))
+      problem.epilogue.residual = transposed(pool, call.data(3), w.batch, w.outputChannels,
+                                             volume(w.output), call.output().as());
+  }
+  algorithm.pack(pool, weight, packed);
+  problem.packed = packed;
+  algorithm.run(pool, problem, workspace);
+  if (!w.channelsLast)
+    transposed(pool, problem.output, w.batch, volume(w.output), w.outputChannels,
+               call.output().as());
+  return {};
+}
+
+class PackedConv : public Operator {
+  Status prepare(const Call &call) override {
+    const ConvWeight weight = weightOf(call);
+    algorithm = &exactAlgorithm(weight);
+    MODEL_ASSIGN(memory, call.resources->packed.get(
+                             call.input(1), {algorithm->id, simd::panelWidth(), weight.groups},
+                             algorithm->packedFloats(weight) * sizeof(float), [&](std::byte *to) {
+                               algorithm->pack(call.pool(), weight, reinterpret_cast<float *>(to));
+                             }));
+    packed = reinterpret_cast<const float *>(memory);
+    return {};
+  }
+
+  Status run(const Call &call) override {
+    ConvProblem problem{convWindow(call),   call.attrs<ConvAttrs>().groups, call.data(0), packed,
+                        call.output().as(), epilogueOf<ConvAttrs>(call)};
+    MODEL_ASSIGN(workspace,
+                 call.workspace(algorithm->workspaceFloats(call.pool(), problem.window)));
+    algorithm->run(call.pool(), problem, workspace);
+    return {};
+  }
+
+  const ConvAlgorithm *algorithm = nullptr;
+  const float *packed = nullptr;
+};
+
+/// Multiplies each input pixel by the whole weight, then adds the products where they land.
+Status convTranspose(const Call &call) {
+  ThreadPool &pool = call.pool();
+  const Window w = convWindow<ConvTransposeAttrs>(call);
+  const int64_t groups = call.attrs<ConvTransposeAttrs>().groups, in = w.inputChannels / groups,
+                out = w.outputChannels / groups;
+  const int64_t pixels = volume(w.input), outputPixels = volume(w.output), taps = volume(w.kernel),
+                columns = taps * out;
+  const int64_t pixelStride = w.channelsLast ? w.outputChannels : 1,
+                channelStride = w.channelsLast ? 1 : outputPixels;
+  const int64_t band = std::clamp<int64_t>((1 << 20) / std::max<int64_t>(columns, 1), 1,
+                                           std::max<int64_t>(pixels, 1));
+  const int64_t panels = unpackedWorkspace(pool, in);
+  MODEL_ASSIGN(workspace, call.workspace(panels + band * columns +
+                                         (w.channelsLast ? 0 : call.input(0).size())));
+  float *products = workspace + panels;
+  const float *input = w.channelsLast ? call.data(0)
+                                      : transposed(pool, call.data(0), w.batch, w.inputChannels,
+                                                   pixels, products + band * columns);
+
+  for (int64_t image = 0; image < w.batch; ++image) {
+    float *output = call.output().as() + image * outputPixels * w.outputChannels;
+    for (int64_t pixel = 0; pixel < outputPixels; ++pixel)
+      for (int64_t c = 0; c < w.outputChannels; ++c)
+        output[pixel * pixelStride + c * channelStride] = call.has(2) ? call.data(2)[c] : 0;
+    for (int64_t group = 0; group < groups && columns; ++group) {
+      for (int64_t first = 0; first < pixels; first += band) {
+        const int64_t count = std::min(band, pixels - first);
+        multiplyUnpacked(pool,
+                         {count, columns, in,
+                          input + (image * pixels + first) * w.inputChannels + group * in,
+                          w.inputChannels, nullptr, products, columns},
+                         {call.data(1) + group * in * columns, DType::F32, columns, 1}, workspace);
+        for (int64_t pixel = 0; pixel < count; ++pixel) {
+          const auto [z, y, x] = unflatten(first + pixel, w.input);
+          for (auto [dz, lastZ] = w.taps(0, z, 0, w.output[0]); dz < lastZ; ++dz)
+            for (auto [dy, lastY] = w.taps(1, y, 0, w.output[1]); dy < lastY; ++dy)
+              for (auto [dx, lastX] = w.taps(2, x, 0, w.output[2]); dx < lastX; ++dx) {
+                const int64_t tap = flatten({dz, dy, dx}, w.kernel);
+                const float *from = products + pixel * columns + (w.channelsLast ? tap * out : tap);
+                float *to = output +
+                            flatten({w.source(0, z, dz), w.source(1, y, dy), w.source(2, x, dx)},
+                                    w.output) *
+                                pixelStride +
+                            group * out * channelStride;
+                for (int64_t c = 0; c < out; ++c)
+                  to[c * channelStride] += from[w.channelsLast ? c : c * taps];
+              }
+        }
+      }
+    }
+  }
+  return {};
+}
+
+} // namespace
+
+PLAIN_KERNEL(Conv, conv, conv);
+PLAIN_KERNEL(ConvTranspose, conv_transpose, convTranspose);
+NATIVE_OPERATOR(Conv, conv, PackedConv);
+
+} // namespace model_mlir::kernels

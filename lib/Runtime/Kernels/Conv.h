@@ -1,0 +1,43 @@
+// Convolution algorithms. Their tensors have channels last.
+
+#ifndef MODEL_MLIR_RUNTIME_KERNELS_CONV_H
+#define MODEL_MLIR_RUNTIME_KERNELS_CONV_H
+
+#include "Kernels/Product.h"
+#include "Kernels/Window.h"
+
+namespace model_mlir::kernels {
+
+struct ConvProblem {
+  Window window;
+  int64_t groups;
+  const float *input;
+  const float *packed;
+  float *output;
+  simd::Epilogue epilogue;
+};
+
+/// A weight as `[out, taps, in]`, where `in` counts the channels of one group.
+struct ConvWeight {
+  const float *data;
+  int64_t out, taps, in, groups;
+};
+
+struct ConvAlgorithm {
+  /// Tells its packed weights from the others'.
+  int64_t id;
+  int64_t (*packedFloats)(const ConvWeight &);
+  void (*pack)(ThreadPool &, const ConvWeight &, float *packed);
+  /// Saturates where it would overflow.
+  int64_t (*workspaceFloats)(const ThreadPool &, const Window &);
+  void (*run)(ThreadPool &, const ConvProblem &, float *workspace);
+};
+
+/// A matrix product that reads its rows straight from the input.
+extern const ConvAlgorithm kDirectConv;
+/// For one input and one output channel in each group.
+extern const ConvAlgorithm kDepthwiseConv;
+
+} // namespace model_mlir::kernels
+
+#endif

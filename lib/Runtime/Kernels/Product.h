@@ -1,0 +1,38 @@
+// Threaded, cache-blocked matrix products over simd::gemm.
+
+#ifndef MODEL_MLIR_RUNTIME_KERNELS_PRODUCT_H
+#define MODEL_MLIR_RUNTIME_KERNELS_PRODUCT_H
+
+#include "Simd/Simd.h"
+#include "model-mlir/Runtime/Kernel.h"
+
+namespace model_mlir::kernels {
+
+/// The elements that `columns` columns take once they are packed.
+inline int64_t packedSize(int64_t depth, int64_t columns) {
+  return depth * roundUp(columns, simd::panelWidth());
+}
+
+/// Rows [firstRow, firstRow + rows) by columns [firstColumn, firstColumn + columns) of a product.
+/// The first column must start a panel.
+simd::Gemm blockOf(const simd::Gemm &whole, int64_t firstRow, int64_t rows, int64_t firstColumn,
+                   int64_t columns);
+
+/// Runs a product whose right operand is packed.
+void multiplyPacked(ThreadPool &pool, const simd::Gemm &product);
+
+/// The floats of workspace that multiplyUnpacked needs.
+int64_t unpackedWorkspace(const ThreadPool &pool, int64_t depth);
+/// Runs a product, packing `matrix` a panel at a time in place of `product.panels`.
+void multiplyUnpacked(ThreadPool &pool, const simd::Gemm &product, const simd::Matrix &matrix,
+                      float *workspace);
+
+/// The epilogue of a linear or a convolution.
+template <typename Attrs> simd::Epilogue epilogueOf(const Call &call) {
+  const auto &attrs = call.attrs<Attrs>();
+  return {call.data(2), call.data(3), attrs.activation, attrs.min, attrs.max};
+}
+
+} // namespace model_mlir::kernels
+
+#endif

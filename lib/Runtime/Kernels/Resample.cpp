@@ -1,0 +1,302 @@
+// Resize, grid sampling and pooling of regions.
+
+#include "Kernels/Define.h"
+#include "Kernels/Strided.h"
+#include "Kernels/Window.h"
+#include "model-mlir/Runtime/Scalars.h"
+
+namespace model_mlir::kernels {
+namespace {
+
+/// The weight of a sample at this distance, for linear or cubic interpolation.
+float filter(Interpolation mode, float distance, float a) {
+  float x = std::abs(distance);
+  if (mode == Interpolation::Linear)
+    return std::max(1 - x, 0.0F);
+  return x <= 1  ? ((a + 2) * x - (a + 3)) * x * x + 1
+         : x < 2 ? ((x - 5) * x + 8) * x * a - 4 * a
+                 : 0;
+}
+
+/// Floors to an index, keeping wild coordinates small enough to compute with.
+int64_t toIndex(float position) {
+  return std::clamp<int64_t>(convert<int64_t>(std::floor(position)), INT32_MIN, INT64_MAX / 4);
+}
+
+/// How one axis is resampled.
+struct AxisResize {
+  const ResizeAttrs &attrs;
+  int64_t from, to;
+  float scale, roiStart, roiEnd;
+
+  float source(int64_t index) const {
+    const auto x = float(index), last = float(from - 1);
+    switch (attrs.coordinates) {
+    case Coordinates::Asymmetric: return x / scale;
+    case Coordinates::TfHalfPixelForNn: return (x + 0.5F) / scale;
+    case Coordinates::AlignCorners: return to == 1 ? 0 : x * last / float(to - 1);
+    case Coordinates::TfCropAndResize:
+      return to == 1 ? (roiStart + roiEnd) / 2 * last
+                     : roiStart * last + x * (roiEnd - roiStart) * last / float(to - 1);
+    case Coordinates::HalfPixelSymmetric:
+      return float(from) / 2 * (1 - float(to) / (scale * float(from))) + (x + 0.5F) / scale - 0.5F;
+    default:
+      return to == 1 && attrs.coordinates == Coordinates::PytorchHalfPixel
+                 ? 0
+                 : (x + 0.5F) / scale - 0.5F;
+    }
+  }
+
+  bool isOutside(int64_t index) const {
+    return attrs.coordinates == Coordinates::TfCropAndResize &&
+           (source(index) < 0 || source(index) > float(from - 1));
+  }
+  float stretch() const { return attrs.antialias ? std::min(scale, 1.0F) : 1; }
+  int64_t taps() const {
+    return attrs.mode == Interpolation::Nearest
+               ? 1
+               : 2 * toIndex(std::ceil((attrs.mode == Interpolation::Linear ? 1.0F : 2.0F) /
+                                       stretch()));
+  }
+
+  /// Writes the weights of one output's taps, and gives the position of the first.
+  int64_t weigh(int64_t index, float *weights) const {
+    const float x = source(index);
+    if (attrs.mode == Interpolation::Nearest) {
+      *weights = 1;
+      return toIndex(attrs.rounding == Rounding::Floor             ? x
+                     : attrs.rounding == Rounding::Ceil            ? std::ceil(x)
+                     : attrs.rounding == Rounding::RoundPreferCeil ? x + 0.5F
+                                                                   : std::ceil(x - 0.5F));
+    }
+    const int64_t count = taps(), first = toIndex(x) - count / 2 + 1;
+    float total = 0;
+    for (int64_t tap = 0; tap < count; ++tap) {
+      bool excluded = attrs.excludeOutside && (first + tap < 0 || first + tap >= from);
+      total += weights[tap] =
+          excluded ? 0 : filter(attrs.mode, (float(first + tap) - x) * stretch(), attrs.cubicA);
+    }
+    for (int64_t tap = 0; tap < count && (attrs.antialias || attrs.excludeOutside); ++tap)
+      weights[tap] /= total;
+    return first;
+  }
+
+  void run(ThreadPool &pool, const float *input, float *output, const AroundAxis &around,
+           int64_t *firsts, float *weights) const {
+    const int64_t count = taps(), inner = around.inner;
+    for (int64_t index = 0; index < to; ++index)
+      firsts[index] = weigh(index, weights + index * count);
+    pool.forRanges(around.outer * to, inner * count, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin, outer = begin / to, index = begin % to; row < end; ++row) {
+        float *y = output + row * inner;
+        const bool outside = isOutside(index);
+        std::fill_n(y, inner, outside ? attrs.extrapolation : 0);
+        for (int64_t tap = 0; tap < count && !outside; ++tap) {
+          const float weight = weights[index * count + tap];
+          const float *x =
+              input +
+              (outer * from + std::clamp<int64_t>(firsts[index] + tap, 0, from - 1)) * inner;
+          for (int64_t i = 0; i < inner && weight != 0; ++i)
+            y[i] += weight * x[i];
+        }
+        if (++index == to) {
+          index = 0;
+          ++outer;
+        }
+      }
+    });
+  }
+};
+
+/// Interpolation is separable, so the axes are resampled one after another.
+Status resize(const Call &call) {
+  const auto &attrs = call.attrs<ResizeAttrs>();
+  const Tensor &input = call.input(0), &output = call.output();
+  if (input.size() == 0)
+    return makeError("an empty tensor cannot be resized to ", output.shape.span());
+  const size_t count = attrs.axes.size();
+  Shape sizes, largest = input.shape, changed;
+  for (int64_t axis : attrs.axes)
+    sizes.push_back(input.shape[axis]);
+  auto axisResize = [&](size_t i) {
+    const int64_t to = output.shape[attrs.axes[i]];
+    float scale =
+        call.has(2) ? call.data(2)[i]
+        : attrs.aspect == Aspect::Stretch
+            ? float(to) / float(sizes[i])
+            : float(aspectScale(attrs.aspect, sizes.span(), {call.data<int64_t>(1), count}));
+    return AxisResize{attrs,
+                      sizes[i],
+                      to,
+                      scale,
+                      call.has(3) ? call.data(3)[i] : 0,
+                      call.has(3) ? call.data(3)[count + i] : 1};
+  };
+  int64_t mostOutputs = 0, mostWeights = 0;
+  for (size_t i = count; i-- > 0;) {
+    AxisResize axis = axisResize(i);
+    if (axis.from == axis.to && axis.scale == 1 && axis.roiStart == 0 && axis.roiEnd == 1)
+      continue;
+    changed.push_back(int64_t(i));
+    largest[attrs.axes[i]] = std::max(axis.from, axis.to);
+    mostOutputs = std::max(mostOutputs, axis.to);
+    mostWeights =
+        std::max(mostWeights,
+                 byteSize(DType::F64, Shape{axis.to, axis.taps()}.span()).value_or(INT64_MAX) / 8);
+  }
+  const int64_t between =
+      changed.size() > 1 ? byteSize(DType::F64, largest.span()).value_or(INT64_MAX) / 8 : 0;
+  MODEL_ASSIGN(workspace,
+               call.workspace(2 * mostOutputs + mostWeights +
+                              between * std::min<int64_t>(2, int64_t(changed.size()) - 1)));
+  float *weights = workspace + 2 * mostOutputs;
+  const float *from = input.as();
+  Shape shape = input.shape;
+  for (size_t pass = 0; pass < changed.size(); ++pass) {
+    const int64_t axis = attrs.axes[changed[pass]];
+    float *to =
+        pass + 1 == changed.size() ? output.as() : weights + mostWeights + pass % 2 * between;
+    axisResize(changed[pass])
+        .run(call.pool(), from, to, AroundAxis(shape, axis), reinterpret_cast<int64_t *>(workspace),
+             weights);
+    shape[axis] = output.shape[axis];
+    from = to;
+  }
+  if (changed.empty())
+    std::copy_n(from, output.size(), output.as());
+  return {};
+}
+
+/// The samples along one axis that a point reads. An index of -1 reads zero.
+struct Samples {
+  int count = 1;
+  int64_t index[4] = {};
+  float weight[4] = {1};
+};
+
+float reflect(float x, float low, float high) {
+  const float range = high - low;
+  if (range <= 0)
+    return low;
+  const float folded = std::fmod(std::abs(x - low), 2 * range);
+  return low + (folded > range ? 2 * range - folded : folded);
+}
+
+Samples gridSamples(const GridSampleAttrs &attrs, float coordinate, int64_t size) {
+  const auto last = float(size - 1);
+  const float low = attrs.alignCorners ? 0 : -0.5F, high = last - low;
+  float x = low + (coordinate + 1) / 2 * (high - low);
+  if (attrs.mode == Interpolation::Nearest)
+    x = std::nearbyint(x);
+  Samples samples;
+  samples.count = attrs.mode == Interpolation::Nearest  ? 1
+                  : attrs.mode == Interpolation::Linear ? 2
+                                                        : 4;
+  for (int tap = 0; tap < samples.count; ++tap) {
+    int64_t index = toIndex(x) - (samples.count == 4) + tap;
+    samples.weight[tap] = samples.count == 1 ? 1 : filter(attrs.mode, float(index) - x, -0.75F);
+    if (attrs.border == Border::Reflection)
+      index = toIndex(reflect(float(index), low, high) + 0.5F);
+    samples.index[tap] = attrs.border == Border::Zeros && (index < 0 || index >= size)
+                             ? -1
+                             : std::clamp<int64_t>(index, 0, size - 1);
+  }
+  return samples;
+}
+
+Status gridSample(const Call &call) {
+  const Shape &shape = call.input(0).shape;
+  const int64_t axes = int64_t(shape.size()) - 2, channels = shape[1],
+                points = product(call.output().shape, 2);
+  Triple sizes = {1, 1, 1};
+  std::copy_backward(shape.begin() + 2, shape.end(), sizes.end());
+  call.pool().forRanges(shape[0] * points, 8 * channels, [&](int64_t first, int64_t last) {
+    for (int64_t point = first; point < last; ++point) {
+      Samples along[3];
+      for (int64_t i = 0; i < axes; ++i)
+        along[2 - i] = gridSamples(call.attrs<GridSampleAttrs>(), call.data(1)[point * axes + i],
+                                   sizes[2 - i]);
+      const Triple counts = {along[0].count, along[1].count, along[2].count};
+      int64_t offsets[64], count = 0;
+      float weights[64];
+      for (int64_t tap = 0; tap < volume(counts); ++tap) {
+        auto [z, y, x] = unflatten(tap, counts);
+        const Triple at = {along[0].index[z], along[1].index[y], along[2].index[x]};
+        offsets[count] = flatten(at, sizes);
+        weights[count] = along[0].weight[z] * along[1].weight[y] * along[2].weight[x];
+        count += std::ranges::min(at) >= 0;
+      }
+      for (int64_t plane = point / points * channels, end = plane + channels; plane < end;
+           ++plane) {
+        float sum = 0;
+        for (int64_t i = 0; i < count; ++i)
+          sum += weights[i] * call.data(0)[plane * volume(sizes) + offsets[i]];
+        call.output().as()[plane * points + point % points] = sum;
+      }
+    }
+  });
+  return {};
+}
+
+Samples regionSamples(float x, int64_t size) {
+  if (!(x >= -1 && x <= float(size)))
+    return {2, {}, {}};
+  x = std::clamp(x, 0.0F, float(size - 1));
+  const int64_t low = std::min(toIndex(x), size - 1);
+  return {2, {low, std::min(low + 1, size - 1)}, {1 - (x - float(low)), x - float(low)}};
+}
+
+Status roiAlign(const Call &call) {
+  constexpr int64_t kMostSamples = 4096;
+  const auto &attrs = call.attrs<RoiAlignAttrs>();
+  const Shape &shape = call.input(0).shape;
+  for (int64_t region = 0; region < call.input(2).size(); ++region)
+    if (auto image = loadElement<int64_t>(call.input(2), region); image < 0 || image >= shape[0])
+      return makeError("index ", image, " is out of range for a batch of ", shape[0]);
+  call.pool().forEach(call.input(2).size() * shape[1], [&](int64_t task, int64_t) {
+    const float *box = call.data(1) + task / shape[1] * 4;
+    const float *plane =
+        call.data(0) +
+        (loadElement<int64_t>(call.input(2), task / shape[1]) * shape[1] + task % shape[1]) *
+            shape[2] * shape[3];
+    float start[2], bin[2];
+    int64_t samples[2];
+    for (int axis = 0; axis < 2; ++axis) {
+      const float extent = (box[axis + 2] - box[axis]) * attrs.scale;
+      start[axis] = box[axis] * attrs.scale - (attrs.halfPixel ? 0.5F : 0);
+      bin[axis] = (attrs.halfPixel ? extent : std::max(extent, 1.0F)) /
+                  float(axis ? attrs.height : attrs.width);
+      samples[axis] = std::clamp<int64_t>(attrs.samplingRatio > 0 ? attrs.samplingRatio
+                                                                  : toIndex(std::ceil(bin[axis])),
+                                          0, kMostSamples);
+    }
+    auto along = [&](int axis, int64_t cell, int64_t sample) {
+      return regionSamples(
+          start[axis] + (float(cell) + (float(sample) + 0.5F) / float(samples[axis])) * bin[axis],
+          shape[3 - axis]);
+    };
+    for (int64_t cell = 0, count = samples[0] * samples[1]; cell < attrs.height * attrs.width;
+         ++cell) {
+      float result = attrs.takeMax && count ? -INFINITY : 0;
+      for (int64_t sample = 0; sample < count; ++sample) {
+        const Samples y = along(1, cell / attrs.width, sample / samples[0]),
+                      x = along(0, cell % attrs.width, sample % samples[0]);
+        for (int corner = 0; corner < 4; ++corner) {
+          float term = y.weight[corner / 2] * x.weight[corner % 2] *
+                       plane[y.index[corner / 2] * shape[3] + x.index[corner % 2]];
+          result = attrs.takeMax ? std::max(result, term) : result + term / float(count);
+        }
+      }
+      call.output().as()[task * attrs.height * attrs.width + cell] = result;
+    }
+  });
+  return {};
+}
+
+} // namespace
+
+PLAIN_KERNEL(Resize, resize, resize);
+PLAIN_KERNEL(GridSample, grid_sample, gridSample);
+PLAIN_KERNEL(RoiAlign, roi_align, roiAlign);
+
+} // namespace model_mlir::kernels

@@ -1,0 +1,65 @@
+#include "Kernels/Strided.h"
+
+namespace model_mlir::kernels {
+
+Shape stridesOf(const Shape &shape) {
+  Shape strides = shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    strides[axis] = product(shape, axis + 1);
+  return strides;
+}
+
+Shape broadcastStrides(const Shape &from, const Shape &to) {
+  Shape dense = stridesOf(from), strides = Shape::filled(to.size(), 0);
+  for (size_t axis = 0; axis < from.size(); ++axis)
+    strides[to.size() - from.size() + axis] = from[axis] == 1 ? 0 : dense[axis];
+  return strides;
+}
+
+/// Copies in square tiles between two axes: the source's dense one and the target's last.
+template <typename Word>
+static void transposeTiled(ThreadPool &pool, const Word *source, const Shape &strides,
+                           const Tensor &target, size_t denseAxis) {
+  constexpr int64_t kTile = 16;
+  Shape targetStrides = stridesOf(target.shape), outer = target.shape;
+  const int64_t rows = outer[denseAxis], columns = outer.back(),
+                rowStride = targetStrides[denseAxis], columnStride = strides.back();
+  outer[denseAxis] = outer.back() = 1;
+  const int64_t bands = divideUp(rows, kTile);
+  StridedWalk<2> walk(outer, {strides, targetStrides});
+  pool.forRanges(product(outer) * bands, kTile * columns, [&](int64_t first, int64_t last) {
+    for (int64_t task = first; task < last; ++task) {
+      walk.over(task / bands, task / bands + 1, [&](int64_t, const auto &offsets, int64_t) {
+        const Word *from = source + offsets[0];
+        Word *to = target.as<Word>() + offsets[1];
+        const int64_t top = task % bands * kTile, bottom = std::min(rows, top + kTile);
+        for (int64_t left = 0; left < columns; left += kTile)
+          for (int64_t row = top; row < bottom; ++row)
+            for (int64_t column = left, right = std::min(columns, left + kTile); column < right;
+                 ++column)
+              to[row * rowStride + column] = from[row + column * columnStride];
+      });
+    }
+  });
+}
+
+void copyStrided(ThreadPool &pool, const void *source, const Shape &strides, const Tensor &target) {
+  StridedWalk<1> walk(target.shape, {strides});
+  const int64_t step = walk.steps()[0];
+  withWidth(target.type, [&]<typename Word>(Word) {
+    const auto *from = static_cast<const Word *>(source);
+    for (size_t axis = 0; axis + 1 < strides.size() && step > 1; ++axis)
+      if (strides[axis] == 1 && target.shape[axis] >= 8 && target.shape.back() > 1)
+        return transposeTiled(pool, from, strides, target, axis);
+    walk.inParallel(pool, [&](int64_t offset, const auto &offsets, int64_t count) {
+      Word *to = target.as<Word>() + offset;
+      if (step == 1)
+        std::copy_n(from + offsets[0], count, to);
+      else
+        for (int64_t i = 0; i < count; ++i)
+          to[i] = from[offsets[0] + i * step];
+    });
+  });
+}
+
+} // namespace model_mlir::kernels

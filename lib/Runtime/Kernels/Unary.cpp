@@ -1,0 +1,143 @@
+#include "Kernels/Define.h"
+#include "Kernels/Widen.h"
+#include "Simd/Simd.h"
+
+#include <numbers>
+
+namespace model_mlir::kernels {
+namespace {
+
+/// Applies `function` to each element, in its wide type. The loader has refused the types for which
+/// it is not defined.
+template <typename Function> Status map(const Call &call, const Function &function) {
+  call.pool().forRanges(call.output().size(), 4, [&](int64_t first, int64_t last) {
+    withWideType(call.input(0).type, [&]<typename T>(T) {
+      if constexpr (std::is_invocable_v<Function, T>) {
+        T chunk[kChunk];
+        for (; first < last; first += kChunk) {
+          int64_t count = std::min(kChunk, last - first);
+          widen(call.input(0), first, 1, count, chunk);
+          for (int64_t i = 0; i < count; ++i)
+            chunk[i] = T(function(chunk[i]));
+          narrow(chunk, count, call.output(), first);
+        }
+      }
+    });
+  });
+  return {};
+}
+
+/// As `map`, but f32 takes `vectorised(input, output, count)`.
+template <typename Function, typename Vectorised>
+Status map(const Call &call, const Function &function, const Vectorised &vectorised) {
+  if (call.input(0).type != DType::F32)
+    return map(call, function);
+  call.pool().forRanges(call.output().size(), 1, [&](int64_t first, int64_t last) {
+    vectorised(call.data(0) + first, call.output().as() + first, last - first);
+  });
+  return {};
+}
+
+template <typename Function>
+Status activation(const Call &call, Activation kind, const Function &function) {
+  return map(call, function,
+             [&](const float *x, float *y, int64_t count) { simd::activate(x, y, count, kind); });
+}
+
+Status clamp(const Call &call) {
+  auto [min, max] = call.attrs<ClampAttrs>();
+  return map(
+      call,
+      [min = min, max = max]<std::floating_point T>(T x) {
+        return std::min<T>(std::max<T>(x, min), max);
+      },
+      [min = min, max = max](const float *x, float *y, int64_t count) {
+        simd::activate(x, y, count, Activation::None, min, max);
+      });
+}
+
+Status elu(const Call &call) {
+  float alpha = call.attrs<EluAttrs>().alpha;
+  return map(call, [=](std::floating_point auto x) { return x < 0 ? alpha * std::expm1(x) : x; });
+}
+
+Status leakyRelu(const Call &call) {
+  float alpha = call.attrs<LeakyReluAttrs>().alpha;
+  return map(
+      call, [=](std::floating_point auto x) { return x < 0 ? alpha * x : x; },
+      [=](const float *x, float *y, int64_t count) { simd::leakyRelu(x, y, count, alpha); });
+}
+
+Status complement(const Call &call) {
+  int64_t mask = call.input(0).type == DType::Bool ? 1 : -1;
+  return map(call, [=](std::integral auto x) { return x ^ mask; });
+}
+
+/// The least integer negates to itself.
+template <typename T> T negate(T x) {
+  if constexpr (std::integral<T>)
+    return T(0 - uint64_t(x));
+  else
+    return -x;
+}
+
+} // namespace
+
+#define ON_NUMBERS(Name, mnemonic, expression)                                                     \
+  PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
+    return map(call, []<typename T>(T x) { return expression; });                                  \
+  })
+#define ON_FLOATS(Name, mnemonic, expression)                                                      \
+  PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
+    return map(call, [](std::floating_point auto x) { return expression; });                       \
+  })
+#define ACTIVATION(Name, mnemonic, expression)                                                     \
+  PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
+    return activation(call, Activation::Name,                                                      \
+                      [](std::floating_point auto x) { return expression; });                      \
+  })
+
+ON_NUMBERS(Abs, abs, x <= 0 ? (x == 0 ? T(0) : negate(x)) : x);
+ON_NUMBERS(Cast, cast, x);
+ON_NUMBERS(Neg, neg, negate(x));
+ON_NUMBERS(Sign, sign, x > 0 ? T(1) : x < T(0) ? T(-1) : x);
+
+ON_FLOATS(Acos, acos, std::acos(x));
+ON_FLOATS(Acosh, acosh, std::acosh(x));
+ON_FLOATS(Asin, asin, std::asin(x));
+ON_FLOATS(Asinh, asinh, std::asinh(x));
+ON_FLOATS(Atan, atan, std::atan(x));
+ON_FLOATS(Atanh, atanh, std::atanh(x));
+ON_FLOATS(Ceil, ceil, std::ceil(x));
+ON_FLOATS(Cos, cos, std::cos(x));
+ON_FLOATS(Cosh, cosh, std::cosh(x));
+ON_FLOATS(Erf, erf, std::erf(x));
+ON_FLOATS(Expm1, expm1, std::expm1(x));
+ON_FLOATS(Floor, floor, std::floor(x));
+ON_FLOATS(Log, log, std::log(x));
+ON_FLOATS(Log1p, log1p, std::log1p(x));
+ON_FLOATS(Round, round, std::nearbyint(x));
+ON_FLOATS(Rsqrt, rsqrt, 1 / std::sqrt(x));
+ON_FLOATS(Sin, sin, std::sin(x));
+ON_FLOATS(Sinh, sinh, std::sinh(x));
+ON_FLOATS(Softplus, softplus, x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x)));
+ON_FLOATS(Sqrt, sqrt, std::sqrt(x));
+ON_FLOATS(Tan, tan, std::tan(x));
+
+ACTIVATION(Gelu, gelu, x / 2 * std::erfc(-x / std::numbers::sqrt2));
+ACTIVATION(GeluTanh, gelu_tanh,
+           x / 2 * (1 + std::tanh(0.7978845608028654 * (x + 0.044715 * x * x * x))));
+ACTIVATION(HardSwish, hard_swish, std::clamp(x / 6 + 0.5, 0.0, 1.0) * x);
+ACTIVATION(Sigmoid, sigmoid, 1 / (1 + std::exp(-x)));
+ACTIVATION(Silu, silu, x / (1 + std::exp(-x)));
+ACTIVATION(Tanh, tanh, std::tanh(x));
+
+PLAIN_KERNEL(Clamp, clamp, clamp);
+PLAIN_KERNEL(Elu, elu, elu);
+PLAIN_KERNEL(Exp, exp, [](const Call &call) {
+  return map(call, [](std::floating_point auto x) { return std::exp(x); }, simd::exp);
+});
+PLAIN_KERNEL(LeakyRelu, leaky_relu, leakyRelu);
+PLAIN_KERNEL(Not, not, complement);
+
+} // namespace model_mlir::kernels

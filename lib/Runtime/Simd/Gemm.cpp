@@ -1,0 +1,217 @@
+// The matrix product: a register tile of kRows rows by one panel.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "Simd/Gemm.cpp"
+#include <hwy/foreach_target.h>
+
+#include "Simd/Math-inl.h"
+
+#include <hwy/cache_control.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace model_mlir::simd::HWY_NAMESPACE {
+
+// AVX2 has 16 vector registers; AVX-512 and NEON have 32. The targets that are never fast take the
+// wide tile too, so that any machine can test it.
+constexpr int kVectors = HWY_TARGET == HWY_AVX2 ? 2 : 4;
+constexpr int kRows = 6;
+constexpr int64_t kPanel = kVectors * kLanes;
+
+int64_t panelWidth() { return kPanel; }
+
+/// Where a column goes in a panel's row. Two vectors of bf16 interleave, so that a shift and a mask
+/// widen them.
+static int64_t slotOf(DType type, int64_t column) {
+  return type != DType::BF16
+             ? column
+             : column / (2 * kLanes) * 2 * kLanes + column % kLanes * 2 + column / kLanes % 2;
+}
+
+template <typename Word>
+static void packPanel(const Matrix &matrix, int64_t depth, int64_t first, int64_t count,
+                      Word *panel) {
+  const Word *from = static_cast<const Word *>(matrix.data) + first * matrix.columnStride;
+  if (count < kPanel)
+    std::fill_n(panel, depth * kPanel, Word(0));
+  if (matrix.columnStride == 1 && count == kPanel && matrix.type != DType::BF16) {
+    for (int64_t k = 0; k < depth; ++k)
+      std::copy_n(from + k * matrix.rowStride, kPanel, panel + k * kPanel);
+    return;
+  }
+  // In blocks of rows, so that both sides stay in the first cache.
+  constexpr int64_t kBlock = 64;
+  for (int64_t begin = 0; begin < depth; begin += kBlock) {
+    for (int64_t column = 0; column < count; ++column) {
+      const Word *source = from + column * matrix.columnStride;
+      Word *target = panel + slotOf(matrix.type, column);
+      for (int64_t k = begin, end = std::min(depth, begin + kBlock); k < end; ++k)
+        target[k * kPanel] = source[k * matrix.rowStride];
+    }
+  }
+}
+
+void pack(const Matrix &matrix, int64_t depth, int64_t first, int64_t count, void *panels) {
+  for (int64_t done = 0; done < count; done += kPanel) {
+    int64_t width = std::min(kPanel, count - done);
+    if (matrix.type == DType::F32)
+      packPanel(matrix, depth, first + done, width, static_cast<float *>(panels) + done * depth);
+    else
+      packPanel(matrix, depth, first + done, width, static_cast<uint16_t *>(panels) + done * depth);
+  }
+}
+
+static HWY_INLINE void loadRow(const float *row, Vec (&b)[kVectors]) {
+  for (int v = 0; v < kVectors; ++v)
+    b[v] = hn::LoadU(kTag, row + v * kLanes);
+}
+
+static HWY_INLINE void loadRow(const hwy::bfloat16_t *row, Vec (&b)[kVectors]) {
+  const hn::RebindToUnsigned<Tag> words;
+  for (int v = 0; v < kVectors; v += 2) {
+    auto pairs = hn::LoadU(words, reinterpret_cast<const uint32_t *>(row + v * kLanes));
+    b[v] = hn::BitCast(kTag, hn::ShiftLeft<16>(pairs));
+    b[v + 1] = hn::BitCast(kTag, hn::And(pairs, hn::Set(words, 0xFFFF0000)));
+  }
+}
+
+static HWY_INLINE void loadRow(const hwy::float16_t *row, Vec (&b)[kVectors]) {
+  for (int v = 0; v < kVectors; ++v)
+    b[v] = hn::PromoteTo(kTag, hn::LoadU(hn::Rebind<hwy::float16_t, Tag>(), row + v * kLanes));
+}
+
+/// One tile's part of the problem.
+struct Tile {
+  const Gemm &problem;
+  StoreClamp clamp;
+  int64_t row, column, width;
+  const void *panel;
+  /// While a panel is in use its tiles fetch the next, `prefetchStep` bytes for each row of it.
+  const char *prefetch;
+  int64_t prefetchStep;
+};
+
+template <int Rows, typename Lanes>
+static HWY_INLINE void store(const Tile &tile, Vec (&sums)[Rows][kVectors], int v, Lanes lanes) {
+  const Gemm &p = tile.problem;
+  const int64_t column = tile.column + v * kLanes, stride = p.cStride,
+                offset = tile.row * stride + column;
+  const Vec bias = p.epilogue.bias ? lanes.load(p.epilogue.bias + column) : splat(0);
+  const Vec min = splat(tile.clamp.min), max = splat(tile.clamp.max);
+  const float *residual = p.epilogue.residual;
+  float *c = p.c + offset;
+  HWY_UNROLL(8)
+  for (int r = 0; r < Rows; ++r) {
+    Vec value = hn::Add(sums[r][v], bias);
+    if (residual)
+      value = hn::Add(value, lanes.load(residual + offset + r * stride));
+    lanes.store(clamp(value, min, max), c + r * stride);
+  }
+}
+
+template <typename Weight, int Rows> static HWY_NOINLINE void runTile(const Tile &tile) {
+  // Few rows give too few independent sums to hide latency, so the depth is split between more.
+  constexpr int kSplit = Rows == 1 ? 8 / kVectors : Rows == 2 ? 4 / kVectors : 1;
+  constexpr int kUnroll = 4;
+  const Gemm &p = tile.problem;
+  Vec sums[kSplit][Rows][kVectors];
+  for (auto &part : sums)
+    for (auto &row : part)
+      for (Vec &sum : row)
+        sum = splat(0);
+
+  const auto *panel = static_cast<const Weight *>(tile.panel);
+  const char *prefetch = tile.prefetch;
+  const int64_t depth = p.depth, prefetchStep = tile.prefetchStep;
+  for (int64_t tap = 0; tap < p.taps; ++tap) {
+    const float *a[Rows];
+    for (int r = 0; r < Rows; ++r)
+      a[r] = p.a + (p.rowOffsets ? p.rowOffsets[tile.row + r] : (tile.row + r) * p.aStride) +
+             (p.tapOffsets ? p.tapOffsets[tap] : 0);
+    auto step = [&](int64_t k, Vec(&into)[Rows][kVectors]) HWY_ATTR {
+      Vec b[kVectors];
+      loadRow(panel, b);
+      panel += kPanel;
+      for (int r = 0; r < Rows; ++r)
+        for (int v = 0; v < kVectors; ++v)
+          into[r][v] = hn::MulAdd(splat(a[r][k]), b[v], into[r][v]);
+    };
+    int64_t k = 0;
+    for (; k + kUnroll <= depth; k += kUnroll) {
+      HWY_UNROLL(4)
+      for (int i = 0; i < kUnroll; ++i) {
+        __builtin_prefetch(prefetch, 0, 2);
+        prefetch += prefetchStep;
+        step(k + i, sums[i % kSplit]);
+      }
+    }
+    for (; k < depth; ++k)
+      step(k, sums[0]);
+  }
+  for (int part = 1; part < kSplit; ++part)
+    for (int r = 0; r < Rows; ++r)
+      for (int v = 0; v < kVectors; ++v)
+        sums[0][r][v] = hn::Add(sums[0][r][v], sums[part][r][v]);
+
+  HWY_UNROLL(4)
+  for (int v = 0; v < kVectors; ++v) {
+    int64_t left = tile.width - v * kLanes;
+    if (HWY_LIKELY(left >= kLanes))
+      store<Rows>(tile, sums[0], v, Whole());
+    else if (left > 0)
+      store<Rows>(tile, sums[0], v, Partial{size_t(left)});
+  }
+}
+
+template <typename Weight> static void runPanels(const Gemm &p) {
+  constexpr void (*kTiles[kRows])(const Tile &) = {runTile<Weight, 1>, runTile<Weight, 2>,
+                                                   runTile<Weight, 3>, runTile<Weight, 4>,
+                                                   runTile<Weight, 5>, runTile<Weight, 6>};
+  constexpr int64_t kRowBytes = kPanel * sizeof(Weight), kLookAhead = 2048;
+  const int64_t depth = p.depth * p.taps, tiles = divideUp(p.rows, kRows);
+  Tile tile{p, StoreClamp(p.epilogue), 0, 0, 0, nullptr, nullptr, divideUp(kRowBytes, tiles)};
+  for (; tile.column < p.columns; tile.column += kPanel) {
+    const char *panel =
+        static_cast<const char *>(p.panels) + tile.column * depth * int64_t(sizeof(Weight));
+    tile.panel = panel;
+    tile.width = std::min(kPanel, p.columns - tile.column);
+    tile.prefetch = panel + (tiles == 1 ? kLookAhead : depth * kRowBytes);
+    for (tile.row = 0; tile.row < p.rows; tile.prefetch += depth * tile.prefetchStep) {
+      // Two tiles of four are quicker than one of six and one of two.
+      int64_t left = p.rows - tile.row;
+      int64_t rows = left <= kRows ? left : left < kRows + 4 ? (left + 1) / 2 : kRows;
+      kTiles[rows - 1](tile);
+      tile.row += rows;
+    }
+    if (p.epilogue.activation != Activation::None)
+      activateRows(p.c + tile.column, p.c + tile.column, p.rows, p.cStride, tile.width, p.epilogue);
+  }
+}
+
+void gemm(const Gemm &problem) {
+  if (problem.panelType == DType::F32)
+    runPanels<float>(problem);
+  else if (problem.panelType == DType::BF16)
+    runPanels<hwy::bfloat16_t>(problem);
+  else
+    runPanels<hwy::float16_t>(problem);
+}
+
+} // namespace model_mlir::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace model_mlir::simd {
+
+HWY_EXPORT(panelWidth);
+int64_t panelWidth() { return HWY_DYNAMIC_DISPATCH(panelWidth)(); }
+
+HWY_EXPORT(pack);
+void pack(const Matrix &matrix, int64_t depth, int64_t first, int64_t count, void *panels) {
+  HWY_DYNAMIC_DISPATCH(pack)(matrix, depth, first, count, panels);
+}
+
+HWY_EXPORT(gemm);
+void gemm(const Gemm &problem) { HWY_DYNAMIC_DISPATCH(gemm)(problem); }
+
+} // namespace model_mlir::simd
+#endif

@@ -1,0 +1,162 @@
+// Vector functions that the SIMD sources share. Highway includes this once for each target.
+
+#if defined(MODEL_MLIR_SIMD_MATH_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef MODEL_MLIR_SIMD_MATH_INL_H
+#undef MODEL_MLIR_SIMD_MATH_INL_H
+#else
+#define MODEL_MLIR_SIMD_MATH_INL_H
+#endif
+
+#include "Simd/Simd.h"
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace model_mlir::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<float>;
+using Vec = hn::Vec<Tag>;
+constexpr Tag kTag;
+constexpr int64_t kLanes = hn::MaxLanes(kTag);
+
+HWY_INLINE Vec splat(float value) { return hn::Set(kTag, value); }
+
+/// Loads and stores of a whole vector, or of the first `count` lanes.
+struct Whole {
+  static HWY_INLINE Vec load(const float *from) { return hn::LoadU(kTag, from); }
+  static HWY_INLINE Vec loadOr(Vec, const float *from) { return load(from); }
+  static HWY_INLINE void store(Vec value, float *to) { hn::StoreU(value, kTag, to); }
+  static HWY_INLINE Vec zeroRest(Vec value) { return value; }
+};
+struct Partial {
+  size_t count;
+  HWY_INLINE Vec load(const float *from) const { return hn::LoadN(kTag, from, count); }
+  HWY_INLINE Vec loadOr(Vec rest, const float *from) const {
+    return hn::LoadNOr(rest, kTag, from, count);
+  }
+  HWY_INLINE void store(Vec value, float *to) const { hn::StoreN(value, kTag, to, count); }
+  HWY_INLINE Vec zeroRest(Vec value) const {
+    return hn::IfThenElseZero(hn::FirstN(kTag, count), value);
+  }
+};
+
+/// Calls `body(index, lanes)` for each vector of `count` elements.
+template <typename Body> HWY_INLINE void forVectors(int64_t count, const Body &body) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes)
+    body(i, Whole());
+  if (i < count)
+    body(i, Partial{size_t(count - i)});
+}
+
+/// The greater of a number and a value, or the value if that is NaN.
+HWY_INLINE Vec atLeast(Vec bound, Vec value) {
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
+  return hn::Max(bound, value);
+#else
+  return hn::IfThenElse(hn::Lt(value, bound), bound, value);
+#endif
+}
+
+HWY_INLINE Vec clamp(Vec value, Vec min, Vec max) {
+  value = atLeast(min, value);
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
+  return hn::Min(max, value);
+#else
+  return hn::IfThenElse(hn::Gt(value, max), max, value);
+#endif
+}
+
+/// Horner's rule, from the highest coefficient.
+template <typename... Rest> HWY_INLINE Vec polynomial(Vec x, float first, Rest... rest) {
+  Vec result = splat(first);
+  ((result = hn::MulAdd(result, x, splat(rest))), ...);
+  return result;
+}
+
+/// exp(x) for x at most 88, flushing what would be subnormal to zero.
+HWY_INLINE Vec expBounded(Vec x) {
+  // Adding this leaves round(x / ln 2) + 127 in the low bits, which shift into a float's exponent.
+  const Vec magic = splat(0x1.8000FEp23F);
+  Vec shifted = hn::MulAdd(x, splat(1.44269504F), magic);
+  Vec power =
+      hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
+  Vec n = hn::Sub(shifted, magic);
+  Vec rest = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
+  Vec result = hn::Mul(
+      power, polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F));
+  return hn::IfThenZeroElse(hn::Lt(x, splat(-87.3F)), result);
+}
+
+HWY_INLINE Vec sigmoid(Vec x) {
+  Vec e = expBounded(hn::Neg(hn::Abs(x)));
+  return hn::Div(hn::IfThenElse(hn::Gt(x, splat(0)), splat(1), e), hn::Add(e, splat(1)));
+}
+
+HWY_INLINE Vec tanh(Vec x) {
+  Vec size = hn::Abs(x);
+  Vec e = expBounded(hn::Mul(size, splat(-2)));
+  Vec far = hn::CopySign(hn::Div(hn::Sub(splat(1), e), hn::Add(splat(1), e)), x);
+  // The quotient cancels near zero, where the Taylor series is exact enough.
+  Vec near =
+      hn::Mul(x, polynomial(hn::Mul(x, x), 62.0F / 2835, -17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F));
+  return hn::IfThenElse(hn::Lt(size, splat(0.3F)), near, far);
+}
+
+/// With erfc by formula 7.1.26 of Abramowitz and Stegun, whose error is under 1.5e-7.
+HWY_INLINE Vec gelu(Vec x) {
+  Vec t = hn::Div(splat(1), hn::MulAdd(hn::Abs(x), splat(0.3275911F * 0.70710678F), splat(1)));
+  Vec tail = hn::Mul(hn::Mul(t, expBounded(hn::Mul(hn::Mul(x, splat(-0.5F)), x))),
+                     polynomial(t, 1.061405429F / 2, -1.453152027F / 2, 1.421413741F / 2,
+                                -0.284496736F / 2, 0.254829592F / 2));
+  return hn::Mul(x, hn::IfThenElse(hn::Gt(x, splat(0)), hn::Sub(splat(1), tail), tail));
+}
+
+/// Calls `use` with the activation as a function of a vector, so that loops are specialised for it.
+template <typename Use> HWY_INLINE void withActivation(Activation activation, const Use &use) {
+  switch (activation) {
+  case Activation::None: return use([](Vec x) HWY_ATTR { return x; });
+  case Activation::Gelu: return use([](Vec x) HWY_ATTR { return gelu(x); });
+  case Activation::GeluTanh:
+    return use([](Vec x) HWY_ATTR {
+      return hn::Mul(
+          x, sigmoid(hn::Mul(x, polynomial(hn::Mul(x, x), 1.59576912F * 0.044715F, 1.59576912F))));
+    });
+  case Activation::HardSwish:
+    return use([](Vec x) HWY_ATTR {
+      return hn::Mul(x, clamp(polynomial(x, 1.0F / 6, 0.5F), splat(0), splat(1)));
+    });
+  case Activation::Sigmoid: return use([](Vec x) HWY_ATTR { return sigmoid(x); });
+  case Activation::Silu: return use([](Vec x) HWY_ATTR { return hn::Mul(x, sigmoid(x)); });
+  case Activation::Tanh: return use([](Vec x) HWY_ATTR { return tanh(x); });
+  }
+}
+
+/// Applies an epilogue's activation and clamp to a block of rows, in place or not.
+inline void activateRows(const float *x, float *y, int64_t rows, int64_t stride, int64_t count,
+                         const Epilogue &epilogue) {
+  const Vec min = splat(epilogue.min), max = splat(epilogue.max);
+  withActivation(epilogue.activation, [&](auto function) HWY_ATTR {
+    for (int64_t row = 0; row < rows; ++row)
+      forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+        lanes.store(clamp(function(lanes.load(x + row * stride + i)), min, max),
+                    y + row * stride + i);
+      });
+  });
+}
+
+/// The clamp that a kernel applies as it stores. With an activation, activateRows clamps later.
+struct StoreClamp {
+  explicit StoreClamp(const Epilogue &epilogue)
+      : min(epilogue.activation == Activation::None ? epilogue.min : -INFINITY),
+        max(epilogue.activation == Activation::None ? epilogue.max : INFINITY) {}
+  HWY_INLINE Vec operator()(Vec value) const { return clamp(value, splat(min), splat(max)); }
+
+  float min, max;
+};
+
+} // namespace model_mlir::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

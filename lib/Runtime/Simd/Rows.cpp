@@ -1,0 +1,145 @@
+// Sums, norms and softmax along rows.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "Simd/Rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include "Simd/Math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace model_mlir::simd::HWY_NAMESPACE {
+
+/// Sums `term(index, lanes)`. Four partial sums hide the adder's latency.
+template <typename Term> HWY_INLINE float sumOf(int64_t count, const Term &term) {
+  Vec sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+  int64_t done = 0;
+  for (; done + 4 * kLanes <= count; done += 4 * kLanes)
+    for (int part = 0; part < 4; ++part)
+      sums[part] = hn::Add(sums[part], term(done + part * kLanes, Whole()));
+  forVectors(count - done, [&](int64_t i, auto lanes) HWY_ATTR {
+    sums[0] = hn::Add(sums[0], lanes.zeroRest(term(done + i, lanes)));
+  });
+  return hn::ReduceSum(kTag, hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])));
+}
+
+float sum(const float *x, int64_t count) {
+  // Halving keeps the rounding error of a long sum small.
+  if (count > 8192)
+    return sum(x, count / 2) + sum(x + count / 2, count - count / 2);
+  return sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR { return lanes.load(x + i); });
+}
+
+bool softmax(const float *x, const float *mask, float scale, float *y, int64_t count) {
+  const Vec lowest = splat(-INFINITY);
+  Vec greatest = lowest;
+  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    lanes.store(hn::MulAdd(lanes.load(x + i), splat(scale), mask ? lanes.load(mask + i) : splat(0)),
+                y + i);
+    greatest = hn::Max(lanes.loadOr(lowest, y + i), greatest);
+  });
+  float peak = hn::ReduceMax(kTag, greatest);
+  float total = sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    Vec term = expBounded(hn::Sub(lanes.load(y + i), splat(peak)));
+    lanes.store(term, y + i);
+    return term;
+  });
+  const Vec inverse = splat(1 / total);
+  forVectors(count, [&](int64_t i, auto lanes)
+                        HWY_ATTR { lanes.store(hn::Mul(lanes.load(y + i), inverse), y + i); });
+  return peak != -INFINITY;
+}
+
+void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
+               float epsilon, bool centre) {
+  const Vec mean = splat(centre ? sum(x, count) / float(count) : 0);
+  float squares = sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    Vec offset = hn::Sub(lanes.load(x + i), mean);
+    return hn::Mul(offset, offset);
+  });
+  const Vec inverse = splat(1 / std::sqrt(squares / float(count) + epsilon));
+  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    Vec unit = hn::Mul(hn::Sub(lanes.load(x + i), mean), inverse);
+    lanes.store(hn::MulAdd(unit, scale ? lanes.load(scale + i) : splat(1),
+                           bias ? lanes.load(bias + i) : splat(0)),
+                y + i);
+  });
+}
+
+void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t count, bool greatest,
+                 float scale) {
+  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    Vec result = splat(greatest ? -INFINITY : 0);
+    for (int64_t row = 0; row < numRows; ++row)
+      result = greatest ? hn::Max(lanes.load(rows[row] + i), result)
+                        : hn::Add(lanes.load(rows[row] + i), result);
+    lanes.store(hn::Mul(result, splat(scale)), y + i);
+  });
+}
+
+void dotRows(const float *x, const float *matrix, int64_t stride, int64_t rows, int64_t count,
+             float *y) {
+  for (int64_t row = 0; row < rows; ++row, matrix += stride)
+    y[row] = sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
+      return hn::Mul(lanes.load(x + i), lanes.load(matrix + i));
+    });
+}
+
+void weighRows(const float *weights, const float *matrix, int64_t stride, int64_t rows,
+               int64_t count, float *y) {
+  auto columns = [&]<int Vectors>(int64_t first, auto lanes) HWY_ATTR {
+    Vec sums[Vectors];
+    std::fill_n(sums, Vectors, splat(0));
+    for (int64_t row = 0; row < rows; ++row)
+      for (int v = 0; v < Vectors; ++v)
+        sums[v] = hn::MulAdd(splat(weights[row]),
+                             lanes.load(matrix + row * stride + first + v * kLanes), sums[v]);
+    for (int v = 0; v < Vectors; ++v)
+      lanes.store(sums[v], y + first + v * kLanes);
+  };
+  int64_t done = 0;
+  for (; done + 4 * kLanes <= count; done += 4 * kLanes)
+    columns.template operator()<4>(done, Whole());
+  forVectors(count - done, [&](int64_t i, auto lanes)
+                               HWY_ATTR { columns.template operator()<1>(done + i, lanes); });
+}
+
+} // namespace model_mlir::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace model_mlir::simd {
+
+HWY_EXPORT(sum);
+float sum(const float *x, int64_t count) { return HWY_DYNAMIC_DISPATCH(sum)(x, count); }
+
+HWY_EXPORT(softmax);
+bool softmax(const float *x, const float *mask, float scale, float *y, int64_t count) {
+  return HWY_DYNAMIC_DISPATCH(softmax)(x, mask, scale, y, count);
+}
+
+HWY_EXPORT(normalize);
+void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
+               float epsilon, bool centre) {
+  HWY_DYNAMIC_DISPATCH(normalize)(x, scale, bias, y, count, epsilon, centre);
+}
+
+HWY_EXPORT(combineRows);
+void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t count, bool greatest,
+                 float scale) {
+  HWY_DYNAMIC_DISPATCH(combineRows)(rows, numRows, y, count, greatest, scale);
+}
+
+HWY_EXPORT(dotRows);
+void dotRows(const float *x, const float *matrix, int64_t stride, int64_t rows, int64_t count,
+             float *y) {
+  HWY_DYNAMIC_DISPATCH(dotRows)(x, matrix, stride, rows, count, y);
+}
+
+HWY_EXPORT(weighRows);
+void weighRows(const float *weights, const float *matrix, int64_t stride, int64_t rows,
+               int64_t count, float *y) {
+  HWY_DYNAMIC_DISPATCH(weighRows)(weights, matrix, stride, rows, count, y);
+}
+
+} // namespace model_mlir::simd
+#endif

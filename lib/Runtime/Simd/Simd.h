@@ -1,0 +1,109 @@
+// The vectorised inner loops of the kernels. Each is compiled for several instruction sets, and the
+// best that the CPU has is chosen at run time. All run on the calling thread.
+
+#ifndef MODEL_MLIR_RUNTIME_SIMD_SIMD_H
+#define MODEL_MLIR_RUNTIME_SIMD_SIMD_H
+
+#include "model-mlir/Ops/OpDef.h"
+
+#include <cmath>
+
+namespace model_mlir::simd {
+
+/// result = clamp(activation(value + bias + residual), min, max). The residual is laid out as the
+/// result.
+struct Epilogue {
+  const float *bias = nullptr;
+  const float *residual = nullptr;
+  Activation activation = Activation::None;
+  float min = -INFINITY, max = INFINITY;
+
+  /// The same epilogue for a part of the result that starts `offset` elements in, at `column`.
+  Epilogue at(int64_t offset, int64_t column) const {
+    return {bias ? bias + column : nullptr, residual ? residual + offset : nullptr, activation, min,
+            max};
+  }
+};
+
+enum class Arithmetic : uint8_t { Add, Sub, Mul, Div };
+
+/// y = clamp(activation(x), min, max)
+void activate(const float *x, float *y, int64_t count, Activation activation, float min = -INFINITY,
+              float max = INFINITY);
+void exp(const float *x, float *y, int64_t count);
+void leakyRelu(const float *x, float *y, int64_t count, float alpha);
+/// y = activation(a) * b
+void gated(const float *a, const float *b, float *y, int64_t count, Activation activation);
+/// A step of 0 repeats an operand's first element.
+void arithmetic(Arithmetic op, const float *a, int64_t aStep, const float *b, int64_t bStep,
+                float *y, int64_t count, float min = -INFINITY, float max = INFINITY);
+
+/// y = softmax(x * scale + mask), where the mask may be null. Gives false if every term is minus
+/// infinity, which leaves NaN.
+bool softmax(const float *x, const float *mask, float scale, float *y, int64_t count);
+/// Layer norm if `centre`, otherwise RMS norm. The scale and the bias may be null.
+void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
+               float epsilon, bool centre);
+float sum(const float *x, int64_t count);
+/// y[i] = the greatest of rows[r][i], or their sum times `scale`.
+void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t count, bool greatest,
+                 float scale);
+/// y[r] = dot(x, row r of `matrix`)
+void dotRows(const float *x, const float *matrix, int64_t stride, int64_t rows, int64_t count,
+             float *y);
+/// y = the sum of weights[r] * row r of `matrix`
+void weighRows(const float *weights, const float *matrix, int64_t stride, int64_t rows,
+               int64_t count, float *y);
+/// Rotates x[i] with x[half + i].
+void rotateHalves(const float *x, const float *cos, const float *sin, float *y, int64_t half);
+/// One step of an LSTM from its four gates' inputs, which updates the cell in place.
+void lstmCell(const float *input, const float *output, const float *forget, const float *candidate,
+              float *cell, float *hidden, int64_t count);
+
+/// The right operand of a product is packed in panels of this many columns.
+int64_t panelWidth();
+
+/// A matrix of f32, f16 or bf16 with any strides, which count elements.
+struct Matrix {
+  const void *data;
+  DType type;
+  int64_t rowStride, columnStride;
+};
+
+/// Packs columns [first, first + count) of `depth` rows into panels, in the matrix's element type.
+void pack(const Matrix &matrix, int64_t depth, int64_t first, int64_t count, void *panels);
+
+/// c = epilogue(a x panels)
+struct Gemm {
+  int64_t rows, columns;
+  /// A row of `a` is `taps` runs of `depth` elements, which start at `tapOffsets` within it.
+  int64_t depth;
+  const float *a;
+  int64_t aStride;
+  const void *panels;
+  float *c;
+  int64_t cStride;
+  DType panelType = DType::F32;
+  Epilogue epilogue = {};
+  /// Where the rows start within `a`, in place of aStride.
+  const int64_t *rowOffsets = nullptr;
+  const int64_t *tapOffsets = nullptr;
+  int64_t taps = 1;
+};
+void gemm(const Gemm &problem);
+
+/// One output row of a depthwise convolution with channels last.
+struct DepthwiseRow {
+  /// The input rows that the window covers, and for each the weights as [kernelWidth, channels].
+  const float *const *rows;
+  const float *const *weights;
+  int64_t numRows;
+  int64_t channels, inputWidth, outputWidth, kernelWidth, stride, dilation, padBefore;
+  float *output;
+  Epilogue epilogue;
+};
+void depthwise(const DepthwiseRow &row);
+
+} // namespace model_mlir::simd
+
+#endif

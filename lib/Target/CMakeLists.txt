@@ -1,0 +1,1 @@
+model_mlir_compiler_library(Target Program/EmitProgram.cpp LINK ModelMLIR::Dialect)

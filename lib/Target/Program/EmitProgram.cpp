@@ -1,0 +1,270 @@
+#include "model-mlir/Analysis/ShapeAnalysis.h"
+#include "model-mlir/Dialect/Expressions.h"
+#include "model-mlir/Format/Container.h"
+#include "model-mlir/Format/Program_generated.h"
+#include "model-mlir/Target/Program.h"
+
+#include <deque>
+
+namespace mlir::model {
+namespace {
+
+using flatbuffers::Offset;
+
+class ProgramWriter {
+public:
+  explicit ProgramWriter(ModuleOp module) : module(module), constants(module.getContext()) {}
+
+  LogicalResult write(function_ref<void(Bytes)> sink) {
+    std::vector<Offset<fb::Method>> methods;
+    for (auto function : module.getOps<func::FuncOp>())
+      if (function.isPublic() && !function.isExternal())
+        methods.push_back(writeMethod(function));
+    if (methods.empty())
+      return emitError(module.getLoc(), "there is no public function to make a method of");
+    if (!problems.empty()) {
+      InFlightDiagnostic error = emitError(module.getLoc(), "the runtime cannot run this model:");
+      for (const auto &[problem, places] : problems)
+        error << "\n  " << problem << ", at " << places.front()
+              << (places.size() > 1 ? join({" and ", places.size() - 1, " more"}) : "");
+      return error;
+    }
+    builder.Finish(
+        fb::CreateProgram(builder, builder.CreateVector(operators), builder.CreateVector(methods)));
+
+    Header header;
+    header.flatBufferSize = builder.GetSize();
+    header.dataOffset = llvm::alignTo(sizeof header + builder.GetSize(), kAlignment);
+    header.dataSize = dataSize;
+    static constexpr std::byte kZeros[kAlignment] = {};
+    auto padAfter = [&](size_t size) { sink(Bytes(kZeros, -size % kAlignment)); };
+    sink(std::as_bytes(std::span(&header, 1)));
+    sink(std::as_bytes(std::span(builder.GetBufferPointer(), builder.GetSize())));
+    padAfter(sizeof header + builder.GetSize());
+    for (Bytes constant : constants.distinct()) {
+      streamConstant(module.getContext(), constant, [&](Bytes piece) {
+        sink(piece);
+        return true;
+      });
+      padAfter(constant.size());
+    }
+    sink(kZeros);
+    return success();
+  }
+
+private:
+  void refuse(Operation *op, std::string_view problem) {
+    problems[join({std::string_view(op->getName().getStringRef()), ": ", problem})].push_back(
+        sourceName(op->getLoc()));
+  }
+
+  Offset<flatbuffers::String> text(std::string_view value) {
+    return builder.CreateSharedString(value.data(), value.size());
+  }
+  template <typename T> Offset<flatbuffers::Vector<T>> list(std::span<const T> items) {
+    return builder.CreateVector(items.data(), items.size());
+  }
+
+  int64_t place(Value constant) {
+    std::optional<ConstantData> data = ConstantData::of(constant);
+    if (!data) {
+      refuse(constant.getDefiningOp(), "its data was elided, or has the wrong size");
+      return 0;
+    }
+    const size_t index = constants.add(held.emplace_back(std::move(*data)).bytes());
+    if (index == offsets.size())
+      offsets.push_back(int64_t(std::exchange(
+          dataSize, dataSize + llvm::alignTo(held.back().bytes().size(), kAlignment))));
+    return offsets[index];
+  }
+
+  int32_t idOf(Value value) {
+    if (!value)
+      return -1;
+    auto [entry, isNew] = ids.try_emplace(value, values.size());
+    const int32_t id = entry->second;
+    if (isNew) {
+      const int64_t offset = isConstant(value) ? place(value) : -1;
+      values.push_back(
+          fb::CreateValue(builder, uint8_t(dtypeOf(value)), list(sizesOf(value).span()), offset));
+    }
+    return id;
+  }
+
+  Offset<flatbuffers::Vector<int32_t>> idsOf(ValueRange range) {
+    return list<int32_t>(llvm::map_to_vector(range, [&](Value value) { return idOf(value); }));
+  }
+
+  uint32_t operatorIndex(std::string_view backend, std::string_view name, uint32_t version) {
+    auto [entry, isNew] = operatorIndices.try_emplace({backend, name}, operators.size());
+    if (isNew) {
+      const auto backendText = text(backend);
+      operators.push_back(fb::CreateOperator(builder, backendText, text(name), version));
+    }
+    return entry->second;
+  }
+
+  Offset<fb::Attribute> writeAttribute(const AttrValue &value) {
+    const auto name = text(value.name);
+    auto holding = [&](fb::AttributeValue kind, auto held) {
+      return fb::CreateAttribute(builder, name, kind, held.Union());
+    };
+    switch (value.kind) {
+    case AttrKind::Float:
+      return holding(fb::AttributeValue::Float, fb::CreateFloat(builder, value.real));
+    case AttrKind::Text:
+      return holding(fb::AttributeValue::Text, fb::CreateText(builder, text(value.text)));
+    case AttrKind::Ints:
+      return holding(fb::AttributeValue::Ints, fb::CreateInts(builder, list(value.integers)));
+    case AttrKind::Floats:
+      return holding(fb::AttributeValue::Floats, fb::CreateFloats(builder, list(value.reals)));
+    default: return holding(fb::AttributeValue::Int, fb::CreateInt(builder, value.integer));
+    }
+  }
+
+  /// The back end whose kernel runs the operator: its region's, or none for the plain kernel.
+  std::string_view kernelBackend(Operation *op, const OpInfo &info) {
+    if (Status status = checkKernelTypes(info.use()); !status.ok())
+      refuse(op, status.message());
+    auto delegate = dyn_cast<DelegateOp>(op->getParentOp());
+    if (!delegate)
+      return {};
+    const std::string_view backend = delegate.getBackend();
+    for (const SupportTable *table : {&kXnnpackSupport, &kNativeSupport}) {
+      if (table->backend != backend)
+        continue;
+      if (const char *reason = table->refusal(info.use()))
+        refuse(op, join({backend, " does not take it: ", reason}));
+      else if (table->find(info.def.name)->flags & SupportRow::Plain)
+        return {};
+    }
+    return backend;
+  }
+
+  Offset<fb::Instruction> writeInstruction(Operation *op, unsigned depth) {
+    SmallVector<Value> operands = op->getOperands();
+    std::vector<Offset<fb::Attribute>> attributes;
+    std::vector<Offset<fb::Block>> blocks;
+    uint32_t index = 0;
+    if (defOf(op)) {
+      const OpInfo info(op);
+      operands = info.operands;
+      index = operatorIndex(kernelBackend(op, info), info.def.name, info.def.version);
+      for (const AttrValue &value : info.attrValues)
+        attributes.push_back(writeAttribute(value));
+    } else if (auto custom = dyn_cast<CustomOp>(op)) {
+      index = operatorIndex({}, custom.getKernel(), 1);
+      for (NamedAttribute option : custom.getOptions()) {
+        if (std::optional<AttrValue> value = toAttrValue(option))
+          attributes.push_back(writeAttribute(*value));
+        else
+          refuse(op, "an option is of a kind that programs cannot hold");
+      }
+    } else if (isa<DelegateOp, IfOp, LoopOp>(op) && depth < kMaxNesting) {
+      auto delegate = dyn_cast<DelegateOp>(op);
+      index = operatorIndex(delegate ? delegate.getBackend() : "", op->getName().stripDialect(), 1);
+      for (Region &region : op->getRegions())
+        blocks.push_back(writeBlock(region.front(), depth + 1));
+    } else {
+      refuse(op, depth < kMaxNesting ? "there is no kernel for it" : "regions nest too deeply");
+    }
+    // One at a time: the order of a call's arguments is not fixed, and the bytes must be.
+    const auto inputs = idsOf(operands);
+    const auto outputs = idsOf(op->getResults());
+    const auto attributeList = builder.CreateVector(attributes);
+    const auto blockList = blocks.empty() ? 0 : builder.CreateVector(blocks);
+    return fb::CreateInstruction(builder, index, inputs, outputs, attributeList, blockList,
+                                 text(sourceName(op->getLoc())));
+  }
+
+  Offset<fb::Block> writeBlock(Block &block, unsigned depth) {
+    const auto arguments = idsOf(block.getArguments());
+    std::vector<Offset<fb::Instruction>> instructions;
+    for (Operation &op : block.without_terminator())
+      if (!isa<ConstantOp, ConstantShapeOp>(op))
+        instructions.push_back(writeInstruction(&op, depth));
+    const auto results = idsOf(block.back().getOperands());
+    return fb::CreateBlock(builder, arguments, builder.CreateVector(instructions), results);
+  }
+
+  Offset<fb::Port> writePort(const std::string &name, ArrayRef<uint32_t> symbols) {
+    const auto nameText = text(name);
+    return fb::CreatePort(builder, nameText, list<uint32_t>(symbols));
+  }
+
+  Offset<fb::Assumption> writeAssumption(func::FuncOp function, AssumeAttr assumption,
+                                         const llvm::MapVector<Attribute, Interval> &symbols) {
+    IntList code(assumption.getCondition().asArrayRef());
+    const auto description = text(printExpressions(code, [&](int64_t leaf) {
+                                    return cast<StringAttr>(assumption.getSymbols()[leaf]).str();
+                                  }).front());
+    for (size_t i = 0; i < code.size(); i += ExprOp(code[i]) <= ExprOp::Leaf ? 2 : 1) {
+      if (ExprOp(code[i]) != ExprOp::Leaf)
+        continue;
+      code[i + 1] = symbols.find(assumption.getSymbols()[code[i + 1]]) - symbols.begin();
+      if (size_t(code[i + 1]) == symbols.size())
+        refuse(function, "an assumption names a symbol that no argument has");
+    }
+    return fb::CreateAssumption(builder, list<int64_t>(code), description);
+  }
+
+  Offset<fb::Method> writeMethod(func::FuncOp function) {
+    ids.clear();
+    values.clear();
+    if (!function.getBody().hasOneBlock() ||
+        !llvm::all_of(
+            llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes()),
+            isModelType))
+      refuse(function, "a method needs one block, and ranked tensors as its arguments and results");
+    const auto body = writeBlock(function.front(), 0);
+
+    llvm::MapVector<Attribute, Interval> bounds;
+    std::vector<Offset<fb::Port>> inputs, outputs;
+    for (unsigned i = 0; i < function.getNumArguments(); ++i) {
+      SmallVector<uint32_t> indices;
+      for (DimAttr dim : dimsOfArgument(function, i)) {
+        Interval &range = bounds[dim.getSymbol()];
+        range = {std::max(range.min, dim.getMin()), std::min(range.max, dim.getMax())};
+        indices.push_back(bounds.find(dim.getSymbol()) - bounds.begin());
+      }
+      inputs.push_back(writePort(argumentName(function, i), indices));
+    }
+    for (unsigned i = 0; i < function.getNumResults(); ++i) {
+      auto name = function.getResultAttrOfType<StringAttr>(i, kNameAttr);
+      outputs.push_back(writePort(name ? name.str() : join({"output", i}), {}));
+    }
+    std::vector<Offset<fb::Symbol>> symbols;
+    for (auto [name, range] : bounds)
+      symbols.push_back(
+          fb::CreateSymbol(builder, text(cast<StringAttr>(name).getValue()), range.min, range.max));
+    std::vector<Offset<fb::Assumption>> assumptions;
+    if (auto assumed = function->getAttrOfType<ArrayAttr>(kAssumeAttr))
+      for (auto assumption : assumed.getAsRange<AssumeAttr>())
+        assumptions.push_back(writeAssumption(function, assumption, bounds));
+    return fb::CreateMethodDirect(builder, function.getName().str().c_str(), &values, body, &inputs,
+                                  &outputs, &symbols, &assumptions);
+  }
+
+  ModuleOp module;
+  flatbuffers::FlatBufferBuilder builder;
+  std::map<std::string, SmallVector<std::string>> problems;
+  std::vector<Offset<fb::Operator>> operators;
+  std::map<std::pair<std::string_view, std::string_view>, uint32_t> operatorIndices;
+
+  std::deque<ConstantData> held;
+  BytesIndex constants;
+  std::vector<int64_t> offsets;
+  uint64_t dataSize = 0;
+
+  // Of the current method.
+  DenseMap<Value, int32_t> ids;
+  std::vector<Offset<fb::Value>> values;
+};
+
+} // namespace
+
+LogicalResult emitProgram(ModuleOp module, function_ref<void(Bytes)> write) {
+  return ProgramWriter(module).write(write);
+}
+
+} // namespace mlir::model

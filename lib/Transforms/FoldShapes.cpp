@@ -1,0 +1,218 @@
+#include "model-mlir/Transforms/Passes.h"
+#include "model-mlir/Transforms/Utilities.h"
+
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Rewrite/FrozenRewritePatternSet.h"
+#include "mlir/Transforms/CSE.h"
+
+namespace mlir::model {
+#define GEN_PASS_DEF_FOLDSHAPES
+#include "model-mlir/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Rewrites a function by what one run of the analysis proves.
+class ShapeFolder {
+public:
+  ShapeFolder(func::FuncOp function, ShapeAnalysis::Options options)
+      : function(function), analysis(function, options), rewriter(function.getContext()) {}
+
+  /// Gives whether anything changed.
+  FailureOr<bool> run() {
+    for (const auto &[op, message] : analysis.failures())
+      if (op->getParentOp() == function)
+        return emitError(op->getLoc())
+               << op->getName().stripDialect() << " can never succeed: " << message;
+    changed = analysis.recordAssumptions();
+    forOps<ForwardIterator>([&](Operation *op) { refineTypes(op); });
+    // Backwards, so that a chain of shape arithmetic dies before its links are looked at.
+    forOps<ReverseIterator>([&](Operation *op) {
+      if (isOpTriviallyDead(op))
+        erase(op);
+      else if (defOf(op) && op->getNumResults() == 1 && !foldElements(op) && !foldIdentity(op))
+        simplifyReshape(op);
+    });
+    return changed;
+  }
+
+  void hoistShapeReads() {
+    forOps<ReverseIterator>([&](Operation *op) {
+      if (isa<ComputeShapeOp>(op))
+        foldElements(op);
+    });
+  }
+
+private:
+  /// Visits the dialect's operators that the analysis covers. Those made meanwhile are not visited.
+  template <typename Order> void forOps(function_ref<void(Operation *)> visit) {
+    SmallVector<Operation *> ops;
+    function->walk<WalkOrder::PostOrder, Order>([&](Operation *op) {
+      Operation *parent = op->getParentOp();
+      while (isa<IfOp, LoopOp>(parent))
+        parent = parent->getParentOp();
+      if (parent == function && isa_and_nonnull<ModelDialect>(op->getDialect()))
+        ops.push_back(op);
+    });
+    for (Operation *op : ops) {
+      rewriter.setInsertionPoint(op);
+      visit(op);
+    }
+  }
+
+  void erase(Operation *op) {
+    analysis.forget(op);
+    rewriter.eraseOp(op);
+  }
+
+  bool replace(Operation *op, Value replacement) {
+    replaceValue(rewriter, op->getResult(0), replacement);
+    erase(op);
+    return changed = true;
+  }
+
+  void refineTypes(Operation *op) {
+    // In a branch that is never taken, the proven sizes may contradict each other.
+    if (!analysis.failures().empty() && op->getParentOp() != function)
+      return;
+    for (Value result : op->getResults()) {
+      Type type = analysis.refinedType(result);
+      auto accepts = [&](Operation *user) {
+        return isa_and_nonnull<ModelDialect>(user->getDialect()) ||
+               (isa<func::ReturnOp>(user) && ownsSignature());
+      };
+      if (type == result.getType() || !llvm::all_of(result.getUsers(), accepts))
+        continue;
+      result.setType(type);
+      changed = true;
+    }
+  }
+
+  bool ownsSignature() {
+    if (!isUncalled)
+      isUncalled =
+          function.getBody().hasOneBlock() && function.symbolKnownUseEmpty(function->getParentOp());
+    return *isUncalled;
+  }
+
+  bool foldElements(Operation *op) {
+    Value result = op->getResult(0);
+    std::optional<SmallVector<Dim>> elements = analysis.elementsOf(result);
+    if (!elements || analysis.dependsOn(*elements, result))
+      return false;
+    if (auto computeShape = dyn_cast<ComputeShapeOp>(op);
+        computeShape && analysis.isMaterialized(computeShape, *elements))
+      return true;
+    GraphBuilder b(rewriter, op->getLoc());
+    return replace(op, analysis.materialize(b, *elements, analysis.refinedType(result)));
+  }
+
+  bool allElements(Value value, function_ref<bool(Dim)> test) {
+    std::optional<SmallVector<Dim>> elements = analysis.elementsOf(value);
+    return elements && llvm::all_of(*elements, test);
+  }
+
+  /// Whether the result has the input's elements in their order, given that it has as many.
+  bool keepsOrder(Operation *op) {
+    if (auto slice = dyn_cast<SliceOp>(op))
+      return allElements(slice.getSteps(), [&](Dim step) { return analysis.bounds(step).min > 0; });
+    if (auto pad = dyn_cast<PadOp>(op))
+      return allElements(pad.getPads(), [](Dim amount) { return amount.is(0); });
+    return isa<ReshapeOp, SqueezeOp, UnsqueezeOp, ExpandOp, TileOp>(op);
+  }
+
+  bool foldIdentity(Operation *op) {
+    if (!keepsOrder(op))
+      return false;
+    for (Value source = op->getOperand(0);; source = source.getDefiningOp()->getOperand(0)) {
+      if (analysis.haveEqualShapes(source, op->getResult(0)))
+        return replace(op, source);
+      if (!hasFlag(op, OpFlags::View) ||
+          !isa_and_nonnull<ReshapeOp, SqueezeOp, UnsqueezeOp>(source.getDefiningOp()))
+        return false;
+    }
+  }
+
+  bool movesOnlyOnes(PermuteOp op) {
+    const Dims from = analysis.shapeOf(op.getInput());
+    return llvm::is_sorted(
+        llvm::filter_to_vector(op.getPerm(), [&](int64_t axis) { return !from[axis].is(1); }));
+  }
+
+  /// Spells out a reshape's sizes, or leaves one to be inferred if that makes the rest constant.
+  void simplifyReshape(Operation *op) {
+    auto reshape = dyn_cast<ReshapeOp>(op);
+    if (!reshape && !(isa<PermuteOp>(op) && movesOnlyOnes(cast<PermuteOp>(op))))
+      return;
+    Dims sizes = analysis.shapeOf(op->getResult(0));
+    const ArrayRef<Dim> list(sizes.begin(), sizes.end());
+    if (analysis.dependsOn(list, op->getResult(0)) ||
+        !analysis.areEqual(product(sizes), product(analysis.shapeOf(op->getOperand(0)))))
+      return;
+    if (llvm::count_if(list, std::mem_fn(&Dim::isSymbolic)) == 1 &&
+        llvm::none_of(list, [](Dim dim) { return dim.is(0); }))
+      *llvm::find_if(sizes, std::mem_fn(&Dim::isSymbolic)) = -1;
+    if (reshape && !reshape.getZeroCopies()) {
+      std::optional<SmallVector<Dim>> current = analysis.elementsOf(reshape.getShape());
+      if (current && llvm::equal(*current, list, [](Dim a, Dim b) { return a.is(b); }))
+        return;
+    }
+    GraphBuilder b(rewriter, op->getLoc());
+    replace(op, b.op("reshape", {op->getOperand(0), analysis.materialize(b, list)}));
+  }
+
+  func::FuncOp function;
+  ShapeAnalysis analysis;
+  IRRewriter rewriter;
+  std::optional<bool> isUncalled;
+  bool changed = false;
+};
+
+void updateResultTypes(func::FuncOp function) {
+  if (auto terminator = dyn_cast<func::ReturnOp>(function.front().back());
+      terminator && function.getBody().hasOneBlock())
+    function.setType(FunctionType::get(function.getContext(), function.getArgumentTypes(),
+                                       terminator.getOperandTypes()));
+}
+
+} // namespace
+
+void hoistShapeReads(func::FuncOp function) {
+  ShapeFolder(function, {.learn = false}).hoistShapeReads();
+}
+
+LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty) {
+  // Each round is complete and correct. More are needed only where sizes depend on folded floats.
+  constexpr int kMaxRounds = 64;
+  MLIRContext *context = function.getContext();
+  RewritePatternSet owning(context);
+  context->getLoadedDialect<ModelDialect>()->getCanonicalizationPatterns(owning);
+  const FrozenRewritePatternSet patterns(std::move(owning));
+  IRRewriter rewriter(context);
+  eraseDeadOps(function);
+  for (int round = 0; round < kMaxRounds; ++round) {
+    FailureOr<bool> folded = ShapeFolder(function, {true, assumeNonEmpty}).run();
+    updateResultTypes(function);
+    bool canonicalized = false;
+    if (failed(folded) || failed(applyPatterns(function, patterns, nullptr, &canonicalized)))
+      return failure();
+    bool merged = false;
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, function, &merged);
+    if (!foldConstants(function) && !*folded && !canonicalized && !merged)
+      break;
+  }
+  return success();
+}
+
+namespace {
+struct FoldShapes : impl::FoldShapesBase<FoldShapes> {
+  void runOnOperation() override {
+    if (failed(forEachFunction(getOperation(),
+                               [](func::FuncOp function) { return foldShapes(function); })))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace mlir::model

@@ -1,0 +1,219 @@
+// Matches backwards from matmul(softmax(scores), value), on [batch, heads, tokens, width] or, as
+// one head, on [batch, tokens, width].
+
+#include "Fusion.h"
+
+#include "mlir/IR/Dominance.h"
+
+namespace mlir::model {
+namespace {
+
+class AttentionMatch {
+public:
+  AttentionMatch(MatmulOp root, ShapeAnalysis &analysis)
+      : root(root), analysis(analysis), rank(rankOf(root)), value(root.getRhs()) {}
+
+  /// Gives null on a match, and otherwise the reason.
+  const char *match() {
+    auto softmax = matchSoftmax(root.getLhs());
+    if (!softmax || (rank != 3 && rank != 4) || int64_t(softmax.getAxis()) != rank - 1 ||
+        rankOf(softmax) != rank)
+      return "the left operand is no softmax over keys that only this product uses";
+    if (!matchScores(softmax.getInput()))
+      return "the scores are no scaled and masked product";
+    const Dims q = analysis.shapeOf(query), k = analysis.shapeOf(keyColumns),
+               v = analysis.shapeOf(value), scores = analysis.shapeOf(softmax);
+    if (q.size() != scores.size() || k.size() != q.size() || v.size() != q.size())
+      return "the ranks differ";
+    // The mask cannot stretch the keys, since the values have as many.
+    if (!analysis.areEqual(scores.slice(0, rank - 1), q.slice(0, rank - 1)) ||
+        !analysis.areEqual(k[0], q[0]) ||
+        !analysis.areEqual(k.slice(0, rank - 2), v.slice(0, rank - 2)) ||
+        !analysis.areEqual(k.back(), v[rank - 2]))
+      return "the batch, the heads or the tokens may be broadcast";
+    if (rank == 3)
+      return nullptr;
+    if (!q[1].isKnown() || q[1].is(0) || (!k[1].is(q[1]) && !k[1].is(1)))
+      return "the number of heads is not static";
+    heads = q[1].value();
+    kvHeads = k[1].value();
+    return nullptr;
+  }
+
+  void rewrite(PatternRewriter &rewriter) {
+    GraphBuilder b(rewriter, root.getLoc());
+    Value key = untransposed(b), mask = buildMask(b);
+    ConcatOp keyCache, valueCache;
+    if (rank == 4) {
+      if (Value fewKeys = unrepeated(key), fewValues = unrepeated(value);
+          fewKeys && fewValues && sizesOf(fewKeys)[1] == sizesOf(fewValues)[1]) {
+        std::tie(key, value, kvHeads) = std::tuple(fewKeys, fewValues, sizesOf(fewKeys)[1]);
+      }
+      if (isCache(key) && isCache(value) && key != value &&
+          analysis.areEqual(pastLength(key), pastLength(value))) {
+        key = (keyCache = key.getDefiningOp<ConcatOp>()).getOperand(1);
+        value = (valueCache = value.getDefiningOp<ConcatOp>()).getOperand(1);
+      }
+    }
+    auto merged = [&](Value operand) {
+      return rank == 4 ? mergeHeads(b, analysis, operand) : operand;
+    };
+    Operation *attention = b.create("attention",
+                                    {merged(query), merged(key), merged(value), mask,
+                                     keyCache ? keyCache.getOperand(0) : Value(),
+                                     valueCache ? valueCache.getOperand(0) : Value()},
+                                    {{"heads", heads},
+                                     {"kv_heads", kvHeads},
+                                     {"scale", scale},
+                                     {"zero_masked_rows", zeroMaskedRows}});
+    for (auto [cache, present] :
+         llvm::zip(std::array{keyCache, valueCache}, attention->getResults().drop_front())) {
+      present.setType(cache.getType());
+      rewriter.replaceUsesWithIf(cache, present, [&](OpOperand &use) {
+        Operation *user = attention->getBlock()->findAncestorOpInBlock(*use.getOwner());
+        return user && attention->isBeforeInBlock(user);
+      });
+    }
+    Value result = attention->getResult(0);
+    (void)replaceOp(rewriter, root, rank == 4 ? splitHeads(b, analysis, result, heads) : result);
+  }
+
+private:
+  /// Looks through where(p != p, 0, p), which exporters add for rows that are wholly masked.
+  SoftmaxOp matchSoftmax(Value weights) {
+    auto where = soleProducer<WhereOp>(weights);
+    if (!where)
+      return soleProducer<SoftmaxOp>(weights);
+    Value p = where.getOnFalse();
+    auto isNan = where.getCondition().getDefiningOp<NotOp>();
+    auto isNumber = isNan ? isNan.getInput().getDefiningOp<EqualOp>() : nullptr;
+    zeroMaskedRows = isNumber && isNumber.getLhs() == p && isNumber.getRhs() == p &&
+                     scalarBeside(where.getOnTrue(), p) == 0.0 && p.hasNUses(3);
+    return zeroMaskedRows ? p.getDefiningOp<SoftmaxOp>() : nullptr;
+  }
+
+  bool matchProduct(Value scores) {
+    double factor = 1;
+    auto product = scores.hasOneUse() ? soleProducer<MatmulOp>(peelScale(scores, factor)) : nullptr;
+    if (!product)
+      return false;
+    query = peelScale(product.getLhs(), factor);
+    keyColumns = peelScale(product.getRhs(), factor);
+    scale = factor;
+    return std::isnormal(float(scale));
+  }
+
+  /// A filler is as good as an addend only if it is so large that adding a score leaves it
+  /// unchanged.
+  bool matchFilled(Value scores) {
+    auto where = soleProducer<WhereOp>(scores);
+    if (!where)
+      return matchProduct(scores);
+    for (bool keeps : {true, false}) {
+      Value kept = keeps ? where.getOnTrue() : where.getOnFalse();
+      if (scalarBeside(keeps ? where.getOnFalse() : where.getOnTrue(), kept).value_or(0) <= -1e20 &&
+          matchProduct(kept)) {
+        filler = where;
+        keepsWhereTrue = keeps;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  bool matchScores(Value scores) {
+    if (!soleProducer<AddOp>(scores))
+      return matchFilled(scores);
+    return matchEitherOrder<AddOp>(scores, [&](Value inner, Value added) {
+      addend = added;
+      return matchFilled(inner);
+    });
+  }
+
+  Value buildMask(GraphBuilder &b) {
+    Value mask = addend;
+    if (filler) {
+      Value fill = keepsWhereTrue ? filler.getOnFalse() : filler.getOnTrue(),
+            condition = filler.getCondition();
+      if (!mask && constantScalar(fill) == -INFINITY) {
+        mask = keepsWhereTrue ? condition : b.op("not", condition);
+      } else {
+        Value zero = b.scalarLike(fill, 0), filled = keepsWhereTrue
+                                                         ? b.where(condition, zero, fill)
+                                                         : b.where(condition, fill, zero);
+        mask = mask ? b.add(filled, mask) : filled;
+      }
+    }
+    return mask && rank == 3 && rankOf(mask) == 3 ? b.unsqueeze(mask, {1}) : mask;
+  }
+
+  /// The keys as rows. Some exporters transpose them with the batch and the heads merged.
+  Value untransposed(GraphBuilder &b) {
+    auto outer = keyColumns.getDefiningOp<ReshapeOp>();
+    auto swap =
+        outer ? outer.getInput().getDefiningOp<PermuteOp>() : keyColumns.getDefiningOp<PermuteOp>();
+    const Dims k = analysis.shapeOf(keyColumns);
+    if (outer && swap && rank == 4 && swap.getPerm() == ArrayRef<int64_t>{0, 2, 1} &&
+        analysis.areEqual(analysis.shapeOf(swap).slice(1, 3), k.slice(2, 4))) {
+      Value rows = swap.getInput();
+      const Dims sizes = {k[0], k[1], k[3], k[2]};
+      if (auto inner = rows.getDefiningOp<ReshapeOp>();
+          inner && analysis.areEqual(analysis.shapeOf(inner.getInput()), sizes))
+        return inner.getInput();
+      return b.op("reshape", {rows, analysis.materialize(b, {sizes.begin(), sizes.end()})});
+    }
+    IntList perm = !outer && swap ? IntList(swap.getPerm()) : iota(0, rank);
+    std::swap(perm[rank - 1], perm[rank - 2]);
+    return b.permute(!outer && swap ? swap.getInput() : keyColumns, perm);
+  }
+
+  /// The [batch, few, tokens, width] whose heads were each repeated to give `repeated`, or null.
+  Value unrepeated(Value repeated) {
+    auto reshape = repeated.getDefiningOp<ReshapeOp>();
+    auto expand = reshape ? reshape.getInput().getDefiningOp<ExpandOp>() : nullptr;
+    if (!expand || rankOf(expand) != 5 || sizesOf(expand)[1] < 1 || sizesOf(expand)[2] < 1 ||
+        sizesOf(expand)[1] * sizesOf(expand)[2] != heads)
+      return {};
+    const Dims all = analysis.shapeOf(repeated);
+    const int64_t few = sizesOf(expand)[1];
+    Operation *view = expand.getInput().getDefiningOp();
+    if (!isa_and_nonnull<UnsqueezeOp, ReshapeOp>(view) || !all[1].is(heads) ||
+        !analysis.areEqual(analysis.shapeOf(expand.getInput()), {all[0], few, 1, all[2], all[3]}) ||
+        !analysis.areEqual(analysis.shapeOf(view->getOperand(0)), {all[0], few, all[2], all[3]}))
+      return {};
+    return sizesOf(view->getOperand(0))[1] == few ? view->getOperand(0) : Value();
+  }
+
+  bool isCache(Value joined) {
+    auto concat = joined.getDefiningOp<ConcatOp>();
+    return concat && concat.getAxis() == 2 && concat.getNumOperands() == 2 &&
+           concat->getBlock() == root->getBlock();
+  }
+  Dim pastLength(Value joined) {
+    return analysis.shapeOf(joined.getDefiningOp()->getOperand(0))[2];
+  }
+
+  MatmulOp root;
+  ShapeAnalysis &analysis;
+  int64_t rank, heads = 1, kvHeads = 1;
+  Value query, keyColumns, value, addend;
+  WhereOp filler;
+  double scale = 1;
+  bool keepsWhereTrue = false, zeroMaskedRows = false;
+};
+
+LogicalResult fuseAttention(MatmulOp op, PatternRewriter &rewriter, ShapeAnalysis &analysis) {
+  AttentionMatch match(op, analysis);
+  if (const char *reason = match.match())
+    return rewriter.notifyMatchFailure(op, reason);
+  match.rewrite(rewriter);
+  return success();
+}
+
+} // namespace
+
+void populateAttentionFusions(RewritePatternSet &patterns, ShapeAnalysis &analysis) {
+  addFusion(patterns, analysis, fuseAttention);
+}
+
+} // namespace mlir::model

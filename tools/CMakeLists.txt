@@ -1,0 +1,26 @@
+model_mlir_tool(model-run model-run/Options.cpp model-run/Profile.cpp model-run/model-run.cpp
+  LINK ModelMLIR::Runtime)
+model_mlir_tool(model-kernels model-kernels/model-kernels.cpp LINK ModelMLIR::Format)
+target_include_directories(model-kernels PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+
+if(NOT MODEL_MLIR_BUILD_COMPILER)
+  return()
+endif()
+
+foreach(tool model-compile model-opt model-translate)
+  model_mlir_tool(${tool} ${tool}/${tool}.cpp LINK ModelMLIR::Pipelines)
+endforeach()
+
+add_library(ModelMLIRPlugin MODULE plugin/Plugin.cpp)
+model_mlir_configure(ModelMLIRPlugin)
+set_target_properties(ModelMLIRPlugin PROPERTIES PREFIX "")
+target_compile_definitions(ModelMLIRPlugin PRIVATE MODEL_MLIR_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ModelMLIRPlugin PRIVATE ModelMLIR::Pipelines)
+
+# The runtime builds without LLVM, so its part of the operator table is committed.
+model_mlir_tool(model-tblgen model-tblgen/model-tblgen.cpp LINK $<TARGET_FILE:LLVMTableGen> ModelMLIR::Upstream)
+model_mlir_tablegen(model-tblgen Dialect/ModelOps.td Ops/OpTable.generated)
+add_custom_target(op-table ALL DEPENDS ${generated})
+add_custom_target(update-op-table
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${generated} ${PROJECT_SOURCE_DIR}/include/model-mlir/Ops/OpTable.inc
+  DEPENDS op-table)

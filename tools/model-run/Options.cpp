@@ -1,0 +1,103 @@
+#include "Options.h"
+
+#include <charconv>
+
+namespace model_mlir::runner {
+
+const char *const kUsage = R"(usage: model-run PROGRAM.mprog [options]
+
+  --input NAME=FILE.npy  gives an input
+  --dim NAME=N           sets a dimension, and makes up the inputs that were not given
+  --make-up-inputs       makes them up without a --dim; other dimensions are 1, or their least
+  --output-dir DIR       writes output number N to DIR/N.npy
+  --method NAME          runs this method in place of the first
+  --threads N            uses N threads; the default is one for each core
+  --seed N               starts the random operators' generator
+  --memory-limit MB      refuses to hold more than this for activations
+  --info                 describes the program, and does not run it
+  --profile              prints the time of each operator
+  --trace FILE.json      writes a trace that Perfetto opens
+  --benchmark N          times N runs; with --json, prints the figures as JSON
+)";
+
+static Result<int64_t> parseNumber(std::string_view text, int64_t least) {
+  int64_t number = 0;
+  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || number < least)
+    return makeError("expected a whole number of at least ", least, ", but got '", text, "'");
+  return number;
+}
+
+static Status setValue(Options &options, std::string_view flag, std::string_view value) {
+  const std::map<std::string_view, std::string *> texts = {{"--output-dir", &options.outputDir},
+                                                           {"--method", &options.method},
+                                                           {"--trace", &options.trace}};
+  if (auto text = texts.find(flag); text != texts.end()) {
+    *text->second = value;
+    return {};
+  }
+  if (flag == "--input" || flag == "--dim") {
+    size_t equals = flag == "--dim" ? value.rfind('=') : value.find('=');
+    if (equals == std::string_view::npos)
+      return makeError("expected NAME=VALUE, but got '", value, "'");
+    std::string name(value.substr(0, equals));
+    if (flag == "--input")
+      return options.sources.files.emplace(name, value.substr(equals + 1)).second
+                 ? Status()
+                 : makeError("'", name, "' is given twice");
+    MODEL_ASSIGN(size, parseNumber(value.substr(equals + 1), 0));
+    options.sources.dims[name] = size;
+    return {};
+  }
+  if (flag != "--threads" && flag != "--seed" && flag != "--memory-limit" && flag != "--benchmark")
+    return makeError("there is no such option; see --help");
+  MODEL_ASSIGN(number, parseNumber(value, flag == "--seed" ? 0 : 1));
+  if (flag == "--threads")
+    options.instance.threads = unsigned(std::min<int64_t>(number, INT32_MAX));
+  else if (flag == "--seed")
+    options.instance.seed = number;
+  else if (flag == "--memory-limit")
+    options.instance.memoryLimit = size_t(std::min<int64_t>(number, INT32_MAX)) << 20;
+  else
+    options.benchmarkRuns = number;
+  return {};
+}
+
+Result<Options> parseOptions(std::span<char *> arguments) {
+  Options options;
+  const std::map<std::string_view, bool *> switches = {
+      {"--make-up-inputs", &options.sources.makeUp},
+      {"--info", &options.info},
+      {"--profile", &options.profile},
+      {"--json", &options.json},
+      {"--help", &options.help},
+      {"-h", &options.help}};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    std::string_view argument = arguments[i];
+    if (auto found = switches.find(argument); found != switches.end()) {
+      *found->second = true;
+    } else if (!argument.starts_with('-')) {
+      if (!options.program.empty())
+        return makeError("expected one program, but got '", options.program, "' and '", argument,
+                         "'");
+      options.program = argument;
+    } else {
+      size_t equals = argument.find('=');
+      std::string_view flag = argument.substr(0, equals);
+      bool joined = equals != std::string_view::npos;
+      if (!joined && ++i == arguments.size())
+        return makeError(flag, ": there is no such option, or its value is missing; see --help");
+      MODEL_TRY(setValue(options, flag, joined ? argument.substr(equals + 1) : arguments[i])
+                    .within({flag}));
+    }
+  }
+  if (options.program.empty() && !options.help)
+    return makeError("no program was given; see --help");
+  // Where only time matters and no input was given, there is nothing to mistake made-up inputs for.
+  bool onlyTimes = options.benchmarkRuns || options.profile || !options.trace.empty();
+  options.sources.makeUp |=
+      !options.sources.dims.empty() || options.info || (onlyTimes && options.sources.files.empty());
+  return options;
+}
+
+} // namespace model_mlir::runner

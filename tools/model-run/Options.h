@@ -1,0 +1,22 @@
+#ifndef MODEL_MLIR_TOOLS_MODEL_RUN_OPTIONS_H
+#define MODEL_MLIR_TOOLS_MODEL_RUN_OPTIONS_H
+
+#include "model-mlir/Runtime/Inputs.h"
+
+namespace model_mlir::runner {
+
+struct Options {
+  std::string program, method, outputDir, trace;
+  InputSources sources;
+  InstanceOptions instance;
+  int64_t benchmarkRuns = 0;
+  bool info = false, profile = false, json = false, help = false;
+};
+
+extern const char *const kUsage;
+
+Result<Options> parseOptions(std::span<char *> arguments);
+
+} // namespace model_mlir::runner
+
+#endif

@@ -1,0 +1,61 @@
+#include "Profile.h"
+
+#include <cstdio>
+#include <flatbuffers/util.h>
+#include <map>
+
+namespace model_mlir::runner {
+
+void Profile::record(const OperatorEvent &event) {
+  events.push_back(event);
+  events.back().outputs = {};
+}
+
+static std::string kindOf(const OperatorEvent &event) {
+  return join({event.backend, event.backend.empty() ? "" : ":", event.op});
+}
+
+static void printTable(const char *title, const std::map<std::string, int64_t> &times, int64_t runs,
+                       size_t mostRows) {
+  std::vector<std::pair<std::string, int64_t>> rows(times.begin(), times.end());
+  std::ranges::sort(rows, std::greater(), &std::pair<std::string, int64_t>::second);
+  double total = 0;
+  for (const auto &row : rows)
+    total += double(row.second);
+  std::printf("%10s %7s  %s\n", "ms", "share", title);
+  for (const auto &[name, time] : std::span(rows).first(std::min(mostRows, rows.size())))
+    std::printf("%10.3f %6.1f%%  %s\n", double(time) / 1e6 / double(runs),
+                100 * double(time) / std::max(total, 1.0), name.c_str());
+  std::printf("\n");
+}
+
+void Profile::print(int64_t runs) const {
+  std::map<std::string, int64_t> byKind, bySource;
+  for (const OperatorEvent &event : events) {
+    byKind[kindOf(event)] += event.nanoseconds;
+    bySource[join({event.location, " (", kindOf(event), ")"})] += event.nanoseconds;
+  }
+  printTable("operator", byKind, runs, SIZE_MAX);
+  printTable("source", bySource, runs, 60);
+}
+
+static std::string jsonString(std::string_view text) {
+  std::string json;
+  return flatbuffers::EscapeString(text.data(), text.size(), &json, false, true) ? json : "\"?\"";
+}
+
+Status Profile::writeTrace(const std::string &path) const {
+  std::string json = "{\"traceEvents\": [";
+  for (const OperatorEvent &event : events)
+    json +=
+        join({&event == events.data() ? "\n" : ",\n", R"({"ph": "X", "pid": 0, "tid": 0, "name": )",
+              jsonString(kindOf(event)), ", \"ts\": ",
+              std::to_string(double(event.startNanoseconds - events[0].startNanoseconds) / 1e3),
+              ", \"dur\": ", std::to_string(double(event.nanoseconds) / 1e3),
+              R"(, "args": {"source": )", jsonString(event.location), "}}"});
+  AtomicFile file(path);
+  file.write(json + "\n]}\n");
+  return file.commit();
+}
+
+} // namespace model_mlir::runner

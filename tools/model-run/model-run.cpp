@@ -1,0 +1,151 @@
+// Runs a program on .npy files or made-up inputs.
+
+#include "Options.h"
+#include "Profile.h"
+#include "model-mlir/Runtime/Npy.h"
+#include "model-mlir/Runtime/Scalars.h"
+
+#include <chrono>
+#include <cstdio>
+#include <deque>
+#include <filesystem>
+#include <fstream>
+
+using namespace model_mlir;
+using namespace model_mlir::runner;
+
+namespace {
+
+class Stopwatch {
+public:
+  double milliseconds() const {
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+        .count();
+  }
+
+private:
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+};
+
+void printLine(std::initializer_list<Piece> pieces) { std::puts(join(pieces).c_str()); }
+
+/// Unlike getrusage's figure, this one does not carry over from the process that started us.
+double peakMegabytes() {
+  std::ifstream status("/proc/self/status");
+  double kilobytes = 0;
+  for (std::string word; status >> word;)
+    if (word == "VmHWM:")
+      status >> kilobytes;
+  return kilobytes * 1024 / 1e6;
+}
+
+void printInfo(const Program &program) {
+  for (size_t method = 0; method < program.numMethods(); ++method) {
+    const Signature &signature = program.signature(method);
+    printLine({"method ", signature.name});
+    for (const Port &port : signature.inputs)
+      printLine({"  input  ", port.name, ": ", describe(port, signature)});
+    for (const Port &port : signature.outputs)
+      printLine({"  output ", port.name, ": ", describe(port, signature)});
+    for (const Symbol &symbol : signature.symbols)
+      printLine({"  symbol ", symbol.name, ": ", symbol.min,
+                 symbol.max == INT64_MAX ? " or more" : join({" to ", symbol.max})});
+  }
+  std::string backends;
+  for (std::string_view backend : program.backends())
+    backends += join({backends.empty() ? "" : ", ", backend});
+  printLine({"back ends: ", backends.empty() ? "none" : backends});
+  printLine({"constants: ", program.constantBytes(), " bytes"});
+}
+
+void printOutputs(const Signature &signature, std::span<const Tensor> outputs) {
+  constexpr int64_t kShown = 5;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    std::printf("%s", join({signature.outputs[i].name, ": ", outputs[i].describe(), " ="}).c_str());
+    for (int64_t j = 0; j < std::min(kShown, outputs[i].size()); ++j)
+      std::printf(" %g", loadElement<double>(outputs[i], j));
+    std::puts(outputs[i].size() > kShown ? " ..." : "");
+  }
+}
+
+Status writeOutputs(const std::string &folder, std::span<const Tensor> outputs) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error)
+    return makeError("cannot create ", folder, ": ", error.message());
+  std::deque<AtomicFile> files;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    writeNpy(outputs[i], files.emplace_back(join({folder, "/", i, ".npy"})));
+    MODEL_TRY(files.back().finish());
+  }
+  for (AtomicFile &file : files)
+    MODEL_TRY(file.commit());
+  return {};
+}
+
+Status run(Options &options) {
+  Profile profile;
+  if (options.profile || !options.trace.empty())
+    options.instance.observer = [&](const OperatorEvent &event) { profile.record(event); };
+  Stopwatch loading;
+  MODEL_ASSIGN(program, Program::load(options.program));
+  MODEL_ASSIGN(method,
+               options.method.empty() ? Result<size_t>(0U) : program->findMethod(options.method));
+  MODEL_ASSIGN(instance, Instance::create(program, options.instance));
+  const double loadMs = loading.milliseconds();
+  MODEL_ASSIGN(set, gatherInputs(program->signature(method), options.sources));
+  if (options.info) {
+    printInfo(*program);
+    printLine({"packed weights: ", program->packedWeights().bytes(), " bytes"});
+    // Sizes may depend on data, so the one sure way to learn them is to run.
+    if (instance->run(set.inputs, method).ok())
+      printLine({"activations and workspace: ", instance->memoryUsed(), " bytes",
+                 program->signature(method).symbols.empty()
+                     ? ""
+                     : " (with dimensions of 1, or as --dim sets them)"});
+    return {};
+  }
+
+  Stopwatch first;
+  MODEL_ASSIGN(outputs, instance->run(set.inputs, method));
+  const double firstMs = first.milliseconds();
+  if (!options.outputDir.empty())
+    MODEL_TRY(writeOutputs(options.outputDir, outputs));
+  else if (!options.benchmarkRuns)
+    printOutputs(program->signature(method), outputs);
+
+  // The first run pays for planning and page faults, so a profile leaves it out.
+  std::vector<double> times;
+  profile.clear();
+  for (int64_t i = 0; i < std::max<int64_t>(options.benchmarkRuns, bool(options.instance.observer));
+       ++i) {
+    Stopwatch watch;
+    MODEL_TRY(instance->run(set.inputs, method).takeError());
+    times.push_back(watch.milliseconds());
+  }
+  if (options.profile)
+    profile.print(int64_t(times.size()));
+  if (options.benchmarkRuns) {
+    std::ranges::sort(times);
+    std::printf(options.json
+                    ? "{\"load_ms\": %.3f, \"first_ms\": %.3f, \"median_ms\": %.3f, "
+                      "\"peak_rss_mb\": %.1f}\n"
+                    : "load %.3f ms, first run %.3f ms, median %.3f ms, peak memory %.1f MB\n",
+                loadMs, firstMs, times[times.size() / 2], peakMegabytes());
+  }
+  return options.trace.empty() ? Status() : profile.writeTrace(options.trace);
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  Result<Options> options = parseOptions({argv + 1, argv + argc});
+  if (options.ok() && options->help) {
+    std::fputs(kUsage, stdout);
+    return 0;
+  }
+  Status status = options.ok() ? run(*options) : options.takeError();
+  if (!status.ok())
+    std::fprintf(stderr, "model-run: error: %s\n", std::string(status.message()).c_str());
+  return status.ok() ? 0 : 1;
+}

@@ -1,0 +1,60 @@
+// Translates into and out of the model dialect, and optimises nothing.
+
+#include "model-mlir/Pipelines/Tools.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/AsmState.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+using namespace mlir::model;
+namespace cl = llvm::cl;
+
+namespace {
+enum class Action : uint8_t { ImportOnnx, EmitProgram, ListOnnxOps };
+} // namespace
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  cl::OptionCategory category("model-translate options");
+  cl::opt<std::string> input(cl::Positional, cl::desc("<input>"), cl::init("-"), cl::cat(category));
+  cl::opt<std::string> output("o", cl::desc("The output file"), cl::value_desc("file"),
+                              cl::init("-"), cl::cat(category));
+  cl::opt<Action> action(
+      cl::desc("What to do:"), cl::Required, cl::cat(category),
+      cl::values(clEnumValN(Action::ImportOnnx, "import-onnx", "Translate an ONNX file into IR"),
+                 clEnumValN(Action::EmitProgram, "emit-program", "Write IR as a .mprog file"),
+                 clEnumValN(Action::ListOnnxOps, "list-onnx-ops",
+                            "List the ONNX operators that can be imported")));
+  cl::opt<bool> bytecode("emit-bytecode", cl::desc("Write IR as bytecode"), cl::cat(category));
+  cl::list<std::string> customOps(
+      "custom-op", cl::desc("An ONNX operator whose kernel the application registers"),
+      cl::value_desc("domain.Name"), cl::cat(category));
+  cl::HideUnrelatedOptions(category);
+  registerAsmPrinterCLOptions();
+  cl::ParseCommandLineOptions(argc, argv, "Translates into and out of the model dialect\n");
+
+  if (action == Action::ListOnnxOps) {
+    llvm::outs() << llvm::join(supportedOnnxOps(), "\n") << "\n";
+    return 0;
+  }
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  const ToolDiagnostics diagnostics(&context, "model-translate");
+  OwningOpRef<ModuleOp> module = action == Action::ImportOnnx
+                                     ? importOnnx(input, &context, {customOps})
+                                     : readIr(input, &context);
+  if (!module)
+    return 1;
+  AtomicFile file(output);
+  if (action == Action::EmitProgram) {
+    if (failed(writeProgram(*module, file)))
+      return 1;
+  } else if (FileStream stream(file); !bytecode) {
+    // Locations name the nodes, so they are part of a complete import.
+    module->print(stream, OpPrintingFlags().enableDebugInfo());
+  } else if (failed(writeBytecodeToFile(*module, stream))) {
+    return 1;
+  }
+  return failed(check(&context, file.commit()));
+}
