@@ -88,7 +88,9 @@ def main() -> None:
     options = parser.parse_args()
 
     cpu = Path("/proc/cpuinfo").read_text()
-    print(*re.findall(r"model name\s*: (.*)", cpu)[:1], *sorted(set(re.findall("avx2|avx512f", cpu))))
+    print(
+        *re.findall(r"model name\s*: (.*)", cpu)[:1], *sorted(set(re.findall("avx2|avx512f", cpu)))
+    )
     speedups: dict[int, list[float]] = {threads: [] for threads in options.threads}
     for name in options.names:
         print()

@@ -1,6 +1,6 @@
 """Writes further models, in the form of models.py, to show that nothing is special to its five.
 
-    more_models.py DIR NAME...
+more_models.py DIR NAME...
 """
 
 import sys
@@ -59,15 +59,19 @@ def gpt2() -> Model:
 
 
 def whisper_encoder() -> Model:
-    call = Call(pretrained("openai/whisper-tiny").encoder, ["input_features"], ["last_hidden_state"])
+    call = Call(
+        pretrained("openai/whisper-tiny").encoder, ["input_features"], ["last_hidden_state"]
+    )
     return Model(call, {"s30": {"x": torch.randn(1, 80, 3000)}})
 
 
 def whisper() -> Model:
     model = pretrained("openai/whisper-tiny", "WhisperForConditionalGeneration")
-    call = Call(model, ["input_features", "decoder_input_ids"], ["logits"], use_cache=False)
-    inputs = {"x": torch.randn(1, 80, 3000), "ids": torch.randint(100, 20000, (1, 16))}
-    return Model(call, {"t16": inputs}, {"ids": {1: "tokens"}})
+    names = ["input_features", "decoder_input_ids", "decoder_attention_mask"]
+    ids = torch.randint(100, 20000, (1, 16))
+    inputs = {"x": torch.randn(1, 80, 3000), "ids": ids, "mask": torch.ones_like(ids)}
+    dynamic = {"ids": {1: "tokens"}, "mask": {1: "tokens"}}
+    return Model(Call(model, names, ["logits"], use_cache=False), {"t16": inputs}, dynamic)
 
 
 def detr() -> Model:

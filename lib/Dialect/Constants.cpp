@@ -133,7 +133,7 @@ bool streamConstant(MLIRContext *context, Bytes bytes, function_ref<bool(Bytes)>
   return true;
 }
 
-static uint64_t mix(uint64_t hash, Bytes bytes) {
+uint64_t mixHash(uint64_t hash, Bytes bytes) {
   return hash * 31 +
          llvm::xxh3_64bits(ArrayRef(reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size()));
 }
@@ -141,7 +141,7 @@ static uint64_t mix(uint64_t hash, Bytes bytes) {
 uint64_t BytesIndex::hashAll(Bytes bytes) const {
   uint64_t hash = 0;
   streamConstant(context, bytes, [&](Bytes piece) {
-    hash = mix(hash, piece);
+    hash = mixHash(hash, piece);
     return true;
   });
   return hash;
@@ -161,7 +161,7 @@ size_t BytesIndex::add(Bytes bytes) {
   if (!isNewAddress)
     return known->second;
   auto [first, isNewSample] = bySample.try_emplace(
-      mix(bytes.size(), bytes.first(std::min(bytes.size(), kMaxInlineBytes))), items.size());
+      mixHash(bytes.size(), bytes.first(std::min(bytes.size(), kMaxInlineBytes))), items.size());
   if (!isNewSample) {
     if (std::optional<size_t> earlier = std::exchange(first->second, std::nullopt))
       byContent.emplace(hashAll(items[*earlier]), *earlier);

@@ -98,6 +98,33 @@ LogicalResult powerToProduct(PowOp op, PatternRewriter &rewriter) {
   return rewriter.notifyMatchFailure(op, "neither a square nor a cube");
 }
 
+/// The x and the axis of a reduction along one axis that keeps it.
+template <typename Reduce> std::pair<Value, int64_t> reducedLine(Value value) {
+  auto reduce = value ? value.getDefiningOp<Reduce>() : nullptr;
+  return reduce && reduce.getKeepDims() && reduce.getAxes().size() == 1
+             ? std::pair<Value, int64_t>(reduce.getInput(), reduce.getAxes()[0])
+             : std::pair<Value, int64_t>();
+}
+
+/// With d = x - max(x): exp(d) / sum(exp(d)), and d - log(sum(exp(d))).
+template <typename Op> LogicalResult recomposeSoftmax(Op op, PatternRewriter &rewriter) {
+  constexpr bool kIsLog = std::is_same_v<Op, SubOp>;
+  auto log = op.getRhs().template getDefiningOp<LogOp>();
+  auto [terms, axis] = reducedLine<ReduceSumOp>(!kIsLog ? Value(op.getRhs())
+                                                : log   ? Value(log.getInput())
+                                                        : Value());
+  auto exp = terms ? terms.template getDefiningOp<ExpOp>() : nullptr;
+  auto shifted = exp ? exp.getInput().template getDefiningOp<SubOp>() : nullptr;
+  if (!shifted || op.getLhs() != (kIsLog ? Value(shifted) : terms) ||
+      reducedLine<ReduceMaxOp>(shifted.getRhs()) !=
+          std::pair<Value, int64_t>(shifted.getLhs(), axis))
+    return rewriter.notifyMatchFailure(op, "it is no softmax");
+  return replaceOp(
+      rewriter, op,
+      GraphBuilder(rewriter, op.getLoc())
+          .op(kIsLog ? "log_softmax" : "softmax", {shifted.getLhs()}, {{"axis", axis}}));
+}
+
 /// Where the sizes allow, `same_*` padding and a pooling's ceil mode become explicit pads.
 template <typename Op> LogicalResult makePadsExplicit(Op op, PatternRewriter &rewriter) {
   constexpr bool kIsConv = std::is_same_v<Op, ConvOp>;
@@ -170,6 +197,7 @@ void populateSimplifyPatterns(RewritePatternSet &patterns) {
       .add(reshapeOfView)
       .add(dropEmptyParts);
   patterns.add(dropFactorOfOne).add(simplifyDiv).add(powerToProduct).add(inlineProvenBranch);
+  patterns.add(recomposeSoftmax<DivOp>).add(recomposeSoftmax<SubOp>);
   patterns.add(makePadsExplicit<ConvOp>)
       .add(makePadsExplicit<MaxPoolOp>)
       .add(makePadsExplicit<AvgPoolOp>);

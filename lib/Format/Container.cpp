@@ -26,6 +26,8 @@ Result<Container> openContainer(std::span<const std::byte> file) {
   if (reinterpret_cast<uintptr_t>(file.data()) % 16)
     return makeError("a program in memory must be aligned to 16 bytes");
 
+  uint64_t contentHash = 0;
+  std::memcpy(&contentHash, file.data() + end, sizeof contentHash);
   const auto *buffer = reinterpret_cast<const uint8_t *>(file.data()) + sizeof header;
   bool framed =
       header.version > 0 && header.dataOffset % kAlignment == 0 && header.dataOffset > 0 &&
@@ -36,7 +38,8 @@ Result<Container> openContainer(std::span<const std::byte> file) {
     flatbuffers::Verifier verifier(buffer, header.flatBufferSize, 2 * kMaxNesting + 8,
                                    header.flatBufferSize);
     if (fb::VerifyProgramBuffer(verifier))
-      return Container{fb::GetProgram(buffer), file.subspan(header.dataOffset, header.dataSize)};
+      return Container{fb::GetProgram(buffer), file.subspan(header.dataOffset, header.dataSize),
+                       contentHash};
   }
   return makeError("the program is damaged");
 }

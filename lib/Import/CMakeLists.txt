@@ -2,7 +2,8 @@ model_mlir_library(Import
   Attention.cpp Einsum.cpp ImportBuilder.cpp
   ONNX/AttentionOps.cpp ONNX/ControlOps.cpp ONNX/ElementwiseOps.cpp ONNX/GraphImporter.cpp
   ONNX/IndexOps.cpp ONNX/LayoutOps.cpp ONNX/MicrosoftOps.cpp
-  ONNX/NeuralOps.cpp ONNX/Node.cpp ONNX/Proto.cpp
+  ONNX/NeuralOps.cpp ONNX/Node.cpp ONNX/PackOps.cpp
+  ONNX/Proto.cpp
   ONNX/QuantizedOps.cpp ONNX/RecurrentOps.cpp ONNX/ReduceOps.cpp ONNX/SignalOps.cpp ONNX/Tensors.cpp
   ONNX/WindowOps.cpp
   LINK ModelMLIR::Transforms)

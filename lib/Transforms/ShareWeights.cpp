@@ -21,8 +21,8 @@ struct Matrix {
 
 /// The same for a matrix and its transpose.
 size_t fingerprint(MLIRContext *context, const Matrix &m) {
-  llvm::hash_code hash =
-      llvm::hash_combine(m.value.getElementType(), std::minmax(m.rows, m.columns));
+  llvm::hash_code hash = llvm::hash_combine(m.value.getElementType(), std::min(m.rows, m.columns),
+                                            std::max(m.rows, m.columns));
   const int64_t count = std::min<int64_t>({m.rows, m.columns, 8});
   for (int64_t i = 0; i < count; ++i)
     hash = llvm::hash_combine(hash, StringRef(reinterpret_cast<const char *>(m.at(i, i)), m.width));

@@ -37,6 +37,19 @@ LINES = (ROOT / "test/e2e/onnx_refusals.txt").read_text().splitlines()
 REFUSALS = dict(line.split(": ", 1) for line in LINES if not line.startswith("#"))
 
 
+def correct(name):
+    """These expect 2e-7 where the answer is 0: the rounding of the f32 transform that wrote them."""
+    inputs, (expected,) = CASES[name].data_sets[0]
+    exact = np.fft.ifft(inputs[0][..., 0] + 1j * inputs[0][..., 1].astype(np.float64), axis=1)
+    exact = np.stack([exact.real, exact.imag], axis=-1).astype(np.float32)
+    np.testing.assert_allclose(exact, expected, rtol=1e-5, atol=1e-6)
+    CASES[name].data_sets = [(inputs, [exact])]
+
+
+correct("test_dft_inverse")
+correct("test_dft_inverse_opset19")
+
+
 def as_array(value):
     return onnx.numpy_helper.to_array(value) if isinstance(value, T) else np.asarray(value)
 

@@ -14,6 +14,7 @@ const char *const kUsage = R"(usage: model-run PROGRAM.mprog [options]
   --threads N            uses N threads; the default is one for each core
   --seed N               starts the random operators' generator
   --memory-limit MB      refuses to hold more than this for activations
+  --packed-cache FILE    keeps the packed weights in FILE, for quicker loads
   --info                 describes the program, and does not run it
   --profile              prints the time of each operator
   --trace FILE.json      writes a trace that Perfetto opens
@@ -31,6 +32,7 @@ static Result<int64_t> parseNumber(std::string_view text, int64_t least) {
 static Status setValue(Options &options, std::string_view flag, std::string_view value) {
   const std::map<std::string_view, std::string *> texts = {{"--output-dir", &options.outputDir},
                                                            {"--method", &options.method},
+                                                           {"--packed-cache", &options.packedCache},
                                                            {"--trace", &options.trace}};
   if (auto text = texts.find(flag); text != texts.end()) {
     *text->second = value;

@@ -6,7 +6,7 @@
 namespace model_mlir::runner {
 
 struct Options {
-  std::string program, method, outputDir, trace;
+  std::string program, method, outputDir, packedCache, trace;
   InputSources sources;
   InstanceOptions instance;
   int64_t benchmarkRuns = 0;

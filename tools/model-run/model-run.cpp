@@ -3,6 +3,7 @@
 #include "Options.h"
 #include "Profile.h"
 #include "model-mlir/Runtime/Npy.h"
+#include "model-mlir/Runtime/PackedCache.h"
 #include "model-mlir/Runtime/Scalars.h"
 
 #include <chrono>
@@ -91,7 +92,10 @@ Status run(Options &options) {
   MODEL_ASSIGN(program, Program::load(options.program));
   MODEL_ASSIGN(method,
                options.method.empty() ? Result<size_t>(0U) : program->findMethod(options.method));
-  MODEL_ASSIGN(instance, Instance::create(program, options.instance));
+  MODEL_ASSIGN(instance,
+               options.packedCache.empty()
+                   ? Instance::create(program, options.instance)
+                   : createWithPackedCache(program, options.packedCache, options.instance));
   const double loadMs = loading.milliseconds();
   MODEL_ASSIGN(set, gatherInputs(program->signature(method), options.sources));
   if (options.info) {

@@ -53,6 +53,9 @@ void discardConstant(ElementsAttr value);
 /// Gives back the memory of bytes that were read from a mapped file. They stay readable.
 void releasePages(MLIRContext *context, Bytes bytes);
 
+/// Extends a hash, the same way on every machine.
+uint64_t mixHash(uint64_t hash, Bytes bytes);
+
 /// Finds byte strings that are equal, reading little of those that are not. It borrows them.
 class BytesIndex {
 public:

@@ -32,17 +32,17 @@ def Model_ArgMinOp : Model_ArgOp<"arg_min", "The first, or last, index of the le
 
 class Model_SoftmaxFamily<string mnemonic, string text> : Model_Op<mnemonic, "softmax"> {
   let summary = text;
-  let arguments = (ins Model_F32:$input, I64Attr:$axis);
+  let arguments = (ins Model_Floats:$input, I64Attr:$axis);
   let attrStruct = "Softmax";
 }
 
 def Model_SoftmaxOp : Model_SoftmaxFamily<"softmax", "exp(x) / sum(exp(x)) along an axis">;
 def Model_LogSoftmaxOp : Model_SoftmaxFamily<"log_softmax", "The logarithm of softmax">;
 
-def Model_ScanKind : Model_Choice<"ScanKind", ["sum", "product"]>;
+def Model_ScanKind : Model_Choice<"ScanKind", ["sum", "product", "log_sum_exp"]>;
 
 def Model_CumulateOp : Model_Op<"cumulate", "cumulate"> {
-  let summary = "Running sums or products along the axis that `axis` holds";
+  let summary = "Running sums, products or log-sum-exps along the axis that `axis` holds";
   let arguments = (ins Model_Numbers:$input, Model_Shape:$axis, Model_OneOf<Model_ScanKind>:$kind,
                        Model_Flag:$exclusive, Model_Flag:$reverse);
 }

@@ -11,7 +11,8 @@ struct Program;
 } // namespace fb
 
 constexpr uint32_t kFormatVersion = 1;
-/// Constants start at multiples of this, and as many spare bytes follow the last one.
+/// Constants start at multiples of this. As many bytes follow the data, for kernels to read past
+/// it; their first eight hold a hash of the FlatBuffer and the data.
 constexpr size_t kAlignment = 64;
 constexpr unsigned kMaxNesting = 32;
 
@@ -27,6 +28,7 @@ struct Header {
 struct Container {
   const fb::Program *program;
   std::span<const std::byte> data;
+  uint64_t contentHash;
 };
 
 /// Checks the header and the FlatBuffer's structure. The result borrows `file`.

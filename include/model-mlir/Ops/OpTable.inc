@@ -14,7 +14,7 @@ enum class PadMode : uint8_t { Constant, Reflect, Edge, Wrap };
 enum class Padding : uint8_t { Explicit, SameUpper, SameLower };
 enum class Reduction : uint8_t { None, Add, Mul, Min, Max };
 enum class Rounding : uint8_t { RoundPreferFloor, RoundPreferCeil, Floor, Ceil };
-enum class ScanKind : uint8_t { Sum, Product };
+enum class ScanKind : uint8_t { Sum, Product, LogSumExp };
 enum class WeightLayout : uint8_t { OutIn, InOut };
 
 struct AddAttrs {
@@ -421,7 +421,7 @@ static constexpr std::string_view kPadModeCases[] = {"constant", "reflect", "edg
 static constexpr std::string_view kPaddingCases[] = {"explicit", "same_upper", "same_lower"};
 static constexpr std::string_view kReductionCases[] = {"none", "add", "mul", "min", "max"};
 static constexpr std::string_view kRoundingCases[] = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
-static constexpr std::string_view kScanKindCases[] = {"sum", "product"};
+static constexpr std::string_view kScanKindCases[] = {"sum", "product", "log_sum_exp"};
 static constexpr std::string_view kWeightLayoutCases[] = {"out_in", "in_out"};
 
 static constexpr OperandDef kAbsOperands[] = {{kNumberTypes, Arity::Required, false}};
@@ -721,7 +721,7 @@ static constexpr AttrField kSoftmaxAttrs[] = {
     {"axis", AttrKind::Int, offsetof(SoftmaxAttrs, axis)},
 };
 static_assert(sizeof(SoftmaxAttrs) <= AttrStorage::kBytes);
-static constexpr OperandDef kLogSoftmaxOperands[] = {{kF32Type, Arity::Required, false}};
+static constexpr OperandDef kLogSoftmaxOperands[] = {{kFloatTypes, Arity::Required, false}};
 constinit const OpDef kLogSoftmax = {"log_softmax", 1, rules::softmax, kLogSoftmaxOperands, kSoftmaxAttrs, 0};
 
 static constexpr OperandDef kLstmOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kIndexTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
@@ -916,7 +916,7 @@ static_assert(sizeof(SliceAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kSliceOperands[] = {{kAnyType, Arity::Required, false}, {kI64Type, Arity::Required, true}, {kI64Type, Arity::Required, true}, {kI64Type, Arity::Required, true}};
 constinit const OpDef kSlice = {"slice", 1, rules::slice, kSliceOperands, kSliceAttrs, 0};
 
-static constexpr OperandDef kSoftmaxOperands[] = {{kF32Type, Arity::Required, false}};
+static constexpr OperandDef kSoftmaxOperands[] = {{kFloatTypes, Arity::Required, false}};
 constinit const OpDef kSoftmax = {"softmax", 1, rules::softmax, kSoftmaxOperands, kSoftmaxAttrs, 0};
 
 static constexpr OperandDef kSoftplusOperands[] = {{kFloatTypes, Arity::Required, false}};

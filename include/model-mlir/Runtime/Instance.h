@@ -22,6 +22,8 @@ struct OperatorEvent {
   int64_t startNanoseconds, nanoseconds;
 };
 
+constexpr unsigned kMaxThreads = 1024;
+
 struct InstanceOptions {
   /// With 0, one for each core.
   unsigned threads = 0;

@@ -32,13 +32,16 @@ public:
   /// `format` must hold everything besides the weight's type and shape that packing depends on.
   Key keyFor(const Tensor &weight, const Tensor *bias, std::initializer_list<int64_t> format) const;
 
-  /// Hold this while calling find, allocate and insert.
+  /// Hold this while calling the five functions below.
   std::mutex &mutex() { return guard; }
   /// Empty if the weight has not been packed.
   Bytes find(const Key &key) const;
   /// Gives zeroed memory that lives as long as the program, or null.
   std::byte *allocate(size_t bytes);
   void insert(const Key &key, Bytes packed) { entries[key] = packed; }
+  const std::map<Key, Bytes> &all() const { return entries; }
+  /// For entries that were inserted from a file.
+  void keepMapped(std::shared_ptr<MappedFile> file) { caches.push_back(std::move(file)); }
   /// Gives back the pages of a constant that has been packed.
   void release(Bytes constant) const {
     if (source)
@@ -69,6 +72,7 @@ private:
   const MappedFile *source = nullptr;
   mutable std::mutex guard;
   std::map<Key, Bytes> entries;
+  std::vector<std::shared_ptr<MappedFile>> caches;
   std::vector<Buffer> chunks;
   size_t usedInChunk = 0;
 };

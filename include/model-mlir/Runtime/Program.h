@@ -48,6 +48,8 @@ public:
   /// The back ends whose regions the program has.
   std::span<const std::string_view> backends() const { return backendNames; }
   size_t constantBytes() const { return dataBytes; }
+  /// The compiler's hash of the file, which tells programs apart.
+  uint64_t contentHash() const { return hash; }
   /// The weights that instances have packed so far.
   PackedWeights &packedWeights() const { return packed; }
 
@@ -59,6 +61,7 @@ private:
   std::vector<Method> methods;
   std::vector<std::string_view> backendNames;
   size_t dataBytes = 0;
+  uint64_t hash = 0;
   mutable PackedWeights packed;
 };
 

@@ -87,6 +87,55 @@ void causalConv(Node &n) {
              n.part(joined, 2, length, length + history)});
 }
 
+/// A loop over the tokens, with a state of [batch, heads, key width, value width].
+void linearAttention(Node &n) {
+  n.ignore({"chunk_size"});
+  const StringRef rule = n.text("update_rule", "gated_delta");
+  if (!llvm::is_contained<StringRef>({"linear", "gated", "delta", "gated_delta"}, rule))
+    fail("there is no update rule '", Text(rule), "'");
+  const int64_t keyHeads = n.integer("kv_num_heads"), valueHeads = n.integer("v_num_heads", 0),
+                heads = valueHeads ? valueHeads : keyHeads;
+  // As [tokens, batch, heads, rows, width], so that a step's products are matmuls.
+  auto byToken = [&](size_t index, Dim count, Dim rows = 1) {
+    const DimList d = n.dims(n.input(index, 3, 3));
+    return n.moveAxis(n.view(n.cast(n.input(index), DType::F32),
+                             {d[0], d[1], count, rows, floorDiv(d[2], count * rows)}),
+                      1, 0);
+  };
+  auto forEachHead = [&](Value x) {
+    return heads == keyHeads
+               ? x
+               : n.gather(x, n.div(n.indices(heads), n.tensorOf(floorDiv(heads, keyHeads))), 2);
+  };
+  Value queries = forEachHead(byToken(0, keyHeads, floorDiv(n.integer("q_num_heads"), keyHeads))),
+        keys = forEachHead(byToken(1, keyHeads)), values = byToken(2, heads);
+  Value decays = rule.starts_with("gated") ? n.op("exp", byToken(4, heads)) : Value();
+  Value rates = rule.ends_with("delta") ? byToken(5, n.dims(n.input(5, 3, 3))[2]) : Value();
+  const DimList k = n.dims(keys), v = n.dims(values);
+  Value start = n.optional(3) ? n.cast(n.input(3), DType::F32)
+                              : n.expand(n.scalar(DType::F32, 0), {k[1], heads, k[4], v[4]});
+  Value always = n.scalar(DType::Bool, 1);
+  const SmallVector<Value> results =
+      repeat(n, n.tensorOf(k[0]), always, start, [&](ValueRange arguments) {
+        auto now = [&](Value sequence) { return n.gather(sequence, arguments[0]); };
+        Value state = decays ? n.mul(arguments[1], n.moveAxis(now(decays), 3, 2)) : arguments[1],
+              value = now(values);
+        value = rates ? n.mul(now(rates), n.sub(value, n.matmul(now(keys), state))) : value;
+        state = n.add(state, n.mul(n.moveAxis(now(keys), 3, 2), value));
+        SmallVector<Value> yields = {always, state, n.matmul(now(queries), state)};
+        yields.append(n.wants(2), state);
+        return yields;
+      });
+  const double scale = n.real("scale", 0);
+  Value output =
+      n.mul(results[1], scale != 0 ? scale : 1 / std::sqrt(double(n.staticSize(keys, 4))));
+  const DType stateType = dtypeOf(n.optional(3) ? n.input(3) : n.input(0));
+  n.outputs({n.cast(n.flattenFrom(n.moveAxis(output, 0, 1), 2), dtypeOf(n.input(0))),
+             n.cast(results[0], stateType)});
+  if (n.wants(2))
+    n.output(n.cast(n.moveAxis(results[2], 0, 1), stateType), 2);
+}
+
 void groupedMatmul(Node &n) {
   Value chosen = n.gather(n.input(1, 3, 3), n.input(2, 2, 2));
   Value rows = n.unsqueeze(n.input(0, 2, 2), {1, 2});
@@ -101,6 +150,7 @@ void addAttentionOps(Handlers &ops) {
   ops["Attention"] = attention;
   ops["CausalConvWithState"] = causalConv;
   ops["GroupedMatMul"] = groupedMatmul;
+  ops["LinearAttention"] = linearAttention;
   ops["RotaryEmbedding"] = rotaryEmbedding;
 }
 

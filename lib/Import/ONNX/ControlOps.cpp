@@ -62,10 +62,8 @@ SmallVector<Value> branch(Node &n, Value condition, function_ref<SmallVector<Val
   return op.getResults();
 }
 
-/// `body` takes the iteration's number and the carried values, and yields as model.loop's region
-/// does.
-static SmallVector<Value> repeat(Node &n, Value trips, Value condition, ArrayRef<Value> carried,
-                                 function_ref<SmallVector<Value>(ValueRange)> body) {
+SmallVector<Value> repeat(Node &n, Value trips, Value condition, ArrayRef<Value> carried,
+                          function_ref<SmallVector<Value>(ValueRange)> body) {
   if (dtypeOf(trips) != DType::I64 || dtypeOf(condition) != DType::Bool)
     fail("the count must be an i64, and the condition a boolean");
   SmallVector<Type> arguments = {tensorType(n.context(), DType::I64, {})};

@@ -16,8 +16,8 @@ const Handlers &allHandlers() {
   static const Handlers handlers = [] {
     Handlers ops;
     for (auto *add : {addAttentionOps, addControlOps, addElementwiseOps, addIndexOps, addLayoutOps,
-                      addMicrosoftOps, addNeuralOps, addQuantizedOps, addRecurrentOps, addReduceOps,
-                      addSignalOps, addWindowOps})
+                      addMicrosoftOps, addNeuralOps, addPackOps, addQuantizedOps, addRecurrentOps,
+                      addReduceOps, addSignalOps, addWindowOps})
       add(ops);
     return ops;
   }();

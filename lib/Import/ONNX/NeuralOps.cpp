@@ -6,16 +6,19 @@ namespace mlir::model::onnx {
 namespace {
 
 void gemm(Node &n) {
-  auto operand = [&](size_t index, Text transposed) {
-    return n.flag(transposed) ? n.permute(n.input(index, 2, 2), {1, 0}) : n.input(index, 2, 2);
+  auto operand = [&](Value x, Text transposed) {
+    return n.flag(transposed) && rankOf(x) > 1 ? n.moveAxis(x, -1, -2) : x;
   };
-  Value a = operand(0, "transA"), b = operand(1, "transB"), bias = n.optional(2);
+  Value a = operand(n.input(0, 1), "transA"), b = operand(n.input(1, 2, 2), "transB"),
+        bias = n.optional(2);
   const double alpha = n.real("alpha", 1), beta = n.real("beta", 1);
-  if (contains(kWeightTypes, dtypeOf(a)))
+  if (rankOf(a) == 2 && contains(kWeightTypes, dtypeOf(a)))
     return n.output(n.op("addmm", {bias ? bias : n.scalarLike(a, 0), a, b},
                          {{"alpha", alpha}, {"beta", bias ? beta : 0}}));
+  if (!isFloat(dtypeOf(a)) && (alpha != std::trunc(alpha) || beta != std::trunc(beta)))
+    fail("integers cannot be scaled by a fraction");
   Value result = n.mul(n.matmul(a, b), alpha);
-  n.output(bias ? n.add(result, n.mul(bias, beta)) : result);
+  n.output(bias && beta != 0 ? n.add(result, n.mul(bias, beta)) : result);
 }
 
 struct Moments {
@@ -95,9 +98,10 @@ void lpNorm(Node &n) {
 }
 
 void meanVarianceNorm(Node &n) {
-  const Moments moments(n, n.input(0),
-                        n.axesIn(n.integers("axes", IntList{0, 2, 3}), rankOf(n.input(0))));
-  n.output(n.div(moments.centred, n.add(n.op("sqrt", moments.variance), 1e-9)));
+  const int64_t rank = rankOf(n.input(0));
+  const IntList axes = n.axesIn(n.integers("axes", IntList{0, 2, 3}), rank);
+  const Moments moments(n, n.input(0), axes.empty() ? iota(0, rank) : axes);
+  n.output(n.div(moments.centred, n.add(n.op("sqrt", moments.variance), n.real("epsilon", 1e-9))));
 }
 
 /// The mean of the squares of neighbouring channels is a pooling along them.

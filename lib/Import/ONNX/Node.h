@@ -87,6 +87,7 @@ void addIndexOps(Handlers &ops);
 void addLayoutOps(Handlers &ops);
 void addMicrosoftOps(Handlers &ops);
 void addNeuralOps(Handlers &ops);
+void addPackOps(Handlers &ops);
 void addQuantizedOps(Handlers &ops);
 void addRecurrentOps(Handlers &ops);
 void addReduceOps(Handlers &ops);
@@ -96,6 +97,11 @@ void addWindowOps(Handlers &ops);
 /// Builds both branches of a model.if, or the one that a known condition takes.
 SmallVector<Value> branch(Node &n, Value condition,
                           function_ref<SmallVector<Value>(bool taken)> build);
+
+/// Builds a model.loop. `body` takes the iteration's number and the carried values, and gives what
+/// the region yields.
+SmallVector<Value> repeat(Node &n, Value trips, Value condition, ArrayRef<Value> carried,
+                          function_ref<SmallVector<Value>(ValueRange)> body);
 
 /// For axes that are known only at run time: a boolean for each of `rank` axes.
 Value axisMask(Node &n, Value axes, int64_t rank);

@@ -122,6 +122,10 @@ void addReduceOps(Handlers &ops) {
   ops["ArgMin"] = argReduction("arg_min");
   ops["CumProd"] = cumulation("product");
   ops["CumSum"] = cumulation("sum");
+  ops["LogCumSumExp"] = [](Node &n) {
+    n.output(
+        n.op("cumulate", {n.input(0), n.shape(n.axis(n.input(0), 0))}, {{"kind", "log_sum_exp"}}));
+  };
   ops["LogSoftmax"] = softmax("log_softmax");
   ops["Softmax"] = softmax("softmax");
   ops["NegativeLogLikelihoodLoss"] = [](Node &n) { n.output(likelihoodLoss(n, n.input(0))); };

@@ -96,7 +96,7 @@ Value dftAlong(Node &n, int64_t axis) {
   const Dim size = n.dims(x)[axis];
   return n.op("dft",
               {x, n.optional(1) ? n.toShape(n.input(1))
-                                : n.shapeOf(inverse && onesided ? (size - 1) * 2 : size)},
+                                : n.shapeOf(inverse && onesided ? maxOf((size - 1) * 2, 1) : size)},
               {{"axis", axis}, {"inverse", inverse}, {"onesided", onesided}});
 }
 
@@ -198,7 +198,11 @@ void addSignalOps(Handlers &ops) {
 
   ops["BlackmanWindow"] = cosineWindow(0.42, 0.5, 0.08);
   ops["DFT"] = dft;
-  ops["HammingWindow"] = cosineWindow(25.0 / 46, 21.0 / 46, 0);
+  ops["HammingWindow"] = [](Node &n) {
+    const bool isRounded = n.opset >= 29;
+    cosineWindow(n.real("alpha", isRounded ? 0.54 : 25.0 / 46),
+                 n.real("beta", isRounded ? 0.46 : 21.0 / 46), 0)(n);
+  };
   ops["HannWindow"] = cosineWindow(0.5, 0.5, 0);
   ops["STFT"] = stft;
 

@@ -95,6 +95,15 @@ void maxPool(Node &n) {
   n.output(columnMajor ? n.gather(columnMajorPositions(n, x), indices) : indices, 1);
 }
 
+void averagePool(Node &n) {
+  // Without dilation PyTorch settles it: what a window has beyond the padding does not count.
+  if (n.flag("count_include_pad") && n.flag("ceil_mode") &&
+      llvm::any_of(Window(n).dilations, [](int64_t step) { return step > 1; }))
+    fail("dilations with ceil_mode and count_include_pad are not supported: ONNX and ONNX Runtime "
+         "divide by different counts");
+  n.output(n.op("avg_pool", n.input(0), poolAttrs(n, n.flag("count_include_pad"))));
+}
+
 void maxUnpool(Node &n) {
   Value x = n.input(0);
   const Window w(n);
@@ -102,14 +111,11 @@ void maxUnpool(Node &n) {
   DimList sizes = n.dims(x);
   for (size_t i = 0; i < std::min(w.count, kernel.size()); ++i)
     sizes[i + 2] = (sizes[i + 2] - 1) * w.strides[i] + kernel[i] - w.pads[i] - w.pads[w.count + i];
-  Value flat = n.op("scatter_elements",
-                    {n.expand(n.scalarLike(x, 0), n.productOf(sizes)), n.flattenFrom(n.input(1), 0),
-                     n.flattenFrom(x, 0)},
-                    {{"axis", 0}});
-  Value result = n.view(flat, sizes);
-  for (auto [axis, size] : llvm::enumerate(n.optional(2) ? n.elements(n.input(2)) : DimList()))
-    result = n.padAxis(result, int64_t(axis), 0, size - sizes[n.axisIn(int64_t(axis), rankOf(x))]);
-  n.output(result);
+  sizes = n.optional(2) ? n.elements(n.input(2)) : sizes;
+  Value zeros = n.expand(n.scalarLike(x, 0), n.productOf(sizes));
+  n.output(n.view(n.op("scatter_elements",
+                       {zeros, n.flattenFrom(n.input(1), 0), n.flattenFrom(x, 0)}, {{"axis", 0}}),
+                  sizes));
 }
 
 /// (the sum of |x|^p)^(1/p)
@@ -175,9 +181,7 @@ void col2Im(Node &n) {
 } // namespace
 
 void addWindowOps(Handlers &ops) {
-  ops["AveragePool"] = [](Node &n) {
-    n.output(n.op("avg_pool", n.input(0), poolAttrs(n, n.flag("count_include_pad"))));
-  };
+  ops["AveragePool"] = averagePool;
   ops["Col2Im"] = col2Im;
   ops["Conv"] = conv;
   ops["ConvTranspose"] = convTranspose;

@@ -151,7 +151,7 @@ Instance::~Instance() = default;
 
 Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program> program,
                                                    InstanceOptions options) {
-  constexpr unsigned kMaxThreads = 1024;
+
   if (options.threads > kMaxThreads)
     return makeError("at most ", kMaxThreads, " threads can be used");
   std::unique_ptr<Instance> instance(new Instance);

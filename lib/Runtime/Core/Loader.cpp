@@ -32,6 +32,7 @@ public:
     MODEL_ASSIGN(container, openContainer(bytes));
     auto program = std::make_shared<Program>();
     program->file = std::move(file);
+    program->hash = container.contentHash;
     program->dataBytes = container.data.size();
     program->packed.attach(container.data, program->file.get());
     Loader loader(*program, container, registry);

@@ -60,7 +60,8 @@ Status conv(const Call &call) {
 class PackedConv : public Operator {
   Status prepare(const Call &call) override {
     const ConvWeight weight = weightOf(call);
-    algorithm = &exactAlgorithm(weight);
+    algorithm = winogradFor(convWindow(call), weight);
+    algorithm = algorithm ? algorithm : &exactAlgorithm(weight);
     MODEL_ASSIGN(memory, call.resources->packed.get(
                              call.input(1), {algorithm->id, simd::panelWidth(), weight.groups},
                              algorithm->packedFloats(weight) * sizeof(float), [&](std::byte *to) {

@@ -37,6 +37,8 @@ struct ConvAlgorithm {
 extern const ConvAlgorithm kDirectConv;
 /// For one input and one output channel in each group.
 extern const ConvAlgorithm kDepthwiseConv;
+/// Winograd's algorithm, if it is the quicker for this window, whose sizes may be kDynamic.
+const ConvAlgorithm *winogradFor(const Window &window, const ConvWeight &weight);
 
 } // namespace model_mlir::kernels
 

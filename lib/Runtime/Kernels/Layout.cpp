@@ -128,8 +128,9 @@ Status pad(const Call &call) {
   for (size_t i = 0; i < attrs.axes.size(); ++i) {
     int64_t axis = attrs.axes[i], front = call.data<int64_t>(1)[i],
             back = call.data<int64_t>(1)[attrs.axes.size() + i];
+    // Cropping more than the whole axis leaves nothing, whatever the amounts.
     if (std::min(front, back) < -size[axis])
-      return makeError("a negative pad crops more than the whole axis");
+      std::tie(front, back) = std::pair(-size[axis], int64_t(1));
     before[axis] = std::max<int64_t>(front, 0);
     low[axis] = before[axis] - front;
     size[axis] -= low[axis] - std::min<int64_t>(back, 0);

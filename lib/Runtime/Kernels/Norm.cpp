@@ -1,5 +1,6 @@
 #include "Kernels/Define.h"
 #include "Kernels/Strided.h"
+#include "Kernels/Widen.h"
 #include "Simd/Simd.h"
 
 namespace model_mlir::kernels {
@@ -32,37 +33,45 @@ Status batchNorm(const Call &call) {
   return {};
 }
 
-void logSoftmaxRow(const float *x, float *y, int64_t count) {
-  const float peak = *std::max_element(x, x + count);
-  double total = 0;
-  for (int64_t i = 0; i < count; ++i)
-    total += std::exp(x[i] - peak);
-  std::transform(x, x + count, y,
-                 [&, shift = float(std::log(total))](float value) { return value - peak - shift; });
+/// The greatest term, which is 1, stays out of the sum, so that a probability near 1 keeps its
+/// logarithm.
+void logSoftmaxRow(double *x, int64_t count) {
+  const double *greatest = std::max_element(x, x + count), peak = *greatest;
+  double others = 0;
+  for (const double *term = x; term < x + count; ++term)
+    others += term == greatest ? *term - peak : std::exp(*term - peak);
+  std::transform(x, x + count, x,
+                 [peak, shift = std::log1p(others)](double value) { return value - peak - shift; });
 }
 
-void softmaxRow(const float *x, float *y, int64_t count) { simd::softmax(x, nullptr, 1, y, count); }
-
-template <auto Row> Status alongAxis(const Call &call) {
-  AroundAxis around(call.input(0).shape, call.attrs<SoftmaxAttrs>().axis);
-  const float *input = call.data(0);
-  float *output = call.output().as();
-  if (around.inner == 1) {
+template <bool Logarithm> Status softmax(const Call &call) {
+  const Tensor &input = call.input(0), &output = call.output();
+  const AroundAxis around(input.shape, call.attrs<SoftmaxAttrs>().axis);
+  const bool isVectorised = !Logarithm && input.type == DType::F32;
+  if (isVectorised && around.inner == 1) {
     call.pool().forRanges(around.outer, 4 * around.size, [&](int64_t first, int64_t last) {
       for (int64_t row = first; row < last; ++row)
-        Row(input + row * around.size, output + row * around.size, around.size);
+        simd::softmax(input.as() + row * around.size, nullptr, 1, output.as() + row * around.size,
+                      around.size);
     });
     return {};
   }
-  MODEL_ASSIGN(workspace, call.workspace(around.size, call.pool().size()));
+  MODEL_ASSIGN(workspace, call.workspace<double>(around.size, call.pool().size()));
   call.pool().forEach(around.lines(), [&](int64_t line, int64_t thread) {
-    float *row = workspace + thread * around.size;
     const int64_t start = around.start(line, around.size);
+    double *row = workspace + thread * around.size;
+    if (isVectorised) {
+      auto *floats = reinterpret_cast<float *>(row);
+      widen(input, start, around.inner, around.size, floats);
+      simd::softmax(floats, nullptr, 1, floats, around.size);
+      for (int64_t i = 0; i < around.size; ++i)
+        output.as()[start + i * around.inner] = floats[i];
+      return;
+    }
+    widen(input, start, around.inner, around.size, row);
+    logSoftmaxRow(row, around.size);
     for (int64_t i = 0; i < around.size; ++i)
-      row[i] = input[start + i * around.inner];
-    Row(row, row, around.size);
-    for (int64_t i = 0; i < around.size; ++i)
-      output[start + i * around.inner] = row[i];
+      storeElement(output, start + i * around.inner, Logarithm ? row[i] : std::exp(row[i]));
   });
   return {};
 }
@@ -72,7 +81,7 @@ template <auto Row> Status alongAxis(const Call &call) {
 PLAIN_KERNEL(LayerNorm, layer_norm, normalize<true>);
 PLAIN_KERNEL(RmsNorm, rms_norm, normalize<false>);
 PLAIN_KERNEL(BatchNorm, batch_norm, batchNorm);
-PLAIN_KERNEL(Softmax, softmax, alongAxis<softmaxRow>);
-PLAIN_KERNEL(LogSoftmax, log_softmax, alongAxis<logSoftmaxRow>);
+PLAIN_KERNEL(Softmax, softmax, softmax<false>);
+PLAIN_KERNEL(LogSoftmax, log_softmax, softmax<true>);
 
 } // namespace model_mlir::kernels

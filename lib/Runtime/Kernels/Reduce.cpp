@@ -3,6 +3,8 @@
 #include "Kernels/Widen.h"
 #include "Simd/Simd.h"
 
+#include <numbers>
+
 namespace model_mlir::kernels {
 namespace {
 
@@ -129,20 +131,29 @@ template <bool Greatest> Status argReduce(const Call &call) {
   return {};
 }
 
+double logAddExp(double a, double b) {
+  return a == b ? a + std::numbers::ln2
+                : combine<Kind::Max>(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+
 Status cumulate(const Call &call) {
   const auto &attrs = call.attrs<CumulateAttrs>();
   const Tensor &input = call.input(0);
   AroundAxis around(input.shape, (*call.data<int64_t>(1) + input.rank()) % input.rank());
-  withWideType(input.type, [&]<typename T>(T) {
+  withWideType(input.type, [&]<typename Wide>(Wide) {
+    using T = std::conditional_t<std::floating_point<Wide>, double, Wide>;
     call.pool().forRanges(around.lines(), around.size, [&](int64_t first, int64_t last) {
       for (int64_t line = first; line < last; ++line) {
-        T total = attrs.kind == ScanKind::Product;
+        T total = attrs.kind == ScanKind::LogSumExp ? convert<T>(-INFINITY)
+                                                    : attrs.kind == ScanKind::Product;
         for (int64_t i = 0; i < around.size; ++i) {
           int64_t at = around.start(line, around.size) +
                        (attrs.reverse ? around.size - 1 - i : i) * around.inner;
           T before = total, value = loadElement<T>(input, at);
           total = attrs.kind == ScanKind::Sum ? combine<Kind::Sum>(total, value)
-                                              : combine<Kind::Product>(total, value);
+                  : attrs.kind == ScanKind::Product
+                      ? combine<Kind::Product>(total, value)
+                      : convert<T>(logAddExp(double(total), double(value)));
           storeElement(call.output(), at, attrs.exclusive ? before : total);
         }
       }

@@ -196,6 +196,20 @@ void gemm(const Gemm &problem) {
     runPanels<hwy::float16_t>(problem);
 }
 
+int64_t spinFma(int64_t rounds) {
+  constexpr int kChains = 12;
+  Vec sums[kChains];
+  for (int i = 0; i < kChains; ++i)
+    sums[i] = splat(float(i));
+  const Vec factor = splat(1 / float(rounds));
+  for (int64_t round = 0; round < rounds; ++round)
+    for (Vec &sum : sums)
+      sum = hn::MulAdd(sum, factor, factor);
+  for (int i = 1; i < kChains; ++i)
+    sums[0] = hn::Add(sums[0], sums[i]);
+  return std::isnan(hn::ReduceSum(kTag, sums[0])) ? 0 : rounds * kChains * kLanes * 2;
+}
+
 } // namespace model_mlir::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -209,6 +223,9 @@ HWY_EXPORT(pack);
 void pack(const Matrix &matrix, int64_t depth, int64_t first, int64_t count, void *panels) {
   HWY_DYNAMIC_DISPATCH(pack)(matrix, depth, first, count, panels);
 }
+
+HWY_EXPORT(spinFma);
+int64_t spinFma(int64_t rounds) { return HWY_DYNAMIC_DISPATCH(spinFma)(rounds); }
 
 HWY_EXPORT(gemm);
 void gemm(const Gemm &problem) { HWY_DYNAMIC_DISPATCH(gemm)(problem); }

@@ -103,11 +103,36 @@ void weighRows(const float *weights, const float *matrix, int64_t stride, int64_
                                HWY_ATTR { columns.template operator()<1>(done + i, lanes); });
 }
 
+uint64_t checksum(const void *data, int64_t bytes) {
+  const hn::ScalableTag<uint64_t> words;
+  constexpr int64_t kWords = hn::MaxLanes(words);
+  auto sums = hn::Zero(words), sumsOfSums = sums;
+  int64_t done = 0;
+  for (; done + 8 * kWords <= bytes; done += 8 * kWords) {
+    sums = hn::Add(hn::RotateRight<1>(sums),
+                   hn::LoadU(words, static_cast<const uint64_t *>(data) + done / 8));
+    sumsOfSums = hn::Add(sumsOfSums, sums);
+  }
+  uint64_t lanes[2 * kWords], result = bytes;
+  hn::StoreU(sums, words, lanes);
+  hn::StoreU(sumsOfSums, words, lanes + kWords);
+  for (uint64_t lane : lanes)
+    result = result * 0x9E3779B97F4A7C15 + lane;
+  for (; done < bytes; ++done)
+    result = result * 0x9E3779B97F4A7C15 + static_cast<const uint8_t *>(data)[done];
+  return result;
+}
+
 } // namespace model_mlir::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace model_mlir::simd {
+
+HWY_EXPORT(checksum);
+uint64_t checksum(const void *data, int64_t bytes) {
+  return HWY_DYNAMIC_DISPATCH(checksum)(data, bytes);
+}
 
 HWY_EXPORT(sum);
 float sum(const float *x, int64_t count) { return HWY_DYNAMIC_DISPATCH(sum)(x, count); }

@@ -92,6 +92,10 @@ struct Gemm {
 };
 void gemm(const Gemm &problem);
 
+/// Does nothing but multiply and add in registers, to measure the most that gemm could reach. Gives
+/// the number of operations.
+int64_t spinFma(int64_t rounds);
+
 /// One output row of a depthwise convolution with channels last.
 struct DepthwiseRow {
   /// The input rows that the window covers, and for each the weights as [kernelWidth, channels].
@@ -103,6 +107,27 @@ struct DepthwiseRow {
   Epilogue epilogue;
 };
 void depthwise(const DepthwiseRow &row);
+
+/// F(4x4, 3x3) interpolates at these, their negatives, 0 and infinity. They round better than 1
+/// and 2.
+constexpr float kWinogradPoints[2] = {0.625F, 1.5F};
+
+/// Transforms side x side pixels, with a side of 4 or 6.
+void winogradInput(int side, const float *const *pixels, int64_t channels, float *points,
+                   int64_t pointStride);
+
+struct WinogradOutput {
+  const float *points;
+  int64_t pointStride, channels;
+  /// The part of the tile that lies inside the result.
+  int64_t rows, columns, rowStride;
+  float *output;
+  Epilogue epilogue;
+};
+void winogradOutput(int side, const WinogradOutput &tile);
+
+/// Fletcher's checksum over words, at the speed of memory. It depends on the width of a vector.
+uint64_t checksum(const void *data, int64_t bytes);
 
 } // namespace model_mlir::simd
 

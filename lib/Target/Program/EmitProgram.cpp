@@ -39,16 +39,21 @@ public:
     static constexpr std::byte kZeros[kAlignment] = {};
     auto padAfter = [&](size_t size) { sink(Bytes(kZeros, -size % kAlignment)); };
     sink(std::as_bytes(std::span(&header, 1)));
-    sink(std::as_bytes(std::span(builder.GetBufferPointer(), builder.GetSize())));
+    const Bytes flatBuffer =
+        std::as_bytes(std::span(builder.GetBufferPointer(), builder.GetSize()));
+    uint64_t hash = mixHash(0, flatBuffer);
+    sink(flatBuffer);
     padAfter(sizeof header + builder.GetSize());
     for (Bytes constant : constants.distinct()) {
       streamConstant(module.getContext(), constant, [&](Bytes piece) {
+        hash = mixHash(hash, piece);
         sink(piece);
         return true;
       });
       padAfter(constant.size());
     }
-    sink(kZeros);
+    sink(std::as_bytes(std::span(&hash, 1)));
+    padAfter(sizeof hash);
     return success();
   }
 

@@ -1,0 +1,2 @@
+model_mlir_tool(micro-benchmarks micro.cpp LINK ModelMLIR::Runtime)
+target_include_directories(micro-benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)

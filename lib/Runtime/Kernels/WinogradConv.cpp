@@ -1,0 +1,153 @@
+// Tiles of Side x Side input pixels become as many points, each point is one matrix product over
+// channels, and the products become (Side - 2) x (Side - 2) output pixels.
+
+#include "Kernels/Conv.h"
+
+namespace model_mlir::kernels {
+namespace {
+
+template <int Side> struct Winograd {
+  static constexpr int64_t kPoints = Side * Side, kStep = Side - 2;
+  /// The tiles that go through all three phases together. With this many, a thread's points stay
+  /// near its cache.
+  static constexpr int64_t kThreadBlock = 24, kSharedBlock = 96;
+
+  /// What each of a kernel row's three taps gives to a point: its powers, over the value there of
+  /// the polynomial that the input is transformed with.
+  static constexpr std::array<float, 3> tapWeights(int point) {
+    if (point == Side - 1)
+      return {0, 0, 1};
+    const double a = simd::kWinogradPoints[0], b = simd::kWinogradPoints[1];
+    const std::array<double, 5> points =
+        Side == 4 ? std::array<double, 5>{0, 1, -1} : std::array<double, 5>{0, a, -a, b, -b};
+    double scale = 1;
+    for (int other = 0; other < Side - 1; ++other)
+      scale *= other == point ? 1 : points[point] - points[other];
+    return {float(1 / scale), float(points[point] / scale),
+            float(points[point] * points[point] / scale)};
+  }
+
+  static int64_t packedFloats(const ConvWeight &weight) {
+    return kPoints * packedSize(weight.in, weight.out);
+  }
+
+  /// The taps are packed first, so that the transform runs over whole panels.
+  static void pack(ThreadPool &pool, const ConvWeight &weight, float *packed) {
+    const int64_t panel = simd::panelWidth(), size = weight.in * panel,
+                  perPoint = packedSize(weight.in, weight.out);
+    pool.forRanges(divideUp(weight.out, panel), kPoints * size, [&](int64_t first, int64_t last) {
+      std::vector<float> taps(12 * size);
+      float *row = &taps[9 * size];
+      auto mix = [](const float *from, int64_t count, std::array<float, 3> factors, float *to) {
+        simd::weighRows(factors.data(), from, count, 3, count, to);
+      };
+      for (int64_t index = first; index < last; ++index) {
+        simd::pack({weight.data, DType::F32, 1, 9 * weight.in}, 9 * weight.in, index * panel,
+                   std::min(panel, weight.out - index * panel), taps.data());
+        for (int y = 0; y < Side; ++y) {
+          mix(taps.data(), 3 * size, tapWeights(y), row);
+          for (int x = 0; x < Side; ++x)
+            mix(row, size, tapWeights(x), packed + (y * Side + x) * perPoint + index * size);
+        }
+      }
+    });
+  }
+
+  struct Layout {
+    Layout(const ThreadPool &pool, const Window &w)
+        : across(divideUp(w.output[2], kStep)), perImage(across * divideUp(w.output[1], kStep)),
+          tiles(w.batch * perImage),
+          // Each block reads all the weights, which must then come from a cache.
+          perThread(tiles >= 3 * kThreadBlock * pool.size() &&
+                    kPoints * w.inputChannels * w.outputChannels <= 1 << 20),
+          block(std::min(tiles,
+                         roundUp(divideUp(tiles, perThread ? roundUp(divideUp(tiles, kThreadBlock),
+                                                                     pool.size())
+                                                           : divideUp(tiles, kSharedBlock)),
+                                 perThread ? 1 : 6))),
+          // One more cache line keeps the points of a pixel out of each other's cache sets.
+          inStride(roundUp(block * w.inputChannels, 32) + 16),
+          outStride(roundUp(block * w.outputChannels, 32) + 16),
+          zeros(roundUp(w.inputChannels, 16)) {}
+
+    int64_t blockFloats() const { return kPoints * (inStride + outStride); }
+
+    int64_t across, perImage, tiles;
+    bool perThread;
+    int64_t block, inStride, outStride, zeros;
+  };
+
+  static int64_t workspaceFloats(const ThreadPool &pool, const Window &w) {
+    const Layout layout(pool, w);
+    return layout.zeros + layout.blockFloats() * (layout.perThread ? pool.size() : 1);
+  }
+
+  static void runBlock(ThreadPool &pool, const ConvProblem &p, const Layout &layout, int64_t first,
+                       const float *zeros, float *points) {
+    const Window &w = p.window;
+    const int64_t count = std::min(layout.block, layout.tiles - first), in = w.inputChannels,
+                  out = w.outputChannels;
+    float *products = points + kPoints * layout.inStride;
+    auto corner = [&](int64_t tile) {
+      const int64_t index = (first + tile) % layout.perImage;
+      return Triple{(first + tile) / layout.perImage, index / layout.across * kStep,
+                    index % layout.across * kStep};
+    };
+    pool.forEach(count, [&](int64_t tile, int64_t) {
+      const auto [image, top, left] = corner(tile);
+      const float *pixels[kPoints];
+      for (int64_t i = 0; i < kPoints; ++i) {
+        const int64_t y = top + i / Side - w.before[1], x = left + i % Side - w.before[2];
+        pixels[i] = y >= 0 && y < w.input[1] && x >= 0 && x < w.input[2]
+                        ? p.input + flatten({image, y, x}, w.input) * in
+                        : zeros;
+      }
+      simd::winogradInput(Side, pixels, in, points + tile * in, layout.inStride);
+    });
+    pool.forEach(kPoints, [&](int64_t point, int64_t) {
+      simd::gemm({count, out, in, points + point * layout.inStride, in,
+                  p.packed + point * packedSize(in, out), products + point * layout.outStride,
+                  out});
+    });
+    pool.forEach(count, [&](int64_t tile, int64_t) {
+      const auto [image, top, left] = corner(tile);
+      const int64_t offset = flatten({image, top, left}, w.output) * out;
+      simd::winogradOutput(Side,
+                           {products + tile * out, layout.outStride, out,
+                            std::min(kStep, w.output[1] - top), std::min(kStep, w.output[2] - left),
+                            w.output[2] * out, p.output + offset, p.epilogue.at(offset, 0)});
+    });
+  }
+
+  static void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
+    const Layout layout(pool, p.window);
+    float *points = std::fill_n(workspace, layout.zeros, 0.0F);
+    ThreadPool alone;
+    (layout.perThread ? pool : alone)
+        .forEach(divideUp(layout.tiles, layout.block), [&](int64_t block, int64_t thread) {
+          runBlock(layout.perThread ? alone : pool, p, layout, block * layout.block, workspace,
+                   points + thread * layout.blockFloats());
+        });
+  }
+
+  static constexpr ConvAlgorithm kAlgorithm = {Side, packedFloats, pack, workspaceFloats, run};
+};
+
+} // namespace
+
+const ConvAlgorithm *winogradFor(const Window &w, const ConvWeight &weight) {
+  // With fewer channels the transforms cost more than the products save. With fewer tiles, reading
+  // the larger weights does.
+  constexpr int64_t kLeastChannels = 16, kLeastTiles = 16;
+  if (w.kernel != Triple{1, 3, 3} || w.stride != Triple{1, 1, 1} || w.dilation != Triple{1, 1, 1} ||
+      w.input[0] != 1 || w.output[0] != 1 || weight.groups != 1 ||
+      std::min(weight.in, weight.out) < kLeastChannels)
+    return nullptr;
+  auto hasTiles = [&](int64_t step) {
+    return w.output[1] == kDynamic || w.output[2] == kDynamic ||
+           double(divideUp(w.output[1], step)) * double(divideUp(w.output[2], step)) >= kLeastTiles;
+  };
+  return hasTiles(4) ? &Winograd<6>::kAlgorithm : hasTiles(2) ? &Winograd<4>::kAlgorithm : nullptr;
+}
+
+} // namespace model_mlir::kernels

@@ -1,0 +1,131 @@
+// The data transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3), across channels.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "Simd/Winograd.cpp"
+#include <hwy/foreach_target.h>
+
+#include "Simd/Math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace model_mlir::simd::HWY_NAMESPACE {
+
+constexpr float kA = kWinogradPoints[0], kB = kWinogradPoints[1];
+
+static HWY_INLINE Vec fma(float factor, Vec x, Vec addend) {
+  return hn::MulAdd(splat(factor), x, addend);
+}
+
+// Each row is the polynomial that vanishes at every point but its own, in the order 0, a, -a, b, -b
+// and infinity. F(2x2, 3x3) has 0, 1, -1 and infinity.
+static HWY_INLINE void toPoints(Vec (&d)[4]) {
+  const Vec d1 = d[1], d2 = d[2];
+  d[0] = hn::Sub(d2, d[0]);
+  d[1] = hn::Add(d2, d1);
+  d[2] = hn::Sub(d2, d1);
+  d[3] = hn::Sub(d[3], d1);
+}
+
+static HWY_INLINE void toPoints(Vec (&d)[6]) {
+  const Vec evenA = fma(-kB * kB, d[2], d[4]), oddA = fma(-kB * kB, d[1], d[3]);
+  const Vec evenB = fma(-kA * kA, d[2], d[4]), oddB = fma(-kA * kA, d[1], d[3]);
+  d[0] = fma(kA * kA * kB * kB, d[0], fma(-kA * kA - kB * kB, d[2], d[4]));
+  d[5] = fma(kA * kA * kB * kB, d[1], fma(-kA * kA - kB * kB, d[3], d[5]));
+  d[1] = fma(kA, oddA, evenA);
+  d[2] = fma(-kA, oddA, evenA);
+  d[3] = fma(kB, oddB, evenB);
+  d[4] = fma(-kB, oddB, evenB);
+}
+
+// The outputs replace the first entries.
+static HWY_INLINE void fromPoints(Vec (&m)[4]) {
+  m[0] = hn::Add(m[0], hn::Add(m[1], m[2]));
+  m[1] = hn::Add(m[3], hn::Sub(m[1], m[2]));
+}
+
+static HWY_INLINE void fromPoints(Vec (&m)[6]) {
+  const Vec evenA = hn::Add(m[1], m[2]), oddA = hn::Sub(m[1], m[2]), evenB = hn::Add(m[3], m[4]),
+            oddB = hn::Sub(m[3], m[4]);
+  m[0] = hn::Add(m[0], hn::Add(evenA, evenB));
+  m[1] = fma(kA, oddA, hn::Mul(splat(kB), oddB));
+  m[2] = fma(kA * kA, evenA, hn::Mul(splat(kB * kB), evenB));
+  m[3] = fma(kA * kA * kA, oddA, fma(kB * kB * kB, oddB, m[5]));
+}
+
+template <int Side>
+static void transformInput(const float *const *pixels, int64_t channels, float *points,
+                           int64_t stride) {
+  forVectors(channels, [&](int64_t c, auto lanes) HWY_ATTR {
+    Vec grid[Side][Side], line[Side];
+    for (int y = 0; y < Side; ++y) {
+      for (int x = 0; x < Side; ++x)
+        grid[y][x] = lanes.load(pixels[y * Side + x] + c);
+      toPoints(grid[y]);
+    }
+    for (int x = 0; x < Side; ++x) {
+      for (int y = 0; y < Side; ++y)
+        line[y] = grid[y][x];
+      toPoints(line);
+      for (int y = 0; y < Side; ++y)
+        lanes.store(line[y], points + (y * Side + x) * stride + c);
+    }
+  });
+}
+
+template <int Side> static void transformOutput(const WinogradOutput &tile) {
+  const StoreClamp clamp(tile.epilogue);
+  const float *bias = tile.epilogue.bias, *residual = tile.epilogue.residual, *points = tile.points;
+  const int64_t channels = tile.channels, stride = tile.pointStride, rowStride = tile.rowStride,
+                rows = tile.rows, columns = tile.columns;
+  float *output = tile.output;
+  forVectors(channels, [&](int64_t c, auto lanes) HWY_ATTR {
+    Vec grid[Side - 2][Side], line[Side];
+    for (int x = 0; x < Side; ++x) {
+      for (int y = 0; y < Side; ++y)
+        line[y] = lanes.load(points + (y * Side + x) * stride + c);
+      fromPoints(line);
+      for (int y = 0; y < Side - 2; ++y)
+        grid[y][x] = line[y];
+    }
+    const Vec shift = bias ? lanes.load(bias + c) : splat(0);
+    for (int y = 0; y < Side - 2 && y < rows; ++y) {
+      fromPoints(grid[y]);
+      for (int x = 0; x < Side - 2 && x < columns; ++x) {
+        const int64_t offset = y * rowStride + x * channels + c;
+        const Vec value = hn::Add(grid[y][x], shift);
+        lanes.store(clamp(residual ? hn::Add(value, lanes.load(residual + offset)) : value),
+                    output + offset);
+      }
+    }
+  });
+  if (tile.epilogue.activation != Activation::None)
+    activateRows(output, output, rows, rowStride, columns * channels, tile.epilogue);
+}
+
+void winogradInput(int side, const float *const *pixels, int64_t channels, float *points,
+                   int64_t pointStride) {
+  (side == 4 ? transformInput<4> : transformInput<6>)(pixels, channels, points, pointStride);
+}
+
+void winogradOutput(int side, const WinogradOutput &tile) {
+  (side == 4 ? transformOutput<4> : transformOutput<6>)(tile);
+}
+
+} // namespace model_mlir::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace model_mlir::simd {
+
+HWY_EXPORT(winogradInput);
+void winogradInput(int side, const float *const *pixels, int64_t channels, float *points,
+                   int64_t pointStride) {
+  HWY_DYNAMIC_DISPATCH(winogradInput)(side, pixels, channels, points, pointStride);
+}
+
+HWY_EXPORT(winogradOutput);
+void winogradOutput(int side, const WinogradOutput &tile) {
+  HWY_DYNAMIC_DISPATCH(winogradOutput)(side, tile);
+}
+
+} // namespace model_mlir::simd
+#endif

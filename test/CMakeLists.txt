@@ -1,0 +1,25 @@
+# Unit tests and lit tests. The end-to-end tests in e2e/ run under pytest.
+
+find_package(GTest REQUIRED)
+
+model_mlir_tool(runtime-tests unit/KernelRegistryTest.cpp unit/ScalarsTest.cpp unit/SimdTest.cpp
+  LINK ModelMLIR::Runtime GTest::gmock_main)
+target_include_directories(runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+add_test(NAME runtime-tests COMMAND runtime-tests)
+
+if(NOT MODEL_MLIR_BUILD_COMPILER)
+  return()
+endif()
+
+model_mlir_tool(compiler-tests unit/InstanceTest.cpp unit/SymbolicTest.cpp
+  LINK ModelMLIR::Pipelines ModelMLIR::Runtime GTest::gmock_main)
+target_compile_options(compiler-tests PRIVATE -O0)
+add_test(NAME compiler-tests COMMAND compiler-tests)
+
+add_test(NAME op-table-is-current COMMAND ${CMAKE_COMMAND} -E compare_files
+  ${PROJECT_BINARY_DIR}/include/model-mlir/Ops/OpTable.generated
+  ${PROJECT_SOURCE_DIR}/include/model-mlir/Ops/OpTable.inc)
+
+find_program(MODEL_MLIR_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+add_test(NAME lit COMMAND ${MODEL_MLIR_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR}
+  -Dbuild=${PROJECT_BINARY_DIR} -Dllvm=${LLVM_TOOLS_BINARY_DIR})

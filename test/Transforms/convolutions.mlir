@@ -1,0 +1,62 @@
+// RUN: model-opt %s --fold-batch-norm --fold-constants --canonicalize | FileCheck %s --check-prefix=NORM
+// RUN: model-opt %s --channels-last --fold-constants | FileCheck %s --check-prefix=LAYOUT
+// RUN: model-opt %s --fuse-activations | FileCheck %s --check-prefix=CLAMP
+// RUN: model-opt %s --channels-last --fold-constants --fuse-activations=native | FileCheck %s --check-prefix=NATIVE
+
+!x = tensor<1x2x?xf32>
+!w = tensor<2x2x1xf32>
+!c = tensor<2xf32>
+#one = array<i64: 1>
+#none = array<i64: 0, 0>
+
+// NORM-LABEL: @batch_norm
+// NORM-DAG: dense<6.000000e+00> : tensor<2x2x1xf32>
+// NORM-DAG: dense<-4.000000e+00> : tensor<2xf32>
+// NORM: model.conv
+// NORM-NEXT: return
+func.func @batch_norm(%x: !x) -> !x {
+  %w = model.constant dense<3.0> : !w
+  %four = model.constant dense<4.0> : !c
+  %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #none} : (!x, !w) -> !x
+  %1 = model.batch_norm %0, %four, %four, %four, %four {epsilon = 0.0 : f32} : (!x, !c, !c, !c, !c) -> !x
+  return %1 : !x
+}
+
+// NORM-LABEL: @second_user
+// NORM: model.mul
+// CLAMP-LABEL: @second_user
+// CLAMP: model.clamp
+func.func @second_user(%x: !x) -> (!x, !x) {
+  %w = model.constant dense<3.0> : !w
+  %scale = model.constant dense<4.0> : tensor<2x1xf32>
+  %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #none} : (!x, !w) -> !x
+  %1 = model.mul %0, %scale : (!x, tensor<2x1xf32>) -> !x
+  %2 = model.clamp %0 {min = 0.0 : f32} : (!x) -> !x
+  return %1, %2 : !x, !x
+}
+
+// LAYOUT-LABEL: @residual
+// LAYOUT: model.permute %arg0
+// LAYOUT-NOT: model.permute
+// LAYOUT-COUNT-2: layout = "channels_last"
+// LAYOUT-NOT: model.permute
+// LAYOUT: model.clamp
+// LAYOUT-NEXT: model.permute
+// LAYOUT-NEXT: return
+// CLAMP-LABEL: @residual
+// CLAMP: model.silu
+// CLAMP: model.add {{.*}} {min = 0.0
+// CLAMP-NEXT: return
+// NATIVE-LABEL: @residual
+// NATIVE: model.conv {{.*}}activation = "silu"
+// NATIVE-NEXT: model.conv {{.*}} residual({{.*}}min = 0.0
+// NATIVE-NEXT: model.permute
+func.func @residual(%x: !x) -> !x {
+  %w = model.constant dense<3.0> : !w
+  %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #none} : (!x, !w) -> !x
+  %1 = model.silu %0 : (!x) -> !x
+  %2 = model.conv %1, %w {strides = #one, dilations = #one, pads = #none} : (!x, !w) -> !x
+  %3 = model.add %2, %x : (!x, !x) -> !x
+  %4 = model.clamp %3 {min = 0.0 : f32} : (!x) -> !x
+  return %4 : !x
+}
