@@ -40,7 +40,8 @@ def prepare(name: str, options: argparse.Namespace) -> dict[str, Runner]:
         ratio = f" (1/{lowering / done.seconds:.0f} of ExecuTorch's)" if lowering else ""
         print(
             f"{name} with {backends}: compiled in {done.seconds:.2f} s{ratio} and "
-            f"{done.peak_mb:.0f} MB to {program.stat().st_size / 1e6:.1f} MB; error {max(errors):.1e}"
+            f"{done.peak_mb:.0f} MB to {program.stat().st_size / 1e6:.1f} MB; "
+            f"error {max(errors):.1e}"
         )
         if not all(error <= TOLERANCE for error in errors):
             sys.exit(f"{name}: the outputs differ from ONNX Runtime's")

@@ -97,17 +97,13 @@ const char *avgPool(const OpUse &use) {
   return use.attrs.as<PoolAttrs>().countPads ? "the padding counts towards the mean" : pool(use);
 }
 
-const char *reduce(const OpUse &use) {
-  return use.attrs.as<ReduceAttrs>().axes.empty() ? "the axes are not constant" : floats(use);
-}
-
 const char *softmax(const OpUse &use) {
   bool last = size_t(use.attrs.as<SoftmaxAttrs>().axis) + 1 == use.operands[0].shape.size();
   return last ? floats(use) : "the axis is not the last";
 }
 
-// XNNPACK needs two passes for add with a clamp and for SiLU, so a region runs our kernels
-// for those.
+// A region runs our kernels where XNNPACK needs two passes (add with a clamp, and SiLU), and for
+// its reductions, which crash when a reduced axis has one element.
 constexpr SupportRow kRows[] = {
     {"abs", floats},
     {"add", floats, SupportRow::Plain},
@@ -127,8 +123,8 @@ constexpr SupportRow kRows[] = {
     {"mul", floats},
     {"neg", floats},
     {"permute", floats},
-    {"reduce_mean", reduce},
-    {"reduce_sum", reduce},
+    {"reduce_mean", floats, SupportRow::Plain},
+    {"reduce_sum", floats, SupportRow::Plain},
     {"reshape", view, SupportRow::Plain},
     {"sigmoid", floats},
     {"silu", floats, SupportRow::Plain},

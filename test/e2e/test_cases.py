@@ -117,8 +117,9 @@ def test_shape_expressions_report_faults(tmp_path):
 def test_a_learned_equality_is_checked(tmp_path):
     g = Graph()
     a, b = g.input("a", [2, "K"]), g.input("b", ["L", 2])
-    program = Program(g.model(g.Shape(g.MatMul(a, b))), tmp_path)
-    assert program.report["operators"]["final"] == 0
+    difference = g.Sub(g.Size(a), g.Size(b))
+    program = Program(g.model(g.MatMul(a, b), difference), tmp_path)
+    assert program.report["operators"]["shape"] == 0
     with pytest.raises(ToolError, match="assumes L eq K, but the inputs have K = 3, L = 4"):
         program.run(g.feed(K=3, L=4))
 

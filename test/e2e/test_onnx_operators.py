@@ -4,8 +4,9 @@ import warnings
 
 import numpy as np
 import onnx
+import onnx_table
 import pytest
-from harness import BACKENDS, ROOT, Program, ToolError
+from harness import BACKENDS, BUILD, ROOT, Program, ToolError
 from onnx.backend.test.loader import load_model_tests
 
 T = onnx.TensorProto
@@ -38,7 +39,7 @@ REFUSALS = dict(line.split(": ", 1) for line in LINES if not line.startswith("#"
 
 
 def correct(name):
-    """These expect 2e-7 where the answer is 0: the rounding of the f32 transform that wrote them."""
+    """These expect 2e-7 where the answer is 0: the rounding of the f32 code that wrote them."""
     inputs, (expected,) = CASES[name].data_sets[0]
     exact = np.fft.ifft(inputs[0][..., 0] + 1j * inputs[0][..., 1].astype(np.float64), axis=1)
     exact = np.stack([exact.real, exact.imag], axis=-1).astype(np.float32)
@@ -88,3 +89,7 @@ def test_coverage():
     assert set(REFUSALS) <= set(CASES)
     passing = [c for name, c in CASES.items() if name not in REFUSALS and types_of(c) <= CORE_TYPES]
     assert len(passing) >= 1400
+
+
+def test_the_table_of_operators_is_current():
+    assert onnx_table.page(BUILD / "bin/model-translate") == onnx_table.PAGE.read_text()

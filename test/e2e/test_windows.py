@@ -59,4 +59,5 @@ def test_nan_reaches_the_outputs(tmp_path):
     y = g.MatMul(g.Conv(g.input("x", [1, 3, 4, 20]), g.weight(5, 3, 1, 1)), g.weight(20, 9))
     feed = g.feed()
     feed["x"][0, 1, 2, 3] = np.nan
-    check(g.model(y, g.Softmax(y)), tmp_path, feed)
+    # Not on XNNPACK, some of whose kernels clamp NaN to infinity.
+    check(g.model(y, g.Softmax(y)), tmp_path, feed, backends=["native", "none"])

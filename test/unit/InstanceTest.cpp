@@ -84,6 +84,60 @@ TEST(Instance, AWeightIsStoredAndPackedOnceForAllRegionsMethodsAndThreads) {
   }
 }
 
+constexpr const char *kWindows = R"(
+  !x = tensor<?x?x?x16xf32>
+  !s = tensor<?x?x?x?xf32>
+  #one = array<i64: 1, 1>
+  #two = array<i64: 2, 2>
+  #three = array<i64: 3, 3>
+  #pads = array<i64: 1, 1, 1, 1>
+  func.func @main(%x: !x {model.dims = [#model.dim<"b">, #model.dim<"h">, #model.dim<"w">]}) -> (!x, !x, !x, !x, !x, !x, !s, !x) {
+    %w = model.constant dense<0.01> : tensor<16x3x3x16xf32>
+    %d = model.constant dense<0.1> : tensor<16x3x3x1xf32>
+    %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #pads, layout = "channels_last"} : (!x, tensor<16x3x3x16xf32>) -> !x
+    %1 = model.conv %x, %d {groups = 16, strides = #two, dilations = #one, pads = #pads, padding = "same_upper", layout = "channels_last"} : (!x, tensor<16x3x3x1xf32>) -> !x
+    %2 = model.conv_transpose %x, %w {strides = #two, dilations = #one, pads = #pads, output_padding = #one, layout = "channels_last"} : (!x, tensor<16x3x3x16xf32>) -> !x
+    %3 = model.conv_transpose %x, %w {strides = #one, dilations = #two, pads = #pads, output_padding = array<i64: 0, 0>, layout = "channels_last"} : (!x, tensor<16x3x3x16xf32>) -> !x
+    %4 = model.max_pool %0 {kernel = #three, strides = #two, dilations = #one, pads = #pads, layout = "channels_last"} : (!x) -> !x
+    %5 = model.avg_pool %0 {kernel = #three, strides = #one, dilations = #one, pads = #pads, layout = "channels_last"} : (!x) -> !x
+    %t = model.permute %x {perm = array<i64: 0, 1, 3, 2>} : (!x) -> !s
+    %6 = model.matmul %x, %t : (!x, !s) -> !s
+    %mean = model.reduce_mean %x {axes = array<i64: 1>, keep_dims = true} : (!x) -> !x
+    %7 = model.sub %x, %mean : (!x, !x) -> !x
+    %8 = model.softmax %6 {axis = 3} : (!s) -> !s
+    return %0, %1, %2, %3, %4, %5, %8, %7 : !x, !x, !x, !x, !x, !x, !s, !x
+  })";
+
+TEST(Instance, KernelsWithStateFollowChangingShapes) {
+  const std::vector<std::byte> plainFile = compile(kWindows, "none");
+  const std::shared_ptr<const Program> plain = *Program::load(plainFile);
+  for (const char *backend : {"native", "xnnpack"}) {
+    const std::vector<std::byte> file = compile(kWindows, backend);
+    std::unique_ptr<Instance> instance = instantiate(file);
+    for (auto [b, h, w] : std::initializer_list<std::array<int64_t, 3>>{{1, 5, 7},
+                                                                        {3, 5, 7},
+                                                                        {1, 5, 7},
+                                                                        {2, 7, 5},
+                                                                        {1, 1, 1},
+                                                                        {0, 4, 4},
+                                                                        {2, 20, 19},
+                                                                        {4, 1, 6},
+                                                                        {1, 20, 19},
+                                                                        {1, 6, 1}}) {
+      Result<InputSet> set =
+          gatherInputs(plain->signature(), {{}, {{"b", b}, {"h", h}, {"w", w}}, true});
+      std::unique_ptr<Instance> fresh = std::move(*Instance::create(plain, {.threads = 1}));
+      const std::span<const Tensor> expected = *fresh->run(set->inputs),
+                                    actual = *instance->run(set->inputs);
+      ASSERT_EQ(actual.size(), 8U);
+      for (size_t i = 0; i < actual.size(); ++i)
+        ASSERT_THAT(valuesOf(actual[i]),
+                    testing::Pointwise(testing::FloatNear(2e-5F), valuesOf(expected[i])))
+            << backend << ", output " << i << " at " << b << " x " << h << " x " << w;
+    }
+  }
+}
+
 TEST(Instance, OutputsCanBeTheNextInputs) {
   const std::vector<std::byte> file = compile(R"(
     !v = tensor<?xf32>

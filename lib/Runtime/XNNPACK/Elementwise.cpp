@@ -38,23 +38,6 @@ template <xnn_binary_operator Kind> class Binary : public XnnOperator {
   }
 };
 
-template <xnn_reduce_operator Kind> class Reduce : public XnnOperator {
-  xnn_status create(const Call &) override {
-    return xnn_create_reduce_nd(Kind, xnn_datatype_fp32, nullptr, nullptr, 0, &handle);
-  }
-  xnn_status reshape(const Call &call, pthreadpool_t pool) override {
-    Shape axes = call.attrs<ReduceAttrs>().axes;
-    std::ranges::sort(axes);
-    const Shape &shape = call.input(0).shape;
-    return xnn_reshape_reduce_nd(handle, axes.size(), axes.begin(), shape.size(),
-                                 sizesOf(shape.span()).data(), &workspaceBytes, &workspaceAlignment,
-                                 pool);
-  }
-  xnn_status setup(const Call &call, void *workspace) override {
-    return xnn_setup_reduce_nd(handle, workspace, call.data(0), call.output().data);
-  }
-};
-
 class Softmax : public XnnOperator {
   xnn_status create(const Call &) override { return xnn_create_softmax_nc_f32(0, &handle); }
   xnn_status reshape(const Call &call, pthreadpool_t pool) override {
@@ -94,8 +77,6 @@ XNNPACK_OPERATOR(Tanh, tanh, Unary<xnn_unary_tanh>);
 XNNPACK_OPERATOR(Div, div, Binary<xnn_binary_divide>);
 XNNPACK_OPERATOR(Mul, mul, Binary<xnn_binary_multiply>);
 XNNPACK_OPERATOR(Sub, sub, Binary<xnn_binary_subtract>);
-XNNPACK_OPERATOR(ReduceMean, reduce_mean, Reduce<xnn_reduce_mean>);
-XNNPACK_OPERATOR(ReduceSum, reduce_sum, Reduce<xnn_reduce_sum>);
 XNNPACK_OPERATOR(Softmax, softmax, Softmax);
 XNNPACK_OPERATOR(Permute, permute, Permute);
 
