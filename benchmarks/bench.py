@@ -64,8 +64,9 @@ def measure(runners: dict[str, Runner], workload: Path, threads: int, rounds: in
     ours = next(iter(runners))
     runs = max(5, round(SECONDS_PER_TURN * 1e3 / runners[ours](workload, threads, 2)["median_ms"]))
     turns = [{k: run(workload, threads, runs) for k, run in runners.items()} for _ in range(rounds)]
+    # Other work on the machine only ever slows a turn, so each runtime keeps its best.
     rows = {
-        runner: {key: statistics.median(turn[runner][key] for turn in turns) for key in figures}
+        runner: {key: min(turn[runner][key] for turn in turns) for key in figures}
         for runner, figures in turns[0].items()
     }
     title = f"{workload.name}, {threads} thread{'s' * (threads > 1)}"

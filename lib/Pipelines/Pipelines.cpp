@@ -25,6 +25,8 @@ Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options
   passes.addPass(createFuseTransformers());
   passes.addPass(createFoldBatchNorm());
   passes.addPass(createChannelsLast());
+  passes.addPass(createFoldConstants());
+  passes.addPass(createConvTransposeToConv());
   passes.addPass(createFoldShapes());
   passes.addPass(createFuseActivations({forNative}));
   if (forNative)

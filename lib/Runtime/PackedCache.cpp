@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
@@ -50,6 +51,8 @@ uint64_t checksum(Bytes bytes) { return simd::checksum(bytes.data(), int64_t(byt
 /// Gives false, and changes nothing, unless the file is whole and ours.
 bool adopt(const Program &program, const std::shared_ptr<MappedFile> &file, unsigned threads) {
   const Bytes bytes = file->bytes();
+  // Kernels stream these weights on every run, which is slower through small pages.
+  madvise(const_cast<std::byte *>(bytes.data()), bytes.size(), MADV_HUGEPAGE);
   const auto *header = reinterpret_cast<const FileHeader *>(bytes.data());
   if (bytes.size() < kBlock || header->owner != ownerOf(program) ||
       header->numEntries >= bytes.size() / kBlock)

@@ -1,5 +1,6 @@
 model_mlir_compiler_library(Transforms
-  ChannelsLast.cpp FoldBatchNorm.cpp FoldConstants.cpp FoldShapes.cpp FuseActivations.cpp
+  ChannelsLast.cpp ConvTransposeToConv.cpp
+  FoldBatchNorm.cpp FoldConstants.cpp FoldShapes.cpp FuseActivations.cpp
   FuseTransformers.cpp LegalizeTypes.cpp NarrowWeights.cpp ShareWeights.cpp SpecializeDims.cpp
   SplitSharedBias.cpp Utilities.cpp
   Fusion/Activations.cpp Fusion/Attention.cpp Fusion/Fusion.cpp Fusion/Norms.cpp Fusion/Rotary.cpp

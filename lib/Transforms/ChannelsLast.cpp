@@ -44,6 +44,11 @@ public:
     const int64_t rank = rankOf(takesAll ? op->getResult(0) : op->getOperand(0));
     if (!(windowRanks >> rank & 1))
       return;
+    if (auto permute = dyn_cast<PermuteOp>(op);
+        permute && twinOf(permute.getInput()) && permute.getPerm() == ArrayRef(toLast(rank))) {
+      (void)replaceOp(rewriter, op, twinOf(permute.getInput()));
+      return;
+    }
     SmallVector<Value> operands = OpInfo(op).operands;
     Attrs changes;
     IntList dropped;

@@ -60,3 +60,16 @@ func.func @residual(%x: !x) -> !x {
   %4 = model.clamp %3 {min = 0.0 : f32} : (!x) -> !x
   return %4 : !x
 }
+
+// With one spatial axis, the way back looks like the way there. The add must stay where it is.
+// LAYOUT-LABEL: @into_a_transformer
+// LAYOUT: %[[Y:.*]] = model.conv
+// LAYOUT-NEXT: model.add %[[Y]], %arg1
+// LAYOUT-NEXT: return
+func.func @into_a_transformer(%x: !x, %tokens: tensor<1x?x2xf32>) -> tensor<1x?x2xf32> {
+  %w = model.constant dense<3.0> : !w
+  %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #none} : (!x, !w) -> !x
+  %1 = model.permute %0 {perm = array<i64: 0, 2, 1>} : (!x) -> tensor<1x?x2xf32>
+  %2 = model.add %1, %tokens : (tensor<1x?x2xf32>, tensor<1x?x2xf32>) -> tensor<1x?x2xf32>
+  return %2 : tensor<1x?x2xf32>
+}

@@ -97,14 +97,15 @@ TEST_P(Simd, SoftmaxAndNorms) {
     }
     for (float value : x)
       variance += (value - mean) * (value - mean) / double(count);
-    ASSERT_TRUE(simd::softmax(x.data(), nullptr, 0.5F, y.data(), count));
+    const float total = simd::softmaxTerms(x.data(), nullptr, 0.5F, y.data(), count);
     simd::normalize(x.data(), nullptr, nullptr, z.data(), count, 0.1F, true);
     for (int64_t i = 0; i < count; ++i) {
-      ASSERT_NEAR(y[i], std::exp(x[i] * 0.5) / terms, 1e-6);
+      ASSERT_NEAR(y[i] / total, std::exp(x[i] * 0.5) / terms, 1e-6);
       ASSERT_NEAR(z[i], (x[i] - mean) / std::sqrt(variance + 0.1), 1e-5);
     }
     const std::vector<float> masked(count, -INFINITY);
-    EXPECT_FALSE(simd::softmax(x.data(), masked.data(), 1, y.data(), count));
+    EXPECT_EQ(simd::softmaxTerms(x.data(), masked.data(), 1, y.data(), count), 0);
+    simd::softmax(masked.data(), y.data(), count);
     EXPECT_TRUE(std::isnan(y[0]));
   }
 }

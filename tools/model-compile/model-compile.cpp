@@ -114,6 +114,7 @@ int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   Flags flags; // NOLINT(misc-const-correctness): parsing sets them.
   registerAsmPrinterCLOptions();
+  registerPassesAndPipelines();
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();
   cl::HideUnrelatedOptions(flags.category);

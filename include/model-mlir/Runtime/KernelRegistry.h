@@ -21,14 +21,31 @@ public:
   size_t capacity() const { return slots.size() / 2; }
 
 protected:
-  constexpr explicit KernelRegistry(std::span<const Kernel *> slots) : slots(slots) {}
+  struct Slot {
+    const Kernel *kernel = nullptr;
+    /// Lets a probe pass a slot without reading its kernel.
+    size_t hash = 0;
+  };
+
+  constexpr explicit KernelRegistry(std::span<Slot> slots) : slots(slots) {}
 
 private:
-  const Kernel *&slotFor(std::string_view backend, std::string_view op, uint32_t version,
-                         std::optional<DType> key) const;
-  const Kernel *&slotFor(const Kernel &kernel) const;
+  struct Key {
+    std::string_view backend, op;
+    uint32_t version;
+    std::optional<DType> type;
 
-  std::span<const Kernel *> slots;
+    bool operator==(const Key &) const = default;
+    size_t hash() const;
+  };
+
+  static Key keyOf(const Kernel &kernel) {
+    return {kernel.backendName(), kernel.op->name, kernel.op->version, kernel.key};
+  }
+  /// The slot that has the key, or the empty one where it belongs.
+  Slot &slotFor(const Key &key) const;
+
+  std::span<Slot> slots;
   size_t count = 0;
 };
 
@@ -38,7 +55,7 @@ public:
 
 private:
   // Under half full, so that probes are short and always end.
-  const Kernel *storage[2 * Capacity + 1] = {};
+  Slot storage[2 * Capacity + 1] = {};
 };
 
 /// The kernels of this build, in a registry whose capacity is MODEL_MLIR_MAX_KERNELS. Add kernels

@@ -54,6 +54,14 @@ def ChannelsLast : Model_Pass<"channels-last"> {
   let summary = "Moves convolutions, pooling and the operators between them to channels-last";
 }
 
+def ConvTransposeToConv : Model_Pass<"conv-transpose-to-conv"> {
+  let summary = "Rewrites a transposed convolution over one axis as an ordinary one";
+  let description = [{
+    The convolution gives each of a stride's phases as channels of its own. With channels last those
+    lie in the order of the result, so a reshape and a crop finish it.
+  }];
+}
+
 def NarrowWeights : Model_Pass<"narrow-weights"> {
   let summary = "Stores in 16 bits the weights of linears and embeddings that lose nothing by it";
 }

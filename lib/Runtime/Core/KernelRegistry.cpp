@@ -2,20 +2,17 @@
 
 namespace model_mlir {
 
-const Kernel *&KernelRegistry::slotFor(std::string_view backend, std::string_view op,
-                                       uint32_t version, std::optional<DType> key) const {
-  std::hash<std::string_view> hashText;
-  size_t variant = size_t(version) * 16 + (key ? size_t(*key) + 1 : 0);
-  for (size_t at = hashText(op) + 31 * hashText(backend) + variant * 0x9E3779B1;; ++at) {
-    const Kernel *&slot = slots[at % slots.size()];
-    if (!slot || (slot->op->name == op && slot->op->version == version && slot->key == key &&
-                  slot->backendName() == backend))
-      return slot;
-  }
+/// A kernel for one type shares its hash with the general one, so the second search is cached.
+size_t KernelRegistry::Key::hash() const {
+  const std::hash<std::string_view> hashText;
+  return hashText(op) + 31 * hashText(backend) + version;
 }
 
-const Kernel *&KernelRegistry::slotFor(const Kernel &kernel) const {
-  return slotFor(kernel.backendName(), kernel.op->name, kernel.op->version, kernel.key);
+KernelRegistry::Slot &KernelRegistry::slotFor(const Key &key) const {
+  const size_t hash = key.hash();
+  for (size_t at = hash % slots.size();; at = at + 1 == slots.size() ? 0 : at + 1)
+    if (Slot &slot = slots[at]; !slot.kernel || (slot.hash == hash && keyOf(*slot.kernel) == key))
+      return slot;
 }
 
 static std::string describe(const Kernel &kernel) {
@@ -27,17 +24,18 @@ static std::string describe(const Kernel &kernel) {
 Status KernelRegistry::add(std::span<const Kernel *const> kernels) {
   for (size_t added = 0; added < kernels.size(); ++added) {
     const Kernel &kernel = *kernels[added];
-    const Kernel *&slot = slotFor(kernel);
-    if (!slot && count + added < capacity()) {
-      slot = &kernel;
+    Slot &slot = slotFor(keyOf(kernel));
+    if (!slot.kernel && count + added < capacity()) {
+      slot = {&kernel, keyOf(kernel).hash()};
       continue;
     }
-    Status error = slot ? makeError(describe(kernel), " conflicts with ", describe(*slot))
-                        : makeError(describe(kernel), " does not fit a registry of ", capacity(),
-                                    "; raise MODEL_MLIR_MAX_KERNELS");
+    Status error = slot.kernel
+                       ? makeError(describe(kernel), " conflicts with ", describe(*slot.kernel))
+                       : makeError(describe(kernel), " does not fit a registry of ", capacity(),
+                                   "; raise MODEL_MLIR_MAX_KERNELS");
     // Emptying slots in reverse order leaves every earlier probe sequence as it was.
     while (added > 0)
-      slotFor(*kernels[--added]) = nullptr;
+      slotFor(keyOf(*kernels[--added])) = {};
     return error;
   }
   count += kernels.size();
@@ -46,8 +44,8 @@ Status KernelRegistry::add(std::span<const Kernel *const> kernels) {
 
 const Kernel *KernelRegistry::find(std::string_view backend, std::string_view op, uint32_t version,
                                    std::optional<DType> type) const {
-  const Kernel *exact = slotFor(backend, op, version, type);
-  return exact ? exact : slotFor(backend, op, version, std::nullopt);
+  const Kernel *exact = slotFor({backend, op, version, type}).kernel;
+  return exact ? exact : slotFor({backend, op, version, std::nullopt}).kernel;
 }
 
 } // namespace model_mlir

@@ -55,7 +55,7 @@ public:
       return {};
     // Packing the keys and the values pays only when several queries use them.
     const bool packs = tokens >= 4;
-    const int64_t block = packs ? std::min<int64_t>(tokens, 48) : 1,
+    const int64_t block = packs ? std::min<int64_t>(tokens, kBlock) : 1,
                   blocks = divideUp(tokens, block);
     const int64_t keyFloats = packs ? packedSize(keys.width, numKeys) : 0,
                   valueFloats = packs ? packedSize(numKeys, values.width) : 0;
@@ -87,9 +87,10 @@ public:
       float *scores = packedValues + valueFloats, *maskRow = scores + block * scoreStride;
       if (!packs) {
         simd::dotRows(query, keys.of(batch, kvHead), keys.tokenStride, visible, keys.width, scores);
-        weigh(batch, head, first, scores, maskRow, visible);
+        const float factor = weigh(batch, head, first, scores, maskRow, visible);
         simd::weighRows(scores, values.of(batch, kvHead), values.tokenStride, visible, values.width,
                         output);
+        simd::multiplyBy(output, values.width, factor);
         return;
       }
       if (int64_t id = batch * attrs.kvHeads + kvHead;
@@ -100,16 +101,21 @@ public:
                    values.width, packedValues);
       }
       simd::gemm({rows, visible, keys.width, query, queryStride, packedKeys, scores, scoreStride});
+      float factors[kBlock];
       for (int64_t row = 0; row < rows; ++row)
-        weigh(batch, head, first + row, scores + row * scoreStride, maskRow, visible);
+        factors[row] =
+            weigh(batch, head, first + row, scores + row * scoreStride, maskRow, visible);
       for (int64_t column = 0, panel = simd::panelWidth(); column < values.width; column += panel)
         simd::gemm({rows, std::min(panel, values.width - column), visible, scores, scoreStride,
                     packedValues + column * numKeys, output + column, outputStride});
+      for (int64_t row = 0; row < rows; ++row)
+        simd::multiplyBy(output + row * outputStride, values.width, factors[row]);
     });
     return {};
   }
 
 private:
+  static constexpr int64_t kBlock = 48;
   /// One query's mask as floats to add, written to `row` unless the input already has that form.
   const float *maskFor(int64_t batch, int64_t head, int64_t token, float *row,
                        int64_t count) const {
@@ -129,15 +135,15 @@ private:
     return row;
   }
 
-  /// Turns the first `count` scores of one query into weights.
-  void weigh(int64_t batch, int64_t head, int64_t token, float *scores, float *maskRow,
-             int64_t count) const {
-    int64_t seen = attrs.causal ? std::min(count, past + token + 1) : count;
-    if (!simd::softmax(scores, maskFor(batch, head, token, maskRow, seen), attrs.scale, scores,
-                       seen) &&
-        attrs.zeroMaskedRows)
-      seen = 0;
+  /// Turns the first `count` scores of one query into weights, and gives the factor that normalises
+  /// them. It is applied to the result, which is shorter.
+  float weigh(int64_t batch, int64_t head, int64_t token, float *scores, float *maskRow,
+              int64_t count) const {
+    const int64_t seen = attrs.causal ? std::min(count, past + token + 1) : count;
+    const float total = simd::softmaxTerms(scores, maskFor(batch, head, token, maskRow, seen),
+                                           attrs.scale, scores, seen);
     std::fill(scores + seen, scores + count, 0.0F);
+    return total == 0 && (attrs.zeroMaskedRows || count == 0) ? 0 : 1 / total;
   }
 
   const Call &call;

@@ -51,8 +51,7 @@ template <bool Logarithm> Status softmax(const Call &call) {
   if (isVectorised && around.inner == 1) {
     call.pool().forRanges(around.outer, 4 * around.size, [&](int64_t first, int64_t last) {
       for (int64_t row = first; row < last; ++row)
-        simd::softmax(input.as() + row * around.size, nullptr, 1, output.as() + row * around.size,
-                      around.size);
+        simd::softmax(input.as() + row * around.size, output.as() + row * around.size, around.size);
     });
     return {};
   }
@@ -63,7 +62,7 @@ template <bool Logarithm> Status softmax(const Call &call) {
     if (isVectorised) {
       auto *floats = reinterpret_cast<float *>(row);
       widen(input, start, around.inner, around.size, floats);
-      simd::softmax(floats, nullptr, 1, floats, around.size);
+      simd::softmax(floats, floats, around.size);
       for (int64_t i = 0; i < around.size; ++i)
         output.as()[start + i * around.inner] = floats[i];
       return;

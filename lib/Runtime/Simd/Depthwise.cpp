@@ -16,23 +16,37 @@ static void runPixels(const DepthwiseRow &row, int64_t x, int64_t firstTap, int6
   const StoreClamp clamp(row.epilogue);
   const float *bias = row.epilogue.bias, *residual = row.epilogue.residual;
   float *output = row.output;
-  forVectors(channels, [&](int64_t c, auto lanes) HWY_ATTR {
-    Vec sums[Pixels];
-    std::fill_n(sums, Pixels, bias ? lanes.load(bias + c) : splat(0));
+  auto run = [&]<int Vectors>(int64_t c, auto lanes) HWY_ATTR {
+    Vec sums[Vectors][Pixels];
+    for (int v = 0; v < Vectors; ++v)
+      std::fill_n(sums[v], Pixels, bias ? lanes.load(bias + c + v * kLanes) : splat(0));
     for (int64_t r = 0; r < row.numRows; ++r) {
-      for (int64_t tap = firstTap; tap < lastTap; ++tap) {
-        const Vec weight = lanes.load(row.weights[r] + tap * channels + c);
-        const float *input = row.rows[r] + (origin + tap * tapStep + c);
-        for (int p = 0; p < Pixels; ++p)
-          sums[p] = hn::MulAdd(lanes.load(input + p * step), weight, sums[p]);
+      const float *weights = row.weights[r] + firstTap * channels + c,
+                  *input = row.rows[r] + (origin + firstTap * tapStep + c);
+      for (int64_t tap = firstTap; tap < lastTap; ++tap, weights += channels, input += tapStep) {
+        for (int v = 0; v < Vectors; ++v) {
+          const Vec weight = lanes.load(weights + v * kLanes);
+          for (int p = 0; p < Pixels; ++p)
+            sums[v][p] = hn::MulAdd(lanes.load(input + p * step + v * kLanes), weight, sums[v][p]);
+        }
       }
     }
     for (int p = 0; p < Pixels; ++p) {
-      int64_t offset = (x + p) * channels + c;
-      lanes.store(clamp(residual ? hn::Add(sums[p], lanes.load(residual + offset)) : sums[p]),
-                  output + offset);
+      for (int v = 0; v < Vectors; ++v) {
+        const int64_t offset = (x + p) * channels + c + v * kLanes;
+        lanes.store(
+            clamp(residual ? hn::Add(sums[v][p], lanes.load(residual + offset)) : sums[v][p]),
+            output + offset);
+      }
     }
-  });
+  };
+  // As many sums as keep the multipliers busy, over whole cache lines.
+  constexpr int kVectors = Pixels == 1 ? 4 : 2;
+  int64_t done = 0;
+  for (; done + kVectors * kLanes <= channels; done += kVectors * kLanes)
+    run.template operator()<kVectors>(done, Whole());
+  forVectors(channels - done,
+             [&](int64_t c, auto lanes) HWY_ATTR { run.template operator()<1>(done + c, lanes); });
 }
 
 void depthwise(const DepthwiseRow &row) {
@@ -43,12 +57,12 @@ void depthwise(const DepthwiseRow &row) {
       return start >= 0 && x + pixels <= row.outputWidth &&
              start + (pixels - 1) * row.stride + reach < row.inputWidth;
     };
-    if (inside(6)) {
-      runPixels<6>(row, x, 0, row.kernelWidth);
-      x += 6;
-    } else if (inside(3)) {
-      runPixels<3>(row, x, 0, row.kernelWidth);
-      x += 3;
+    if (inside(5)) {
+      runPixels<5>(row, x, 0, row.kernelWidth);
+      x += 5;
+    } else if (inside(2)) {
+      runPixels<2>(row, x, 0, row.kernelWidth);
+      x += 2;
     } else {
       runPixels<1>(row, x++, start < 0 ? divideUp(-start, row.dilation) : 0,
                    std::min(row.kernelWidth,

@@ -108,57 +108,84 @@ static HWY_INLINE void store(const Tile &tile, Vec (&sums)[Rows][kVectors], int 
   }
 }
 
-template <typename Weight, int Rows> static HWY_NOINLINE void runTile(const Tile &tile) {
+/// Adds `depth` terms, from element `offset` of each row on, to `totals`, or with `first` starts
+/// them.
+template <typename Weight, int Rows>
+static HWY_NOINLINE void
+accumulate(const float *const (&rows)[Rows], int64_t offset, const Weight *panel, int64_t depth,
+           const char *prefetch, int64_t prefetchStep, Vec (&totals)[Rows][kVectors], bool first) {
   // Few rows give too few independent sums to hide latency, so the depth is split between more.
   constexpr int kSplit = Rows == 1 ? 8 / kVectors : Rows == 2 ? 4 / kVectors : 1;
   constexpr int kUnroll = 4;
-  const Gemm &p = tile.problem;
   Vec sums[kSplit][Rows][kVectors];
   for (auto &part : sums)
     for (auto &row : part)
       for (Vec &sum : row)
         sum = splat(0);
-
-  const auto *panel = static_cast<const Weight *>(tile.panel);
-  const char *prefetch = tile.prefetch;
-  const int64_t depth = p.depth, prefetchStep = tile.prefetchStep;
-  for (int64_t tap = 0; tap < p.taps; ++tap) {
-    const float *a[Rows];
-    for (int r = 0; r < Rows; ++r)
-      a[r] = p.a + (p.rowOffsets ? p.rowOffsets[tile.row + r] : (tile.row + r) * p.aStride) +
-             (p.tapOffsets ? p.tapOffsets[tap] : 0);
-    auto step = [&](int64_t k, Vec(&into)[Rows][kVectors]) HWY_ATTR {
-      Vec b[kVectors];
-      loadRow(panel, b);
-      panel += kPanel;
-      for (int r = 0; r < Rows; ++r)
-        for (int v = 0; v < kVectors; ++v)
-          into[r][v] = hn::MulAdd(splat(a[r][k]), b[v], into[r][v]);
-    };
-    int64_t k = 0;
-    for (; k + kUnroll <= depth; k += kUnroll) {
-      HWY_UNROLL(4)
-      for (int i = 0; i < kUnroll; ++i) {
-        __builtin_prefetch(prefetch, 0, 2);
-        prefetch += prefetchStep;
-        step(k + i, sums[i % kSplit]);
-      }
-    }
-    for (; k < depth; ++k)
-      step(k, sums[0]);
-  }
-  for (int part = 1; part < kSplit; ++part)
+  const float *a[Rows];
+  std::copy_n(rows, Rows, a);
+  auto step = [&](int64_t k, Vec(&into)[Rows][kVectors]) HWY_ATTR {
+    Vec b[kVectors];
+    loadRow(panel, b);
+    panel += kPanel;
     for (int r = 0; r < Rows; ++r)
       for (int v = 0; v < kVectors; ++v)
+        into[r][v] = hn::MulAdd(splat(a[r][k]), b[v], into[r][v]);
+  };
+  int64_t k = offset;
+  for (const int64_t end = offset + depth / kUnroll * kUnroll; k != end; k += kUnroll) {
+    HWY_UNROLL(4)
+    for (int i = 0; i < kUnroll; ++i) {
+      __builtin_prefetch(prefetch + i * prefetchStep, 0, 2);
+      step(k + i, sums[i % kSplit]);
+    }
+    prefetch += kUnroll * prefetchStep;
+  }
+  for (; k < offset + depth; ++k)
+    step(k, sums[0]);
+  for (int r = 0; r < Rows; ++r) {
+    for (int v = 0; v < kVectors; ++v) {
+      for (int part = 1; part < kSplit; ++part)
         sums[0][r][v] = hn::Add(sums[0][r][v], sums[part][r][v]);
+      totals[r][v] = first ? sums[0][r][v] : hn::Add(totals[r][v], sums[0][r][v]);
+    }
+  }
+}
+
+template <typename Weight, int Rows> static void runTile(const Tile &tile) {
+  // Rounding errors grow with the length of a sum, so runs of this many terms are totalled apart.
+  constexpr int64_t kRun = Rows == 1 ? 1024 : 256;
+  const Gemm &p = tile.problem;
+  const float *rows[Rows];
+  for (int r = 0; r < Rows; ++r) {
+    rows[r] = p.a + (p.rowOffsets ? p.rowOffsets[tile.row + r] : (tile.row + r) * p.aStride);
+    // The tile's own memory is strided, which hardware does not foresee.
+    for (int64_t line = 0; line < kPanel; line += 16) {
+      const int64_t offset = (tile.row + r) * p.cStride + tile.column + line;
+      __builtin_prefetch(p.c + offset, 1);
+      if (p.epilogue.residual)
+        __builtin_prefetch(p.epilogue.residual + offset);
+    }
+  }
+  Vec totals[Rows][kVectors];
+  int64_t tap = 0, k = 0, done = 0;
+  do {
+    const int64_t count = p.depth - k < kRun * 3 / 2 ? p.depth - k : kRun;
+    accumulate(rows, k + (p.tapOffsets ? p.tapOffsets[tap] : 0),
+               static_cast<const Weight *>(tile.panel) + done * kPanel, count,
+               tile.prefetch + done * tile.prefetchStep, tile.prefetchStep, totals, done == 0);
+    done += count;
+    k = k + count == p.depth ? 0 : k + count;
+    tap += k == 0;
+  } while (tap < p.taps);
 
   HWY_UNROLL(4)
   for (int v = 0; v < kVectors; ++v) {
     int64_t left = tile.width - v * kLanes;
     if (HWY_LIKELY(left >= kLanes))
-      store<Rows>(tile, sums[0], v, Whole());
+      store<Rows>(tile, totals, v, Whole());
     else if (left > 0)
-      store<Rows>(tile, sums[0], v, Partial{size_t(left)});
+      store<Rows>(tile, totals, v, Partial{size_t(left)});
   }
 }
 

@@ -75,24 +75,33 @@ template <typename... Rest> HWY_INLINE Vec polynomial(Vec x, float first, Rest..
   return result;
 }
 
-/// exp(x) for x at most 88, flushing what would be subnormal to zero.
-HWY_INLINE Vec expBounded(Vec x) {
+/// exp(x) as a power of two and a factor near 1, for x from -87.3 to 89. From 88.4 the power is
+/// infinite.
+HWY_INLINE Vec splitExp(Vec x, Vec &power) {
   // Adding this leaves round(x / ln 2) + 127 in the low bits, which shift into a float's exponent.
   const Vec magic = splat(0x1.8000FEp23F);
   Vec shifted = hn::MulAdd(x, splat(1.44269504F), magic);
-  Vec power =
-      hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
+  power = hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
   Vec n = hn::Sub(shifted, magic);
   Vec rest = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
-  Vec result = hn::Mul(
-      power, polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F));
-  return hn::IfThenZeroElse(hn::Lt(x, splat(-87.3F)), result);
+  return polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F);
 }
 
-HWY_INLINE Vec sigmoid(Vec x) {
-  Vec e = expBounded(hn::Neg(hn::Abs(x)));
-  return hn::Div(hn::IfThenElse(hn::Gt(x, splat(0)), splat(1), e), hn::Add(e, splat(1)));
+/// exp(x) for x at most 88, flushing what would be subnormal to zero.
+HWY_INLINE Vec expBounded(Vec x) {
+  Vec power;
+  const Vec factor = splitExp(x, power);
+  return hn::IfThenZeroElse(hn::Lt(x, splat(-87.3F)), hn::Mul(power, factor));
 }
+
+/// scale * sigmoid(x)
+HWY_INLINE Vec sigmoid(Vec x, Vec scale) {
+  Vec power;
+  const Vec factor = splitExp(clamp(hn::Neg(x), splat(-87), splat(89)), power);
+  return hn::Div(scale, hn::MulAdd(power, factor, splat(1)));
+}
+
+HWY_INLINE Vec sigmoid(Vec x) { return sigmoid(x, splat(1)); }
 
 HWY_INLINE Vec tanh(Vec x) {
   Vec size = hn::Abs(x);
@@ -120,15 +129,15 @@ template <typename Use> HWY_INLINE void withActivation(Activation activation, co
   case Activation::Gelu: return use([](Vec x) HWY_ATTR { return gelu(x); });
   case Activation::GeluTanh:
     return use([](Vec x) HWY_ATTR {
-      return hn::Mul(
-          x, sigmoid(hn::Mul(x, polynomial(hn::Mul(x, x), 1.59576912F * 0.044715F, 1.59576912F))));
+      return sigmoid(hn::Mul(x, polynomial(hn::Mul(x, x), 1.59576912F * 0.044715F, 1.59576912F)),
+                     x);
     });
   case Activation::HardSwish:
     return use([](Vec x) HWY_ATTR {
       return hn::Mul(x, clamp(polynomial(x, 1.0F / 6, 0.5F), splat(0), splat(1)));
     });
   case Activation::Sigmoid: return use([](Vec x) HWY_ATTR { return sigmoid(x); });
-  case Activation::Silu: return use([](Vec x) HWY_ATTR { return hn::Mul(x, sigmoid(x)); });
+  case Activation::Silu: return use([](Vec x) HWY_ATTR { return sigmoid(x, x); });
   case Activation::Tanh: return use([](Vec x) HWY_ATTR { return tanh(x); });
   }
 }

@@ -29,7 +29,7 @@ float sum(const float *x, int64_t count) {
   return sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR { return lanes.load(x + i); });
 }
 
-bool softmax(const float *x, const float *mask, float scale, float *y, int64_t count) {
+float softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count) {
   const Vec lowest = splat(-INFINITY);
   Vec greatest = lowest;
   forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
@@ -37,16 +37,13 @@ bool softmax(const float *x, const float *mask, float scale, float *y, int64_t c
                 y + i);
     greatest = hn::Max(lanes.loadOr(lowest, y + i), greatest);
   });
-  float peak = hn::ReduceMax(kTag, greatest);
-  float total = sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    Vec term = expBounded(hn::Sub(lanes.load(y + i), splat(peak)));
+  const float top = hn::ReduceMax(kTag, greatest);
+  const Vec peak = splat(top == -INFINITY ? 0 : top);
+  return sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    Vec term = expBounded(hn::Sub(lanes.load(y + i), peak));
     lanes.store(term, y + i);
     return term;
   });
-  const Vec inverse = splat(1 / total);
-  forVectors(count, [&](int64_t i, auto lanes)
-                        HWY_ATTR { lanes.store(hn::Mul(lanes.load(y + i), inverse), y + i); });
-  return peak != -INFINITY;
 }
 
 void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
@@ -137,9 +134,9 @@ uint64_t checksum(const void *data, int64_t bytes) {
 HWY_EXPORT(sum);
 float sum(const float *x, int64_t count) { return HWY_DYNAMIC_DISPATCH(sum)(x, count); }
 
-HWY_EXPORT(softmax);
-bool softmax(const float *x, const float *mask, float scale, float *y, int64_t count) {
-  return HWY_DYNAMIC_DISPATCH(softmax)(x, mask, scale, y, count);
+HWY_EXPORT(softmaxTerms);
+float softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count) {
+  return HWY_DYNAMIC_DISPATCH(softmaxTerms)(x, mask, scale, y, count);
 }
 
 HWY_EXPORT(normalize);

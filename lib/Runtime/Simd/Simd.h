@@ -38,9 +38,16 @@ void gated(const float *a, const float *b, float *y, int64_t count, Activation a
 void arithmetic(Arithmetic op, const float *a, int64_t aStep, const float *b, int64_t bStep,
                 float *y, int64_t count, float min = -INFINITY, float max = INFINITY);
 
-/// y = softmax(x * scale + mask), where the mask may be null. Gives false if every term is minus
-/// infinity, which leaves NaN.
-bool softmax(const float *x, const float *mask, float scale, float *y, int64_t count);
+/// The terms of softmax(x * scale + mask), before they are divided by their sum, which is returned.
+/// The mask may be null. The sum is 0 only if every score is minus infinity.
+float softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count);
+inline void multiplyBy(float *y, int64_t count, float factor) {
+  if (count)
+    arithmetic(Arithmetic::Mul, y, 1, &factor, 0, y, count);
+}
+inline void softmax(const float *x, float *y, int64_t count) {
+  multiplyBy(y, count, 1 / softmaxTerms(x, nullptr, 1, y, count));
+}
 /// Layer norm if `centre`, otherwise RMS norm. The scale and the bias may be null.
 void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
                float epsilon, bool centre);
