@@ -9,11 +9,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from runners import BIN, MODELS, Figures, execute, model_mlir, python, python_peer, rten
+from runners import (
+    BIN,
+    MODELS,
+    Figures,
+    execute,
+    model_mlir,
+    python,
+    python_peer,
+    rten,
+    tolerance_of,
+)
 
 NAMES = ["resnet18", "mobilenet_v2", "minilm", "lstm", "smollm2"]
 PEERS = ["onnxruntime", "executorch", "rten"]
-TOLERANCE = 1e-4
 SECONDS_PER_TURN = 0.6
 
 Runner = Callable[[Path, int, int], Figures]
@@ -43,7 +52,7 @@ def prepare(name: str, options: argparse.Namespace) -> dict[str, Runner]:
             f"{done.peak_mb:.0f} MB to {program.stat().st_size / 1e6:.1f} MB; "
             f"error {max(errors):.1e}"
         )
-        if not all(error <= TOLERANCE for error in errors):
+        if not all(error <= tolerance_of(name) for error in errors):
             sys.exit(f"{name}: the outputs differ from ONNX Runtime's")
         runners[f"model-mlir {backends}"] = partial(model_mlir, program)
     if "onnxruntime" in options.peers:
@@ -70,11 +79,15 @@ def measure(runners: dict[str, Runner], workload: Path, threads: int, rounds: in
         for runner, figures in turns[0].items()
     }
     title = f"{workload.name}, {threads} thread{'s' * (threads > 1)}"
-    print(f"\n{title:32}{'ms':>9}{'ratio':>7}{'load ms':>9}{'first ms':>9}{'peak MB':>9}")
+    print(
+        f"\n{title:32}{'ms':>9}{'ratio':>7}{'load ms':>9}{'first ms':>9}{'peak MB':>9}",
+        "  load with a packed cache",
+    )
     for runner, row in rows.items():
         print(
             f"  {runner:30}{row['median_ms']:9.2f}{row['median_ms'] / rows[ours]['median_ms']:7.2f}"
             f"{row['load_ms']:9.0f}{row['first_ms']:9.1f}{row['peak_rss_mb']:9.0f}",
+            f"{row['cached_ms']:8.1f}" if "cached_ms" in row else "",
             flush=True,
         )
     return min(rows[peer]["median_ms"] for peer in PEERS if peer in rows) / rows[ours]["median_ms"]

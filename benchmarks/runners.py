@@ -19,6 +19,15 @@ MODELS = CACHE / "models"
 Figures = dict[str, float]
 
 
+def tolerance_of(name: str) -> float:
+    """The error allowed, as a share of an output's largest magnitude.
+
+    Piper's flow and vocoder magnify rounding some hundred times. ONNX Runtime differs from itself
+    by 4e-5 there when its optimiser is switched off.
+    """
+    return 1e-3 if name == "piper" else 1e-4
+
+
 @dataclass
 class Finished:
     output: str
@@ -50,8 +59,11 @@ def input_flags(workload: Path) -> list[str]:
 
 
 def model_mlir(program: Path, workload: Path, threads: int, runs: int) -> Figures:
-    flags = [f"--threads={threads}", f"--benchmark={runs}", "--json", *input_flags(workload)]
-    return dict(json.loads(execute(BIN / "model-run", program, *flags).output))
+    flags = [f"--threads={threads}", "--json", *input_flags(workload)]
+    figures = json.loads(execute(BIN / "model-run", program, f"--benchmark={runs}", *flags).output)
+    flags += [f"--packed-cache={program}.packed", "--benchmark=1"]
+    cached = json.loads(execute(BIN / "model-run", program, *flags).output)
+    return {**figures, "cached_ms": cached["load_ms"]}
 
 
 def python_peer(peer: str, model: Path, workload: Path, threads: int, runs: int) -> Figures:

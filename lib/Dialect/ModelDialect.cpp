@@ -14,10 +14,8 @@
 namespace mlir::model {
 
 void ModelDialect::initialize() {
-  // NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): inside MLIR's headers.
   addTypes<ShapeType>();
   addAttributes<DimAttr, AssumeAttr>();
-  // NOLINTEND(clang-analyzer-core.StackAddressEscape)
   for (auto *add :
        {addElementwiseOps, addNeuralOps, addReduceOps, addShapeOps, addSignalOps, addStructureOps})
     add(*this);

@@ -47,9 +47,11 @@ Value ImportBuilder::evaluate(Value value, unsigned depth, DenseMap<Value, Value
   if (!defOf(op) || !isMemoryEffectFree(op) || depth > kMostDepth)
     return {};
   SmallVector<Value> operands = OpInfo(op).operands;
-  for (Value &operand : operands)
-    if (operand && !(operand = evaluate(operand, depth + 1, known)))
+  for (Value &operand : llvm::make_filter_range(operands, [](Value given) { return given; })) {
+    operand = evaluate(operand, depth + 1, known);
+    if (!operand)
       return {};
+  }
   std::optional<SmallVector<ElementsAttr>> results = evaluateOnConstants(op, operands, kMostBytes);
   return results
              ? known[value] = constant((*results)[llvm::cast<OpResult>(value).getResultNumber()])

@@ -64,7 +64,8 @@ Result<size_t> countResults(Ints code, size_t leaves) {
     auto op = ExprOp(code[i]);
     bool valid = code[i] >= 0 && code[i] <= int64_t(ExprOp::Select);
     if (op <= ExprOp::Leaf) {
-      valid &= ++i < code.size() && (op == ExprOp::Constant || uint64_t(code[i]) < leaves);
+      ++i;
+      valid &= i < code.size() && (op == ExprOp::Constant || uint64_t(code[i]) < leaves);
       valid &= ++top <= kMaxExprStack;
     } else {
       size_t consumed = op == ExprOp::Select ? 2 : 1;

@@ -30,7 +30,8 @@ Status evaluateOperator(const OpDef &op, const AttrStorage &attrs, std::span<Ten
   MODEL_TRY(inferShapes(op, call));
   size_t bytes = 0;
   for (OwnedTensor &output : outputs) {
-    if ((bytes += output.bytes()) > byteLimit)
+    bytes += output.bytes();
+    if (bytes > byteLimit)
       return makeError("the result is too large to fold");
     MODEL_TRY(output.storage.place(output));
   }

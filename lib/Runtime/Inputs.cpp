@@ -54,6 +54,7 @@ Result<InputSet> gatherInputs(const Signature &signature, const InputSources &so
       return makeError("there is no input '", name, "'; the inputs are ",
                        namesOf(signature.inputs));
   std::vector<int64_t> sizes;
+  sizes.reserve(signature.symbols.size());
   for (const Symbol &symbol : signature.symbols)
     sizes.push_back(std::max(std::min<int64_t>(1, symbol.max), symbol.min));
   for (const auto &[name, size] : sources.dims) {

@@ -8,3 +8,6 @@ func.func @main(%x: tensor<?x?xf32> {model.dims = [#model.dim<"n">, #model.dim<"
   %0 = model.compute_shape [d0, d1 le 4] of %x[0], %x[1] : (tensor<?x?xf32>, tensor<?x?xf32>) -> !model.shape<2>
   return %0 : !model.shape<2>
 }
+
+// A failure leaves an existing output whole.
+// RUN: model-opt %s -o %t && not model-opt %s --specialize-dims=dims=k=3 -o %t && grep func.func %t

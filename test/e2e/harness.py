@@ -70,27 +70,27 @@ def oracle(model, inputs):
     return onnxruntime.InferenceSession(source, options).run(None, inputs)
 
 
-def assert_close(actual, expected):
-    """Floats agree within 1e-4 of each output's largest magnitude, and all else exactly."""
+def assert_close(actual, expected, tolerance=1e-4):
+    """Floats agree within a share of each output's largest magnitude, and all else exactly."""
     assert len(actual) == len(expected)
     for ours, theirs in zip(actual, expected, strict=True):
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
         if theirs.dtype.kind == "f":
             largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
-            np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4 * largest)
+            np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * largest)
         else:
             np.testing.assert_array_equal(ours, theirs)
 
 
-def check(model, folder, *feeds, flags=(), backends=BACKENDS):
-    """Compares each back end with ONNX Runtime, and gives the programs' reports by back end."""
+def check(model, folder, *feeds, flags=(), backends=BACKENDS, tolerance=1e-4):
+    """Compares each back end with ONNX Runtime, and gives the programs by back end."""
     expected = [oracle(model, inputs) for inputs in feeds]
     programs = {}
     for backend in backends:
         (Path(folder) / backend).mkdir(exist_ok=True)
         program = Program(model, Path(folder) / backend, *flags, backends=backend)
         for inputs, outputs in zip(feeds, expected, strict=True):
-            assert_close(program.run(inputs, "--threads=2"), outputs)
+            assert_close(program.run(inputs, "--threads=2"), outputs, tolerance)
         programs[backend] = program
     return programs
 

@@ -13,7 +13,7 @@ import pytest
 import torch
 import transformers
 from harness import check
-from runners import MODELS
+from runners import MODELS, tolerance_of
 
 
 def written(name):
@@ -75,7 +75,7 @@ def test_smollm2(tmp_path):
 @pytest.mark.parametrize("name", ["lstm", "convnext", "piper", "whisper", "detr"])
 def test_model(name, tmp_path):
     path, feeds = written(name)
-    assert_all_delegated(check(path, tmp_path, *feeds)["xnnpack"])
+    assert_all_delegated(check(path, tmp_path, *feeds, tolerance=tolerance_of(name))["xnnpack"])
 
 
 def small_transformer(name):

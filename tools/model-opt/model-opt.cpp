@@ -1,13 +1,42 @@
-#include "model-mlir/Pipelines/Pipelines.h"
+// mlir-opt with the model dialect, except that a failure leaves an existing output whole.
 
+#include "model-mlir/Pipelines/Pipelines.h"
+#include "model-mlir/Pipelines/Tools.h"
+
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace mlir;
+using namespace mlir::model;
+
+static Status optimizeInto(const std::string &input, const std::string &output,
+                           DialectRegistry &registry) {
+  std::string problem;
+  std::unique_ptr<llvm::MemoryBuffer> source = openInputFile(input, &problem);
+  if (!source)
+    return makeError(problem);
+  AtomicFile file(output);
+  if (FileStream stream(file); failed(MlirOptMain(stream, std::move(source), registry,
+                                                  MlirOptMainConfig::createFromCLOptions())))
+    return makeError(output, " was not written");
+  return file.commit();
+}
 
 int main(int argc, char **argv) {
-  mlir::registerTransformsPasses();
-  mlir::model::registerPassesAndPipelines();
-  mlir::DialectRegistry registry;
-  registry.insert<mlir::model::ModelDialect, mlir::func::FuncDialect>();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "The model dialect's optimizer\n", registry));
+  registerTransformsPasses();
+  registerPassesAndPipelines();
+  DialectRegistry registry;
+  registry.insert<ModelDialect, func::FuncDialect>();
+  const auto [input, output] =
+      registerAndParseCLIOptions(argc, argv, "The model dialect's optimizer\n", registry);
+  if (output == "-")
+    return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
+  const llvm::InitLLVM init(argc, argv);
+  const Status status = optimizeInto(input, output, registry);
+  if (!status.ok())
+    llvm::errs() << "model-opt: error: " << status.message() << "\n";
+  return status.ok() ? 0 : 1;
 }

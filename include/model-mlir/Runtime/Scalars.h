@@ -74,7 +74,6 @@ template <typename To, typename From> To convert(From value) {
 
 /// Calls `fn` with a zero of the C++ type that stores `type`.
 template <typename Fn> decltype(auto) withType(DType type, Fn &&fn) {
-  // NOLINTBEGIN(bugprone-branch-clone): the types differ.
   switch (type) {
   case DType::F32: return fn(float());
   case DType::F64: return fn(double());
@@ -90,7 +89,6 @@ template <typename Fn> decltype(auto) withType(DType type, Fn &&fn) {
   case DType::U64: return fn(uint64_t());
   default: return fn(Boolean());
   }
-  // NOLINTEND(bugprone-branch-clone)
 }
 
 template <typename T> T loadElement(const Tensor &tensor, int64_t index) {

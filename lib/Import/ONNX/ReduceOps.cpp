@@ -38,7 +38,7 @@ private:
 };
 
 /// With `onFloats`, integers are reduced as f64.
-Handler reduction(bool onFloats, std::function<Value(Node &, Reducer &, Value)> build) {
+Handler reduction(bool onFloats, const std::function<Value(Node &, Reducer &, Value)> &build) {
   return [=](Node &n) {
     Reducer reducer(n);
     const DType type = dtypeOf(n.input(0));

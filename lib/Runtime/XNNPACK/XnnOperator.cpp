@@ -1,5 +1,7 @@
 #include "XNNPACK/XnnOperator.h"
 
+#include <bit>
+
 namespace model_mlir::kernels {
 
 /// Shows XNNPACK one entry of the program's packed weights. Its own keys are not used: they mix the
@@ -18,9 +20,7 @@ public:
         return static_cast<Cache *>(self)->lookUp();
       },
       [](void *) { return true; },
-      [](void *, size_t offset) {
-        return reinterpret_cast<void *>(offset);
-      }, // NOLINT(performance-no-int-to-ptr)
+      [](void *, size_t offset) { return std::bit_cast<void *>(offset); },
       [](void *) { return xnn_status_success; }};
   /// Some operators pack before they look in the cache. A second copy goes here, and is dropped.
   Buffer spare;
