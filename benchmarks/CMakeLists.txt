@@ -1,2 +1,3 @@
 model_mlir_tool(micro-benchmarks micro.cpp LINK ModelMLIR::Runtime)
 target_include_directories(micro-benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+model_mlir_tool(core-only core.cpp LINK ModelMLIR::RuntimeCore)

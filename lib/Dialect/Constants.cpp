@@ -27,6 +27,8 @@ std::optional<ConstantData> ConstantData::of(Value value) {
   const size_t size = byteSize(data.type, data.shape.span()).value_or(0);
   Attribute held = value.getDefiningOp()->getAttr("value");
   auto dense = dyn_cast<DenseElementsAttr>(held);
+  if (dense && dense.isSplat() && size > kMaxSplatBytes)
+    return std::nullopt;
   if (auto sizes = dyn_cast<DenseI64ArrayAttr>(held)) {
     data.borrowed = asBytes(sizes.asArrayRef());
   } else if (auto resource = dyn_cast<DenseResourceElementsAttr>(held)) {

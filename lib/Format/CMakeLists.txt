@@ -1,5 +1,6 @@
-find_program(MODEL_MLIR_FLATC flatc REQUIRED)
 find_path(MODEL_MLIR_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+# flatc must match the headers, and Python packages put other versions on the PATH.
+find_program(MODEL_MLIR_FLATC flatc HINTS ${MODEL_MLIR_FLATBUFFERS_INCLUDE_DIR}/../bin REQUIRED)
 
 set(schema ${PROJECT_SOURCE_DIR}/include/model-mlir/Format/Program.fbs)
 set(folder ${PROJECT_BINARY_DIR}/include/model-mlir/Format)

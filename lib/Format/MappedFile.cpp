@@ -37,6 +37,13 @@ MappedFile::~MappedFile() {
     munmap(const_cast<std::byte *>(mapping.data()), mapping.size());
 }
 
+void MappedFile::expectScatteredReads() const {
+  release(mapping);
+#ifdef MADV_NOHUGEPAGE
+  madvise(const_cast<std::byte *>(mapping.data()), mapping.size(), MADV_NOHUGEPAGE);
+#endif
+}
+
 void MappedFile::release(Bytes part) const {
   size_t offset =
       reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(mapping.data());

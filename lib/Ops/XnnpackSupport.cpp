@@ -97,6 +97,10 @@ const char *avgPool(const OpUse &use) {
   return use.attrs.as<PoolAttrs>().countPads ? "the padding counts towards the mean" : pool(use);
 }
 
+const char *permute(const OpUse &use) {
+  return use.operands[0].shape.empty() ? "the rank is 0" : floats(use);
+}
+
 const char *softmax(const OpUse &use) {
   bool last = size_t(use.attrs.as<SoftmaxAttrs>().axis) + 1 == use.operands[0].shape.size();
   return last ? floats(use) : "the axis is not the last";
@@ -122,7 +126,7 @@ constexpr SupportRow kRows[] = {
     {"max_pool", pool, SupportRow::Anchor},
     {"mul", floats},
     {"neg", floats},
-    {"permute", floats},
+    {"permute", permute},
     {"reduce_mean", floats, SupportRow::Plain},
     {"reduce_sum", floats, SupportRow::Plain},
     {"reshape", view, SupportRow::Plain},

@@ -110,6 +110,8 @@ class Generator:
     def step_pool(self, x, shape):
         if len(shape) in (3, 4):
             count, pool = len(shape) - 2, self.pick([self.g.MaxPool, self.g.AveragePool])
+            # ONNX Runtime gives an empty axis one window, where ONNX's formula gives none.
+            x = self.g.Pad(x, [0] * (len(shape) + 2) + [1] * count)
             y = pool(
                 x,
                 kernel_shape=[3] * count,

@@ -13,12 +13,16 @@ namespace mlir::model {
 /// Constants up to this size are dense attributes. Larger ones are resources, which are never
 /// uniqued.
 constexpr size_t kMaxInlineBytes = 1024;
+/// A splat has to be spelled out to be used, so a few bytes of IR could ask for any amount of
+/// memory.
+constexpr size_t kMaxSplatBytes = size_t(1) << 30;
 
 /// A constant's elements as the runtime lays them out. They are borrowed where possible, and may
 /// be unaligned.
 class ConstantData {
 public:
-  /// Nothing if the value is no constant, or if its resource was elided or has the wrong size.
+  /// Nothing if the value is no constant, a splat that is too large, or a resource that was elided
+  /// or has the wrong size.
   static std::optional<ConstantData> of(Value value);
 
   Bytes bytes() const { return expanded.empty() ? borrowed : Bytes(expanded); }

@@ -18,6 +18,8 @@ public:
   ~MappedFile();
 
   Bytes bytes() const { return mapping; }
+  /// Gives back what has been read, and keeps later reads from mapping megabytes around them.
+  void expectScatteredReads() const;
   /// Gives back the memory of a part that has been read. It stays readable. Bytes that lie outside
   /// the file are ignored.
   void release(Bytes part) const;

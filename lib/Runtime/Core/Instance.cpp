@@ -162,6 +162,9 @@ Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program
         std::make_unique<MethodRunner>(method, state.resources, state.options, state.cancelled));
     MODEL_TRY(state.methods.back()->prepare());
   }
+  // What is left to read after packing is mostly rows of embeddings.
+  if (state.program->file)
+    state.program->file->expectScatteredReads();
   state.pool.rest();
   return instance;
 }

@@ -73,7 +73,8 @@ private:
   int64_t place(Value constant) {
     std::optional<ConstantData> data = ConstantData::of(constant);
     if (!data) {
-      refuse(constant.getDefiningOp(), "its data was elided, or has the wrong size");
+      refuse(constant.getDefiningOp(),
+             "its data was elided, has the wrong size, or is a splat of over 1 GiB");
       return 0;
     }
     const size_t index = constants.add(held.emplace_back(std::move(*data)).bytes());
