@@ -75,7 +75,7 @@ def rten(model: Path, workload: Path, threads: int, runs: int) -> Figures:
     inputs = workload / "inputs.safetensors"
     flags = ["--prepack", "-t", threads, "-n", runs + 1, "-i", inputs]
     done = execute(CACHE / "rten" / "bin" / "rten", model, *flags)
-    times = [float(ms) for ms in re.findall(r"#\d+ - ([\d.]+)ms", done.output)]
+    times = [float(ms) for ms in re.findall(r"outputs in ([\d.]+)ms", done.output)]
     return {
         # It does not report loading, so this is the time of the process less that of its runs.
         "load_ms": done.seconds * 1e3 - sum(times),
