@@ -39,17 +39,18 @@ def onnxruntime_loader(model: str, folder: Path, threads: int) -> Callable[[], R
 
 def executorch_loader(model: str, folder: Path, threads: int) -> Callable[[], Runner]:
     import torch
-    from executorch.extension.pybindings import portable_lib
-    from executorch.runtime import Runtime
+
+    # The public wrapper imports the whole exporter, which takes ten seconds for each turn.
+    from executorch.extension.pybindings import _C as portable_lib
 
     names = json.loads(Path(f"{model}.json").read_text())["inputs"]
     inputs = [torch.from_numpy(np.load(folder / f"{name}.npy")) for name in names]
     portable_lib._unsafe_reset_threadpool(threads)
 
     def load() -> Runner:
-        program = Runtime.get().load_program(model)
+        program = portable_lib._load_program(model)
         method = program.load_method("forward")
-        return lambda: (method.execute(inputs), program)
+        return lambda: (method(inputs), program)
 
     return load
 
