@@ -152,6 +152,24 @@ accumulate(const float *const (&rows)[Rows], int64_t offset, const Weight *panel
   }
 }
 
+/// Inlined into a loop over runs, accumulate has too few registers left.
+template <typename... Arguments>
+static HWY_NOINLINE void accumulateApart(Arguments &&...arguments) {
+  accumulate(arguments...);
+}
+
+template <int Rows>
+static HWY_INLINE void storeTile(const Tile &tile, Vec (&totals)[Rows][kVectors]) {
+  HWY_UNROLL(4)
+  for (int v = 0; v < kVectors; ++v) {
+    int64_t left = tile.width - v * kLanes;
+    if (HWY_LIKELY(left >= kLanes))
+      store<Rows>(tile, totals, v, Whole());
+    else if (left > 0)
+      store<Rows>(tile, totals, v, Partial{size_t(left)});
+  }
+}
+
 template <typename Weight, int Rows> static void runTile(const Tile &tile) {
   // Rounding errors grow with the length of a sum, so runs of this many terms are totalled apart.
   constexpr int64_t kRun = Rows == 1 ? 1024 : 256;
@@ -167,26 +185,25 @@ template <typename Weight, int Rows> static void runTile(const Tile &tile) {
         __builtin_prefetch(p.epilogue.residual + offset);
     }
   }
+  if (!p.tapOffsets && p.depth < kRun * 3 / 2) {
+    // A shallow product is over quickly, so its sums must stay in registers.
+    Vec sums[Rows][kVectors];
+    accumulate(rows, 0, static_cast<const Weight *>(tile.panel), p.depth, tile.prefetch,
+               tile.prefetchStep, sums, true);
+    return storeTile(tile, sums);
+  }
   Vec totals[Rows][kVectors];
   int64_t tap = 0, k = 0, done = 0;
   do {
     const int64_t count = p.depth - k < kRun * 3 / 2 ? p.depth - k : kRun;
-    accumulate(rows, k + (p.tapOffsets ? p.tapOffsets[tap] : 0),
-               static_cast<const Weight *>(tile.panel) + done * kPanel, count,
-               tile.prefetch + done * tile.prefetchStep, tile.prefetchStep, totals, done == 0);
+    accumulateApart(rows, k + (p.tapOffsets ? p.tapOffsets[tap] : 0),
+                    static_cast<const Weight *>(tile.panel) + done * kPanel, count,
+                    tile.prefetch + done * tile.prefetchStep, tile.prefetchStep, totals, done == 0);
     done += count;
     k = k + count == p.depth ? 0 : k + count;
     tap += k == 0;
   } while (tap < p.taps);
-
-  HWY_UNROLL(4)
-  for (int v = 0; v < kVectors; ++v) {
-    int64_t left = tile.width - v * kLanes;
-    if (HWY_LIKELY(left >= kLanes))
-      store<Rows>(tile, totals, v, Whole());
-    else if (left > 0)
-      store<Rows>(tile, totals, v, Partial{size_t(left)});
-  }
+  storeTile(tile, totals);
 }
 
 template <typename Weight> static void runPanels(const Gemm &p) {
