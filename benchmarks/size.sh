@@ -13,7 +13,8 @@ link=(-fuse-ld=lld-22 "-Wl,--icf=all,--gc-sections")
 report() { size -A "$2" | awk -v name="$1" '/^\.(text|rodata|data)/ { sum += $2 } END { print name ": " sum }'; }
 
 for kernels in "$program" ""; do
-  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=MinSizeRel \
+  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=MinSizeRel \
+    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_CXX_FLAGS_MINSIZEREL="${compile[*]}" -DCMAKE_EXE_LINKER_FLAGS="${link[*]}" \
     -DCMAKE_PREFIX_PATH="$prefix" -DMODEL_MLIR_BUILD_COMPILER=OFF -DMODEL_MLIR_BUILD_TESTS=OFF \
     -DMODEL_MLIR_KERNELS="$kernels" >/dev/null
