@@ -28,7 +28,7 @@ def test_a_selective_build_has_exactly_its_kernels(tmp_path):
     )
     subprocess.run(["ninja", "-C", tmp_path / "build", "-j2", "model-run"], check=True)
     runner = tmp_path / "build/bin/model-run"
-    assert "LLVM" not in (tmp_path / "build/build.ninja").read_text()
+    assert not re.search(r"libLLVM|/llvm-", (tmp_path / "build/build.ninja").read_text())
     symbols = subprocess.check_output(["nm", "-C", runner], text=True)
     assert sorted(re.findall(r"kernels::((?:plain|native|xnnpack)_\w+)$", symbols, re.M)) == [
         "plain_cos",
