@@ -2,7 +2,7 @@
 
     lower_executorch.py DIR NAME
 
-Writes DIR/NAME.pte, and its inputs' names and the seconds that lowering took to DIR/NAME.pte.json.
+Writes DIR/NAME.pte, and its inputs' names and the lowering's CPU seconds to DIR/NAME.pte.json.
 """
 
 import json
@@ -37,11 +37,11 @@ def export(model: models.Model) -> torch.export.ExportedProgram:
 def main(folder: Path, name: str) -> None:
     model = models.build(models.MODELS[name])
     exported = export(model)
-    start = time.perf_counter()
+    start = time.process_time()
     lowered = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()])
     with (folder / f"{name}.pte").open("wb") as file:
         lowered.to_executorch().write_to_file(file)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     facts = {"compile_s": seconds, "inputs": list(next(iter(model.workloads.values())))}
     (folder / f"{name}.pte.json").write_text(json.dumps(facts))
 
