@@ -6,12 +6,12 @@ model_mlir_tablegen(mlir-tblgen Dialect/ModelBase.td Dialect/ModelAttributes.h.i
 model_mlir_tablegen(mlir-tblgen Dialect/ModelBase.td Dialect/ModelAttributes.cpp.inc -gen-attrdef-defs)
 model_mlir_tablegen(mlir-tblgen Dialect/ModelOps.td Dialect/ModelOps.h.inc -gen-op-decls)
 model_mlir_tablegen(mlir-tblgen Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Model)
-foreach(family Elementwise Neural Reduce Shape Signal Structure)
+foreach(family Elementwise Neural Quant Reduce Shape Signal State Structure)
   model_mlir_tablegen(mlir-tblgen Dialect/${family}Ops.td Dialect/${family}Ops.cpp.inc -gen-op-defs)
   list(APPEND families ${family}Ops.cpp)
 endforeach()
 
 model_mlir_compiler_library(Dialect ${families} ${generated}
-  ComputeShapePatterns.cpp Constants.cpp Expressions.cpp GraphBuilder.cpp LinearPatterns.cpp
+  Backends.cpp ComputeShapePatterns.cpp Constants.cpp Expressions.cpp GraphBuilder.cpp LinearPatterns.cpp
   ModelDialect.cpp OpInfo.cpp SimplifyPatterns.cpp
   LINK ModelMLIR::Format ModelMLIR::Upstream)

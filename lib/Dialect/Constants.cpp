@@ -19,13 +19,15 @@ bool isConstant(Value value) {
 }
 
 std::optional<ConstantData> ConstantData::of(Value value) {
-  if (!isConstant(value))
-    return std::nullopt;
+  return isConstant(value) ? of(value.getDefiningOp()->getAttr("value"), value.getType())
+                           : std::nullopt;
+}
+
+std::optional<ConstantData> ConstantData::of(Attribute held, Type type) {
   ConstantData data;
-  data.type = dtypeOf(value);
-  data.shape = sizesOf(value);
+  data.type = dtypeOf(type);
+  data.shape = sizesOf(type);
   const size_t size = byteSize(data.type, data.shape.span()).value_or(0);
-  Attribute held = value.getDefiningOp()->getAttr("value");
   auto dense = dyn_cast<DenseElementsAttr>(held);
   if (dense && dense.isSplat() && size > kMaxSplatBytes)
     return std::nullopt;

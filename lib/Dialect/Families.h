@@ -7,9 +7,11 @@ namespace mlir::model {
 
 void addElementwiseOps(ModelDialect &dialect);
 void addNeuralOps(ModelDialect &dialect);
+void addQuantOps(ModelDialect &dialect);
 void addReduceOps(ModelDialect &dialect);
 void addShapeOps(ModelDialect &dialect);
 void addSignalOps(ModelDialect &dialect);
+void addStateOps(ModelDialect &dialect);
 void addStructureOps(ModelDialect &dialect);
 
 } // namespace mlir::model

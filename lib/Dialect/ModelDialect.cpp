@@ -2,6 +2,8 @@
 #include "model-mlir/Dialect/Expressions.h"
 #include "model-mlir/Dialect/Patterns.h"
 
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -14,11 +16,34 @@
 namespace mlir::model {
 
 void ModelDialect::initialize() {
-  addTypes<ShapeType>();
+  addTypes<ShapeType, StateType>();
   addAttributes<DimAttr, AssumeAttr>();
-  for (auto *add :
-       {addElementwiseOps, addNeuralOps, addReduceOps, addShapeOps, addSignalOps, addStructureOps})
+  for (auto *add : {addElementwiseOps, addNeuralOps, addQuantOps, addReduceOps, addShapeOps,
+                    addSignalOps, addStateOps, addStructureOps})
     add(*this);
+}
+
+std::optional<Uniform> toUniform(Attribute attribute) {
+  auto held = dyn_cast_or_null<TypeAttr>(attribute);
+  if (held && held.getValue().isF32())
+    return Uniform();
+  auto type = held ? dyn_cast<quant::UniformQuantizedType>(held.getValue()) : nullptr;
+  if (!type || !type.getExpressedType().isF32() || type.getStorageTypeIntegralWidth() != 8 ||
+      type.hasStorageTypeBounds() || !llvm::isInt<16>(type.getZeroPoint()))
+    return std::nullopt;
+  const Uniform uniform{float(type.getScale()), int16_t(type.getZeroPoint()),
+                        type.isSigned() ? DType::I8 : DType::U8};
+  return uniform.isValid() ? std::optional(uniform) : std::nullopt;
+}
+
+Attribute toAttribute(MLIRContext *context, Uniform uniform) {
+  const Type real = Float32Type::get(context);
+  if (!uniform.isQuantized())
+    return TypeAttr::get(real);
+  return TypeAttr::get(quant::UniformQuantizedType::get(
+      uniform.type == DType::I8 ? quant::QuantizationFlags::Signed : 0,
+      IntegerType::get(context, 8), real, uniform.scale, uniform.zeroPoint, uniform.lowest(),
+      uniform.lowest() + 255));
 }
 
 void ModelDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
@@ -117,6 +142,11 @@ std::optional<DType> toDType(Type type) {
   if (type.isF32() || type.isF64())
     return type.isF32() ? DType::F32 : DType::F64;
   return type.isF16() ? DType::F16 : type.isBF16() ? std::optional(DType::BF16) : std::nullopt;
+}
+
+bool isStateOf(Type type, TypeSet elementTypes) {
+  auto state = dyn_cast<StateType>(type);
+  return state && isTensorOf(state.getTensor(), elementTypes) && state.getTensor().hasStaticShape();
 }
 
 bool isTensorOf(Type type, TypeSet elementTypes) {

@@ -16,13 +16,25 @@ bool hasFlag(Operation *op, uint8_t flag) {
 
 bool isModelType(Type type) { return isa<ShapeType>(type) || isTensorOf(type, kAnyType); }
 
-DType dtypeOf(Type type) { return toDType(getElementTypeOrSelf(type)).value_or(DType::I64); }
+bool areCompatible(Type a, Type b) {
+  return succeeded(verifyCompatibleShape(a, b)) &&
+         getElementTypeOrSelf(a) == getElementTypeOrSelf(b);
+}
+
+static Type withoutState(Type type) {
+  auto state = dyn_cast<StateType>(type);
+  return state ? state.getTensor() : type;
+}
+
+DType dtypeOf(Type type) {
+  return toDType(getElementTypeOrSelf(withoutState(type))).value_or(DType::I64);
+}
 
 Shape sizesOf(Type type) {
   if (auto shape = dyn_cast<ShapeType>(type))
     return {shape.getLength()};
   Shape shape;
-  if (auto tensor = dyn_cast<RankedTensorType>(type))
+  if (auto tensor = dyn_cast<RankedTensorType>(withoutState(type)))
     for (int64_t size : tensor.getShape().take_front(kMaxRank))
       shape.push_back(ShapedType::isDynamic(size) ? kDynamic : size);
   return shape;
@@ -41,6 +53,8 @@ std::optional<AttrValue> toAttrValue(NamedAttribute attribute) {
       integer && integer.getValue().getBitWidth() <= 64) {
     value.integer =
         isa<BoolAttr>(held) ? cast<BoolAttr>(held).getValue() : integer.getValue().getSExtValue();
+  } else if (std::optional<Uniform> uniform = toUniform(held)) {
+    value.integer = std::bit_cast<int64_t>(*uniform);
   } else if (auto real = dyn_cast<FloatAttr>(held)) {
     value.kind = AttrKind::Float;
     value.real = float(real.getValueAsDouble());
@@ -140,15 +154,19 @@ Result<SmallVector<Type>> inferTypes(MLIRContext *context, const OpInfo &info, T
 }
 
 LogicalResult verifyShapeRule(Operation *op) {
-  Result<SmallVector<Type>> types =
-      inferTypes(op->getContext(), OpInfo(op), op->getResult(0).getType());
+  auto isEncoded = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.getEncoding();
+  };
+  if (!isa_and_nonnull<DelegateOp>(op->getParentOp()) &&
+      (llvm::any_of(op->getOperandTypes(), isEncoded) ||
+       llvm::any_of(op->getResultTypes(), isEncoded)))
+    return op->emitOpError("has a tensor with an encoding, which only a model.delegate may hold");
+  Result<SmallVector<Type>> types = inferTypes(
+      op->getContext(), OpInfo(op), op->getNumResults() ? op->getResult(0).getType() : Type());
   if (!types.ok())
     return op->emitOpError() << StringRef(types.message());
-  auto compatible = [](Type a, Type b) {
-    return succeeded(verifyCompatibleShape(a, b)) &&
-           getElementTypeOrSelf(a) == getElementTypeOrSelf(b);
-  };
-  if (llvm::equal(*types, op->getResultTypes(), compatible))
+  if (llvm::equal(*types, op->getResultTypes(), areCompatible))
     return success();
   return op->emitOpError() << "gives " << TypeRange(*types) << ", not " << op->getResultTypes();
 }

@@ -1,5 +1,6 @@
 #include "Families.h"
 #include "model-mlir/Dialect/Constants.h"
+#include "model-mlir/Dialect/OpInfo.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -35,14 +36,9 @@ LogicalResult ConstantShapeOp::verify() {
                                                                     << getType().getLength();
 }
 
-static bool isCompatible(Type a, Type b) {
-  return succeeded(verifyCompatibleShape(a, b)) &&
-         getElementTypeOrSelf(a) == getElementTypeOrSelf(b);
-}
-
 static LogicalResult checkTypes(Operation *op, const char *what, TypeRange actual,
                                 TypeRange expected) {
-  if (llvm::equal(actual, expected, isCompatible))
+  if (llvm::equal(actual, expected, areCompatible))
     return success();
   return op->emitOpError() << what << " (" << actual << ") do not match (" << expected << ")";
 }

@@ -1,32 +1,35 @@
 // Shape rules of matrix products, norms, attention and recurrent layers.
 
-#include "model-mlir/Ops/ShapeContext.h"
+#include "model-mlir/Ops/Rules.h"
 
 namespace model_mlir::rules {
 
-/// Requires an optional operand to have a shape.
-static void expect(ShapeContext &c, size_t operand, const Dims &shape, const char *what) {
+void expect(ShapeContext &c, size_t operand, const Dims &shape, const char *what) {
   if (c.has(operand))
     c.same(c.shape(operand), shape, what);
 }
 
-static void broadcastsTo(ShapeContext &c, const Dims &from, const Dims &to, const char *problem) {
+void broadcastsTo(ShapeContext &c, const Dims &from, const Dims &to, const char *problem) {
   if (!c.check(from.size() <= to.size(), problem))
     return;
   for (size_t i = 0; i < from.size(); ++i)
     c.require(equal(from[i], 1) + equal(from[i], to[to.size() - from.size() + i]), problem);
 }
 
-void matmul(ShapeContext &c) {
+Dims multiplied(ShapeContext &c) {
   if (!c.hasRank(0, 2, kMaxRank) || !c.hasRank(1, 2, kMaxRank))
-    return;
+    return {};
   Dims a = c.shape(0), b = c.shape(1);
-  c.check(c.type(0) == c.type(1), "the operands' element types differ");
   c.same(a.back(), b[b.size() - 2], "the inner sizes");
   Dims shape = c.broadcast(a.slice(0, a.size() - 2), b.slice(0, b.size() - 2));
   shape.push_back(a[a.size() - 2]);
   shape.push_back(b.back());
-  c.result(c.type(0), shape);
+  return shape;
+}
+
+void matmul(ShapeContext &c) {
+  c.check(c.type(0) == c.type(1), "the operands' element types differ");
+  c.result(c.type(0), multiplied(c));
 }
 
 void addmm(ShapeContext &c) {

@@ -1,6 +1,6 @@
 // Shape rules of convolutions and pooling.
 
-#include "model-mlir/Ops/ShapeContext.h"
+#include "model-mlir/Ops/Rules.h"
 
 namespace model_mlir {
 
@@ -54,8 +54,9 @@ Dim windowCount(ShapeContext &c, const Attrs &attrs, size_t axis, Dim size, Dim 
   return minOf(ceilDiv(room, stride) + 1, ceilDiv(size + before, stride));
 }
 
-Dims pooled(ShapeContext &c) {
-  const auto &attrs = c.attrs<PoolAttrs>();
+} // namespace
+
+Dims pooled(ShapeContext &c, const PoolAttrs &attrs) {
   Axes axes = checkWindow(c, attrs);
   Dims shape = c.shape(0);
   if (c.check(within(attrs.kernel, axes.count, 1),
@@ -66,14 +67,11 @@ Dims pooled(ShapeContext &c) {
   return shape;
 }
 
-} // namespace
-
-void conv(ShapeContext &c) {
-  const auto &attrs = c.attrs<ConvAttrs>();
+Dims convolved(ShapeContext &c, const ConvAttrs &attrs) {
   Axes axes = checkWindow(c, attrs);
   Dims shape = c.shape(0), weight = c.shape(1);
   if (!c.hasRank(1, shape.size()) || !c.check(attrs.groups > 0, "there must be a group"))
-    return;
+    return {};
   c.same(shape[axes.channel], weight[axes.channel] * attrs.groups,
          "the input's and the weight's channels");
   c.require(equal(apply(ExprOp::Mod, weight[0], attrs.groups), 0),
@@ -82,10 +80,41 @@ void conv(ShapeContext &c) {
   for (size_t i = 0; i < axes.count; ++i)
     shape[axes.spatial + i] =
         windowCount(c, attrs, i, shape[axes.spatial + i], weight[axes.spatial + i], false);
-  if (c.has(2))
-    c.same(c.shape(2), {weight[0]}, "the bias and the output channels");
-  if (c.has(3))
-    c.same(c.shape(3), shape, "the residual and the result");
+  return shape;
+}
+
+void conv(ShapeContext &c) {
+  const Dims shape = convolved(c, c.attrs<ConvAttrs>());
+  if (c.failed())
+    return;
+  expect(c, 2, {c.shape(1)[0]}, "the bias and the output channels");
+  expect(c, 3, shape, "the residual and the result");
+  c.result(c.type(0), shape);
+}
+
+void separableConv(ShapeContext &c) {
+  const auto &attrs = c.attrs<SeparableConvAttrs>();
+  checkWindow(c, attrs);
+  c.check(attrs.layout == Layout::ChannelsLast, "the layout must be channels-last");
+  c.check((c.has(4) || !c.has(5)) && (c.has(6) || (!c.has(3) && !c.has(7))),
+          "a bias or a residual lacks its pointwise weight");
+  if (!c.hasRank(0, 4) || !c.hasRank(1, 4) || (c.has(6) && !c.hasRank(6, 4)))
+    return;
+  Dims shape = c.shape(0);
+  const Dims weight = c.shape(1);
+  const Dim channels = weight[0];
+  c.same(weight[3], 1, "a depthwise weight's inputs and one");
+  expect(c, 2, {channels}, "the bias and the channels");
+  expect(c, 4, {channels, 1, 1, shape[3]}, "the expansion's weight and the channels");
+  expect(c, 5, {channels}, "the expansion's bias and the channels");
+  if (!c.has(4))
+    c.same(shape[3], channels, "the input's and the weight's channels");
+  for (size_t i = 0; i < 2; ++i)
+    shape[1 + i] = windowCount(c, attrs, i, shape[1 + i], weight[1 + i], false);
+  shape[3] = c.has(6) ? c.shape(6)[0] : channels;
+  expect(c, 6, {shape[3], 1, 1, channels}, "the projection's weight and the channels");
+  expect(c, 7, {shape[3]}, "the projection's bias and the output channels");
+  expect(c, 3, shape, "the residual and the result");
   c.result(c.type(0), shape);
 }
 
@@ -111,8 +140,8 @@ void convTranspose(ShapeContext &c) {
   c.result(c.type(0), shape);
 }
 
-void pool(ShapeContext &c) { c.result(c.type(0), pooled(c)); }
-void argPool(ShapeContext &c) { c.result(DType::I64, pooled(c)); }
+void pool(ShapeContext &c) { c.result(c.type(0), pooled(c, c.attrs<PoolAttrs>())); }
+void argPool(ShapeContext &c) { c.result(DType::I64, pooled(c, c.attrs<PoolAttrs>())); }
 
 } // namespace rules
 } // namespace model_mlir

@@ -1,14 +1,15 @@
 #include "model-mlir/Pipelines/Report.h"
 #include "model-mlir/Dialect/Constants.h"
 #include "model-mlir/Dialect/OpInfo.h"
+#include "model-mlir/PTE/Emit.h"
 
 #include "llvm/Support/JSON.h"
 
 namespace mlir::model {
 
 static bool isCounted(Operation *op) {
-  return !isa<ModuleOp, func::FuncOp, DelegateOp>(op) && !op->hasTrait<OpTrait::ConstantLike>() &&
-         !op->hasTrait<OpTrait::IsTerminator>();
+  return !isa<ModuleOp, func::FuncOp, DelegateOp, GlobalOp, GetGlobalOp>(op) &&
+         !op->hasTrait<OpTrait::ConstantLike>() && !op->hasTrait<OpTrait::IsTerminator>();
 }
 
 int64_t countOperators(ModuleOp module) {
@@ -28,8 +29,11 @@ void Report::addWeight(ConstantOp constant, int64_t region) {
     regions[region].ownedBytes += weight.bytes;
 }
 
-Report::Report(ModuleOp compiled, int64_t importedOperators)
-    : imported(importedOperators), remaining(countOperators(compiled)) {
+Report::Report(ModuleOp compiled, int64_t importedOperators, Target target)
+    : imported(importedOperators), remaining(countOperators(compiled)),
+      quantized(describeQuantization(compiled)) {
+  if (target == Target::Pte)
+    kernels = pteKernels(compiled);
   compiled.walk<WalkOrder::PreOrder>([&](Operation *op) {
     const bool isDelegated = isa_and_nonnull<DelegateOp>(op->getParentOp());
     const std::string name = op->getName().getStringRef().str();
@@ -78,12 +82,15 @@ void Report::printJson(raw_ostream &os) const {
                                 {"bytes", weight.bytes},
                                 {"owners", std::move(owners)}});
   }
-  llvm::json::OStream(os, 2).value(
-      Object{{"operators",
+  Object all{{"operators",
               Object{{"imported", imported}, {"final", remaining}, {"shape", shapeOperators}}},
              {"regions", std::move(regionList)},
              {"not_delegated", std::move(leftOutList)},
-             {"weights", std::move(weightList)}});
+             {"weights", std::move(weightList)},
+             {"quantized", Array(quantized)}};
+  if (kernels)
+    all["kernels"] = *kernels;
+  llvm::json::OStream(os, 2).value(std::move(all));
   os << "\n";
 }
 

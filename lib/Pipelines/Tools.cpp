@@ -1,5 +1,6 @@
 #include "model-mlir/Pipelines/Tools.h"
 #include "model-mlir/Dialect/OpInfo.h"
+#include "model-mlir/PTE/Emit.h"
 #include "model-mlir/Target/Program.h"
 
 #include "mlir/Parser/Parser.h"
@@ -42,9 +43,9 @@ LogicalResult check(MLIRContext *context, const Status &status) {
   return status.ok() ? success() : emitError(UnknownLoc::get(context), status.message());
 }
 
-FailureOr<uint64_t> writeProgram(ModuleOp module, AtomicFile &file) {
+FailureOr<uint64_t> writeProgram(ModuleOp module, AtomicFile &file, Target target) {
   FileStream stream(file);
-  if (failed(emitProgram(module, [&](Bytes bytes) {
+  if (failed((target == Target::Pte ? emitPte : emitProgram)(module, [&](Bytes bytes) {
         stream.write(reinterpret_cast<const char *>(bytes.data()), bytes.size());
       })))
     return failure();

@@ -6,6 +6,10 @@
 KERNEL(native, conv)
 KERNEL(native, linear)
 
+#ifdef MODEL_MLIR_HAS_VULKAN
+KERNEL(vulkan, delegate)
+#endif
+
 #ifdef MODEL_MLIR_HAS_XNNPACK
 KERNEL(xnnpack, abs)
 KERNEL(xnnpack, avg_pool)

@@ -1,6 +1,7 @@
 model_mlir_library(RuntimeCore
-  Core/BlockRunner.cpp Core/Buffer.cpp Core/ControlFlow.cpp Core/InferShapes.cpp Core/Instance.cpp
-  Core/KernelRegistry.cpp Core/Loader.cpp Core/PackedWeights.cpp Core/Schedule.cpp Core/ThreadPool.cpp
+  Core/BlockRunner.cpp Core/Buffer.cpp Core/ControlFlow.cpp Core/Delegate.cpp Core/InferShapes.cpp
+  Core/Instance.cpp Core/Journal.cpp Core/KernelRegistry.cpp Core/Loader.cpp Core/PackedWeights.cpp
+  Core/Schedule.cpp Core/ThreadPool.cpp
   LINK ModelMLIR::Format ModelMLIR::pthreadpool)
 
 model_mlir_library(Kernels
@@ -9,7 +10,7 @@ model_mlir_library(Kernels
   Kernels/DirectConv.cpp Kernels/Fourier.cpp Kernels/Index.cpp Kernels/Layout.cpp Kernels/Linear.cpp
   Kernels/Norm.cpp Kernels/Pool.cpp Kernels/Product.cpp Kernels/Random.cpp Kernels/Recurrent.cpp
   Kernels/Reduce.cpp Kernels/Resample.cpp Kernels/Search.cpp Kernels/Strided.cpp Kernels/Unary.cpp
-  Kernels/Widen.cpp Kernels/WinogradConv.cpp
+  Kernels/Quantized.cpp Kernels/State.cpp Kernels/Widen.cpp Kernels/WinogradConv.cpp
   Simd/Depthwise.cpp Simd/Elementwise.cpp Simd/Gemm.cpp Simd/Rows.cpp Simd/Winograd.cpp
   LINK ModelMLIR::RuntimeCore ModelMLIR::hwy)
 target_include_directories(ModelMLIRKernels PRIVATE .)
@@ -30,6 +31,12 @@ if(MODEL_MLIR_XNNPACK)
   target_include_directories(ModelMLIRXNNPACK PRIVATE .)
   target_link_libraries(ModelMLIRRuntime PUBLIC ModelMLIR::XNNPACK)
   target_compile_definitions(ModelMLIRRuntime PRIVATE MODEL_MLIR_HAS_XNNPACK)
+endif()
+
+if(MODEL_MLIR_VULKAN)
+  add_subdirectory(Vulkan)
+  target_link_libraries(ModelMLIRRuntime PUBLIC ModelMLIR::Vulkan)
+  target_compile_definitions(ModelMLIRRuntime PRIVATE MODEL_MLIR_HAS_VULKAN)
 endif()
 
 set(selected ${CMAKE_CURRENT_BINARY_DIR}/SelectedKernels.inc)

@@ -2,7 +2,7 @@ model_mlir_compiler_library(Transforms
   ChannelsLast.cpp ConvTransposeToConv.cpp
   FoldBatchNorm.cpp FoldConstants.cpp FoldShapes.cpp FuseActivations.cpp
   FuseTransformers.cpp LegalizeTypes.cpp NarrowWeights.cpp ShareWeights.cpp SpecializeDims.cpp
-  SplitSharedBias.cpp Utilities.cpp
+  SplitSharedBias.cpp UpdateInPlace.cpp Utilities.cpp
   Fusion/Activations.cpp Fusion/Attention.cpp Fusion/Fusion.cpp Fusion/Norms.cpp Fusion/Rotary.cpp
   LINK ModelMLIR::Dialect ModelMLIR::Kernels)
 # These loop over every element of the weights.

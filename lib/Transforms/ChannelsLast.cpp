@@ -118,9 +118,7 @@ struct ChannelsLast : impl::ChannelsLastBase<ChannelsLast> {
   void runOnOperation() override {
     (void)forEachFunction(getOperation(), [](func::FuncOp function) {
       Converter converter(function);
-      SmallVector<Operation *> ops;
-      function.walk([&](Operation *op) { ops.push_back(op); });
-      for (Operation *op : ops)
+      for (Operation *op : undelegatedOps(function))
         converter.convert(op);
       eraseDeadOps(function);
       return success();

@@ -65,7 +65,7 @@ bool foldConstants(Operation *root) {
   IRRewriter rewriter(root->getContext());
   root->walk([&](Operation *op) {
     if (!defOf(op) || !isMemoryEffectFree(op) || isa<ComputeShapeOp>(op) ||
-        !llvm::all_of(op->getOperands(), isConstant))
+        isa<DelegateOp>(op->getParentOp()) || !llvm::all_of(op->getOperands(), isConstant))
       return;
     std::optional<SmallVector<ElementsAttr>> values =
         evaluateOnConstants(op, OpInfo(op).operands, byteLimit(op));

@@ -16,7 +16,7 @@ struct LegalizeTypes : impl::LegalizeTypesBase<LegalizeTypes> {
 
   void widen(Operation *op) {
     // Selecting from a constant first keeps a table in 16 bits.
-    if (!defOf(op) || isa<CastOp, ComputeShapeOp>(op) ||
+    if (!defOf(op) || isa<CastOp, ComputeShapeOp, PutOp, ReadOp, UpdateOp, WriteOp>(op) ||
         (isa<GatherOp>(op) && isConstant(op->getOperand(0))) ||
         llvm::none_of(op->getOperands(), isNarrow))
       return;
@@ -39,7 +39,8 @@ struct LegalizeTypes : impl::LegalizeTypesBase<LegalizeTypes> {
 
   void runOnOperation() override {
     unrounded.clear();
-    getOperation().walk([&](Operation *op) { widen(op); });
+    for (Operation *op : undelegatedOps(getOperation()))
+      widen(op);
     eraseDeadOps(getOperation());
   }
 

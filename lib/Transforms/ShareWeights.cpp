@@ -56,7 +56,8 @@ bool isTranspose(MLIRContext *context, const Matrix &a, const Matrix &b) {
 
 bool isOnlyLinearWeight(ConstantOp constant) {
   return llvm::all_of(constant->getUses(), [](OpOperand &use) {
-    return isa<LinearOp>(use.getOwner()) && use.getOperandNumber() == 1;
+    return isa<LinearOp>(use.getOwner()) && !isa<DelegateOp>(use.getOwner()->getParentOp()) &&
+           use.getOperandNumber() == 1;
   });
 }
 

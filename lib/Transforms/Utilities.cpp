@@ -5,12 +5,26 @@
 
 namespace mlir::model {
 
+SmallVector<Operation *> undelegatedOps(Operation *root) {
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (op != root && !isa<DelegateOp>(op->getParentOp()))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
 LogicalResult applyPatterns(Operation *root, const FrozenRewritePatternSet &patterns,
                             RewriterBase::Listener *listener, bool *changed) {
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setListener(listener).setRegionSimplificationLevel(
       GreedySimplifyRegionLevel::Disabled);
-  return succeeded(applyPatternsGreedily(root, patterns, config, changed))
+  const bool hasDelegates =
+      root->walk([](DelegateOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  return succeeded(hasDelegates
+                       ? applyOpPatternsGreedily(undelegatedOps(root), patterns,
+                                                 config.setScope(&root->getRegion(0)), changed)
+                       : applyPatternsGreedily(root, patterns, config, changed))
              ? success()
              : emitError(root->getLoc(), "the rewrite patterns did not converge");
 }

@@ -13,10 +13,12 @@ using namespace model_mlir;
 static Status addKernels(const std::string &path, std::set<std::string> &kernels) {
   MODEL_ASSIGN(file, MappedFile::open(path));
   MODEL_ASSIGN(container, openContainer(file->bytes()));
-  for (const fb::Operator *op : *container.program->operators())
-    if (findOp(op->name()->str()))
-      kernels.insert(
-          join({op->backend()->str(), op->backend()->size() ? ":" : "", op->name()->str()}));
+  for (const fb::Operator *op : *container.program->operators()) {
+    const std::string backend = op->backend()->str(), name = op->name()->str();
+    if (findOp(name))
+      kernels.insert(backend == "vulkan" ? "vulkan:delegate"
+                                         : join({backend, backend.empty() ? "" : ":", name}));
+  }
   return {};
 }
 
@@ -26,6 +28,7 @@ static Result<std::string> asMacro(const std::string &kernel) {
   std::string backend = colon == std::string::npos ? "plain" : kernel.substr(0, colon),
               op = kernel.substr(colon + 1);
   bool exists = false;
+#define MODEL_MLIR_HAS_VULKAN
 #define MODEL_MLIR_HAS_XNNPACK
 #define KERNEL(kernelBackend, kernelOp) exists |= backend == #kernelBackend && op == #kernelOp;
 #include "AllKernels.inc"

@@ -62,6 +62,7 @@ AttrType attrType(const Record *attr) {
     return {attr->getValueAsString("enumName").str(), "Choice"};
   const StringMap<AttrType> types = {{"I64Attr", {"int64_t", "Int"}},
                                      {"BoolAttr", {"bool", "Bool"}},
+                                     {"Model_UniformAttr", {"Uniform", "Int"}},
                                      {"F32Attr", {"float", "Float"}},
                                      {"StrAttr", {"std::string_view", "Text"}},
                                      {"DenseI64ArrayAttr", {"Ints", "Ints"}},
@@ -126,8 +127,8 @@ void emitDefinitions(raw_ostream &os, const RecordKeeper &records, ArrayRef<Oper
                                                                     : "Required";
       bool isRead = operand.base->getName() == "Model_Shape" ||
                     is_contained(op.record->getValueAsListOfStrings("readsValues"), operand.name);
-      os << formatv("{{{0}, Arity::{1}, {2}}", operand.base->getValueAsString("kernelTypes"), arity,
-                    isRead);
+      os << formatv("{{{0}, Arity::{1}, {2}{3}}", operand.base->getValueAsString("kernelTypes"),
+                    arity, isRead, operand.base->isSubClassOf("Model_StateOf") ? ", true" : "");
     });
     os << formatv(
         "};\nconstinit const OpDef k{0} = {{\"{1}\", {2}, rules::{3}, k{0}Operands, {4}, 0",

@@ -12,7 +12,7 @@ using namespace mlir::model;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Action : uint8_t { ImportOnnx, EmitProgram, ListOnnxOps };
+enum class Action : uint8_t { ImportOnnx, EmitProgram, EmitPte, ListOnnxOps };
 } // namespace
 
 int main(int argc, char **argv) {
@@ -25,6 +25,7 @@ int main(int argc, char **argv) {
       cl::desc("What to do:"), cl::Required, cl::cat(category),
       cl::values(clEnumValN(Action::ImportOnnx, "import-onnx", "Translate an ONNX file into IR"),
                  clEnumValN(Action::EmitProgram, "emit-program", "Write IR as a .mprog file"),
+                 clEnumValN(Action::EmitPte, "emit-pte", "Write IR as a .pte file, for ExecuTorch"),
                  clEnumValN(Action::ListOnnxOps, "list-onnx-ops",
                             "List the ONNX operators that can be imported")));
   cl::opt<bool> bytecode("emit-bytecode", cl::desc("Write IR as bytecode"), cl::cat(category));
@@ -47,8 +48,9 @@ int main(int argc, char **argv) {
   if (!module)
     return 1;
   AtomicFile file(output);
-  if (action == Action::EmitProgram) {
-    if (failed(writeProgram(*module, file)))
+  if (action == Action::EmitProgram || action == Action::EmitPte) {
+    if (failed(
+            writeProgram(*module, file, action == Action::EmitPte ? Target::Pte : Target::Program)))
       return 1;
   } else if (FileStream stream(file); !bytecode) {
     // Locations name the nodes, so they are part of a complete import.

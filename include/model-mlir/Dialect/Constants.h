@@ -24,6 +24,7 @@ public:
   /// Nothing if the value is no constant, a splat that is too large, or a resource that was elided
   /// or has the wrong size.
   static std::optional<ConstantData> of(Value value);
+  static std::optional<ConstantData> of(Attribute held, Type type);
 
   Bytes bytes() const { return expanded.empty() ? borrowed : Bytes(expanded); }
   /// The tensor, valid while this object lives. Unaligned elements are copied first.

@@ -11,7 +11,7 @@ def Model_Dialect : Dialect {
   let name = "model";
   let summary = "Inference graphs on ranked tensors";
   let cppNamespace = "::mlir::model";
-  let dependentDialects = ["::mlir::func::FuncDialect"];
+  let dependentDialects = ["::mlir::func::FuncDialect", "::mlir::quant::QuantDialect"];
   let useDefaultTypePrinterParser = 1;
   let useDefaultAttributePrinterParser = 1;
   let hasCanonicalizer = 1;
@@ -41,6 +41,13 @@ def Model_ShapeType : TypeDef<Model_Dialect, "Shape"> {
   let assemblyFormat = "`<` $length `>`";
 }
 
+def Model_StateType : TypeDef<Model_Dialect, "State"> {
+  let mnemonic = "state";
+  let summary = "names a tensor that an instance keeps between runs";
+  let parameters = (ins "::mlir::RankedTensorType":$tensor);
+  let assemblyFormat = "`<` $tensor `>`";
+}
+
 // `kernelTypes` names the runtime's set of element types for an operand. Where it is narrower than
 // what the dialect accepts, --legalize-types converts around the operator.
 class Model_Operand<Pred predicate, string summary, string types,
@@ -67,6 +74,11 @@ def Model_Mask : Model_TensorOf<"kFloatOrBoolTypes", "floats or booleans", "kF32
 def Model_Weight : Model_TensorOf<"kFloatTypes", "floats", "kWeightTypes">;
 def Model_Shape : Model_Operand<Model_ShapeType.predicate, "shape", "kI64Type",
                                 "::mlir::model::ShapeType">;
+class Model_StateOf<string types, string summary>
+    : Model_Operand<CPred<"::mlir::model::isStateOf($_self, ::model_mlir::" # types # ")">,
+                    "state of " # summary, types, "::mlir::model::StateType">;
+def Model_State : Model_StateOf<"kAnyType", "numbers or booleans">;
+def Model_F32State : Model_StateOf<"kF32Type", "f32">;
 def Model_Value : Model_Operand<Or<[Model_Tensor.predicate, Model_Shape.predicate]>,
                                 "tensor or shape", "kAnyType", "::mlir::Type">;
 
@@ -116,6 +128,13 @@ def Model_Activation : Model_Choice<"Activation",
 defvar Model_Clamp = (ins Model_Float<"-INFINITY">:$min, Model_Float<"INFINITY">:$max);
 // result = clamp(activation(value + bias + residual), min, max)
 defvar Model_Epilogue = !con((ins Model_OneOf<Model_Activation>:$activation), Model_Clamp);
+
+def Model_Padding : Model_Choice<"Padding", ["explicit", "same_upper", "same_lower"]>;
+
+// `pads` holds the amount before each spatial axis, then the amount after each.
+defvar Model_Window = (ins DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
+                           DenseI64ArrayAttr:$pads, Model_OneOf<Model_Padding>:$padding,
+                           Model_OneOf<Model_Layout>:$layout);
 
 //===----------------------------------------------------------------------===//
 // Operators

@@ -12,6 +12,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -35,6 +36,11 @@ constexpr StringLiteral kReasonAttr = "model.reason";
 std::optional<DType> toDType(Type elementType);
 Type toElementType(MLIRContext *context, DType type);
 bool isTensorOf(Type type, TypeSet elementTypes);
+bool isStateOf(Type type, TypeSet elementTypes);
+
+/// Reads a type attribute that holds f32, or a `!quant.uniform` type of 8 bits over f32.
+std::optional<Uniform> toUniform(Attribute attribute);
+Attribute toAttribute(MLIRContext *context, Uniform uniform);
 
 LogicalResult verifyShapeRule(Operation *op);
 

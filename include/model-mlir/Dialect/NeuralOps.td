@@ -105,7 +105,7 @@ class Model_RecurrentOp<string mnemonic, string text>
     `[D, H]`. `variant` couples an LSTM's input and forget gates, or applies a GRU's reset after
     the product. `activations` lists ONNX's names with commas, each with an alpha and a beta.
   }];
-  let arguments = (ins Model_F32:$projected, Model_F32:$weight, Optional<Model_F32>:$hidden,
+  let arguments = (ins Model_F32:$projected, Model_Weight:$weight, Optional<Model_F32>:$hidden,
                        Optional<Model_F32>:$cell, Optional<Model_Indices>:$lengths,
                        Optional<Model_F32>:$extra, Model_OneOf<Model_Direction>:$direction,
                        Model_Float<"INFINITY">:$clip, Model_Flag:$variant,
@@ -124,23 +124,40 @@ def Model_LstmOp : Model_RecurrentOp<"lstm", "The recurrence of a long short-ter
 def Model_GruOp : Model_RecurrentOp<"gru", "The recurrence of a gated recurrent layer">;
 def Model_RnnOp : Model_RecurrentOp<"rnn", "The recurrence of a simple recurrent layer">;
 
-def Model_Padding : Model_Choice<"Padding", ["explicit", "same_upper", "same_lower"]>;
-
-// `pads` holds the amount before each spatial axis, then the amount after each.
-defvar Model_Window = (ins DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
-                           DenseI64ArrayAttr:$pads, Model_OneOf<Model_Padding>:$padding,
-                           Model_OneOf<Model_Layout>:$layout);
-
 def Model_ConvOp : Model_Op<"conv", "conv", [NoMemoryEffect, AttrSizedOperandSegments]> {
   let summary = "Convolution over one to three spatial axes";
   let description = [{
     The weight is `[out, in / groups, kernel...]` with channels first, and
     `[out, kernel..., in / groups]` with channels last. The epilogue is that of `model.linear`.
   }];
-  let arguments = !con((ins Model_F32:$input, Model_F32:$weight, Optional<Model_F32>:$bias,
+  let arguments = !con((ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
                             Optional<Model_F32>:$residual, Model_Int<1>:$groups),
                        Model_Window, Model_Epilogue);
   let assemblyFormat = Model_WeightedFormat;
+}
+
+def Model_SeparableConvOp
+    : Model_Op<"separable_conv", "separableConv", [NoMemoryEffect, AttrSizedOperandSegments]> {
+  let summary = "A depthwise convolution with a pointwise one before it, after it, or both";
+  let description = [{
+    Three of `model.conv` in a row, channels last over two spatial axes, with no whole tensor between
+    them. `weight` is `[channels, kernel..., 1]`, `expand` is `[channels, 1, 1, in]` and `project` is
+    `[out, 1, 1, channels]`. Each has its own bias and epilogue, and the residual is the projection's.
+  }];
+  let arguments = !con(
+      (ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
+           Optional<Model_F32>:$residual, Optional<Model_Weight>:$expand,
+           Optional<Model_F32>:$expand_bias, Optional<Model_Weight>:$project,
+           Optional<Model_F32>:$project_bias),
+      Model_Window, Model_Epilogue,
+      (ins Model_OneOf<Model_Activation>:$expand_activation, Model_Float<"-INFINITY">:$expand_min,
+           Model_Float<"INFINITY">:$expand_max, Model_OneOf<Model_Activation>:$project_activation,
+           Model_Float<"-INFINITY">:$project_min, Model_Float<"INFINITY">:$project_max));
+  let assemblyFormat = [{
+    $input `,` $weight (`,` $bias^)? (`residual` `(` $residual^ `)`)? (`expand` `(` $expand^ `)`)?
+    (`expand_bias` `(` $expand_bias^ `)`)? (`project` `(` $project^ `)`)?
+    (`project_bias` `(` $project_bias^ `)`)? attr-dict `:` functional-type(operands, results)
+  }];
 }
 
 def Model_ConvTransposeOp : Model_Op<"conv_transpose", "convTranspose"> {
@@ -149,7 +166,7 @@ def Model_ConvTransposeOp : Model_Op<"conv_transpose", "convTranspose"> {
     The weight is `[in, out / groups, kernel...]` with channels first, and
     `[in, kernel..., out / groups]` with channels last.
   }];
-  let arguments = !con((ins Model_F32:$input, Model_F32:$weight, Optional<Model_F32>:$bias,
+  let arguments = !con((ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
                             Model_Int<1>:$groups, DenseI64ArrayAttr:$output_padding), Model_Window);
 }
 

@@ -14,8 +14,10 @@ namespace mlir::model {
 const OpDef *defOf(Operation *op);
 bool hasFlag(Operation *op, uint8_t flag);
 
-/// A shape value counts as a tensor of i64.
 bool isModelType(Type type);
+/// Whether two types could describe one value.
+bool areCompatible(Type a, Type b);
+/// A shape value counts as a tensor of i64, and a state as the tensor that it names.
 DType dtypeOf(Type type);
 inline DType dtypeOf(Value value) { return dtypeOf(value.getType()); }
 /// With kDynamic for the sizes that are not static.

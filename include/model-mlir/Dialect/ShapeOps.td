@@ -43,6 +43,11 @@ def Model_RefineOp : Model_ViewOp<"refine", "unary"> {
   let arguments = (ins Model_Tensor:$input);
 }
 
+def Model_RelayoutOp : Model_Op<"relayout", "unary"> {
+  let summary = "The same tensor under another encoding, inside a back end's region";
+  let arguments = (ins Model_Tensor:$input);
+}
+
 def Model_ReshapeOp : Model_ViewOp<"reshape", "reshape"> {
   let summary = "Gives the same elements another shape";
   let description = [{

@@ -53,6 +53,8 @@ struct OperandDef {
   Arity arity = Arity::Required;
   /// The shape rule reads this operand's elements.
   bool readByRule = false;
+  /// It names a global, which nothing else may be given.
+  bool isState = false;
 };
 
 struct OpFlags {
@@ -64,6 +66,8 @@ struct OpFlags {
     ComputesShape = 4,
     /// The results' sizes depend on data, so the kernel sets them.
     SizesResults = 8,
+    /// Changes its first operand, and has no result.
+    WritesState = 16,
   };
 };
 

@@ -8,6 +8,7 @@ enum class Border : uint8_t { Zeros, Border, Reflection };
 enum class Coordinates : uint8_t { HalfPixel, HalfPixelSymmetric, PytorchHalfPixel, AlignCorners, Asymmetric, TfHalfPixelForNn, TfCropAndResize };
 enum class Direction : uint8_t { Forward, Reverse, Bidirectional };
 enum class Distribution : uint8_t { Uniform, Normal };
+enum class InputRounding : uint8_t { PerRow, PerTensor, None };
 enum class Interpolation : uint8_t { Nearest, Linear, Cubic };
 enum class Layout : uint8_t { ChannelsFirst, ChannelsLast };
 enum class PadMode : uint8_t { Constant, Reflect, Edge, Wrap };
@@ -98,6 +99,16 @@ struct CumulateAttrs {
   bool reverse;
 };
 
+struct DequantizeAttrs {
+  Uniform inputType;
+};
+
+struct DequantizeWeightAttrs {
+  int64_t features;
+  int64_t bits;
+  int64_t groupSize;
+};
+
 struct DftAttrs {
   int64_t axis;
   bool inverse;
@@ -106,6 +117,11 @@ struct DftAttrs {
 
 struct EluAttrs {
   float alpha;
+};
+
+struct FakeQuantizeAttrs {
+  InputRounding rounding;
+  int64_t inputGroup;
 };
 
 struct GatedAttrs {
@@ -139,6 +155,15 @@ struct RecurrentAttrs {
   std::span<const float> betas;
 };
 
+struct IntegerConvAttrs {
+  int64_t groups;
+  Ints strides;
+  Ints dilations;
+  Ints pads;
+  Padding padding;
+  Layout layout;
+};
+
 struct NormAttrs {
   float epsilon;
 };
@@ -169,6 +194,76 @@ struct PadAttrs {
 
 struct PermuteAttrs {
   Ints perm;
+};
+
+struct PutAttrs {
+  int64_t axis;
+};
+
+struct QuantizeAttrs {
+  Uniform resultType;
+};
+
+struct QuantizedBinaryAttrs {
+  Uniform lhsType;
+  Uniform rhsType;
+  Uniform resultType;
+  float min;
+  float max;
+};
+
+struct QuantizedPoolAttrs {
+  Ints kernel;
+  bool ceilMode;
+  bool countPads;
+  Ints strides;
+  Ints dilations;
+  Ints pads;
+  Padding padding;
+  Layout layout;
+  Uniform inputType;
+  Uniform resultType;
+};
+
+struct QuantizedConvAttrs {
+  int64_t groups;
+  Ints strides;
+  Ints dilations;
+  Ints pads;
+  Padding padding;
+  Layout layout;
+  Activation activation;
+  float min;
+  float max;
+  Uniform inputType;
+  Uniform residualType;
+  Uniform resultType;
+};
+
+struct QuantizedGatherAttrs {
+  int64_t features;
+  int64_t bits;
+  int64_t groupSize;
+};
+
+struct QuantizedLinearAttrs {
+  int64_t bits;
+  int64_t groupSize;
+  InputRounding rounding;
+  int64_t inputGroup;
+  Activation activation;
+  float min;
+  float max;
+  Uniform inputType;
+  Uniform residualType;
+  Uniform resultType;
+};
+
+struct QuantizedMeanAttrs {
+  int64_t first;
+  int64_t last;
+  Uniform inputType;
+  Uniform resultType;
 };
 
 struct RandomAttrs {
@@ -220,6 +315,23 @@ struct ScatterNdAttrs {
   Reduction reduction;
 };
 
+struct SeparableConvAttrs {
+  Ints strides;
+  Ints dilations;
+  Ints pads;
+  Padding padding;
+  Layout layout;
+  Activation activation;
+  float min;
+  float max;
+  Activation expandActivation;
+  float expandMin;
+  float expandMax;
+  Activation projectActivation;
+  float projectMin;
+  float projectMax;
+};
+
 struct SliceAttrs {
   Ints axes;
 };
@@ -250,29 +362,45 @@ void argPool(ShapeContext &c);
 void attention(ShapeContext &c);
 void pool(ShapeContext &c);
 void batchNorm(ShapeContext &c);
+void cachedAttention(ShapeContext &c);
 void cast(ShapeContext &c);
 void computeShape(ShapeContext &c);
 void concat(ShapeContext &c);
 void conv(ShapeContext &c);
 void convTranspose(ShapeContext &c);
 void cumulate(ShapeContext &c);
+void dequantize(ShapeContext &c);
+void dequantizeWeight(ShapeContext &c);
 void dft(ShapeContext &c);
+void dynamicQuantize(ShapeContext &c);
 void compare(ShapeContext &c);
 void expand(ShapeContext &c);
+void fakeQuantize(ShapeContext &c);
 void gatherElements(ShapeContext &c);
 void gatherNd(ShapeContext &c);
 void gather(ShapeContext &c);
 void gridSample(ShapeContext &c);
 void gru(ShapeContext &c);
+void integerConv(ShapeContext &c);
+void integerMatmul(ShapeContext &c);
 void norm(ShapeContext &c);
 void linear(ShapeContext &c);
 void softmax(ShapeContext &c);
+void lookup(ShapeContext &c);
 void lstm(ShapeContext &c);
 void matmul(ShapeContext &c);
 void nonMaxSuppression(ShapeContext &c);
 void nonZero(ShapeContext &c);
 void pad(ShapeContext &c);
 void permute(ShapeContext &c);
+void put(ShapeContext &c);
+void quantize(ShapeContext &c);
+void quantizedBinary(ShapeContext &c);
+void quantizedPool(ShapeContext &c);
+void quantizedConv(ShapeContext &c);
+void quantizedGather(ShapeContext &c);
+void quantizedLinear(ShapeContext &c);
+void quantizedMean(ShapeContext &c);
 void random(ShapeContext &c);
 void range(ShapeContext &c);
 void reduce(ShapeContext &c);
@@ -283,6 +411,7 @@ void roiAlign(ShapeContext &c);
 void rotaryEmbedding(ShapeContext &c);
 void scatterElements(ShapeContext &c);
 void scatterNd(ShapeContext &c);
+void separableConv(ShapeContext &c);
 void slice(ShapeContext &c);
 void squeeze(ShapeContext &c);
 void tile(ShapeContext &c);
@@ -290,7 +419,9 @@ void toList(ShapeContext &c);
 void topK(ShapeContext &c);
 void unique(ShapeContext &c);
 void unsqueeze(ShapeContext &c);
+void update(ShapeContext &c);
 void where(ShapeContext &c);
+void write(ShapeContext &c);
 } // namespace rules
 
 namespace ops {
@@ -310,6 +441,7 @@ extern const OpDef kAtanh;
 extern const OpDef kAttention;
 extern const OpDef kAvgPool;
 extern const OpDef kBatchNorm;
+extern const OpDef kCachedAttention;
 extern const OpDef kCast;
 extern const OpDef kCeil;
 extern const OpDef kClamp;
@@ -320,14 +452,18 @@ extern const OpDef kConvTranspose;
 extern const OpDef kCos;
 extern const OpDef kCosh;
 extern const OpDef kCumulate;
+extern const OpDef kDequantize;
+extern const OpDef kDequantizeWeight;
 extern const OpDef kDft;
 extern const OpDef kDiv;
+extern const OpDef kDynamicQuantize;
 extern const OpDef kElu;
 extern const OpDef kEqual;
 extern const OpDef kErf;
 extern const OpDef kExp;
 extern const OpDef kExpand;
 extern const OpDef kExpm1;
+extern const OpDef kFakeQuantize;
 extern const OpDef kFloorDiv;
 extern const OpDef kFloor;
 extern const OpDef kGated;
@@ -339,6 +475,8 @@ extern const OpDef kGeluTanh;
 extern const OpDef kGridSample;
 extern const OpDef kGru;
 extern const OpDef kHardSwish;
+extern const OpDef kIntegerConv;
+extern const OpDef kIntegerMatmul;
 extern const OpDef kLayerNorm;
 extern const OpDef kLeakyRelu;
 extern const OpDef kLessEqual;
@@ -347,6 +485,7 @@ extern const OpDef kLinear;
 extern const OpDef kLog1p;
 extern const OpDef kLog;
 extern const OpDef kLogSoftmax;
+extern const OpDef kLookup;
 extern const OpDef kLstm;
 extern const OpDef kMatmul;
 extern const OpDef kMax;
@@ -362,14 +501,26 @@ extern const OpDef kOr;
 extern const OpDef kPad;
 extern const OpDef kPermute;
 extern const OpDef kPow;
+extern const OpDef kPut;
+extern const OpDef kQuantize;
+extern const OpDef kQuantizedAdd;
+extern const OpDef kQuantizedAvgPool;
+extern const OpDef kQuantizedConv;
+extern const OpDef kQuantizedGather;
+extern const OpDef kQuantizedLinear;
+extern const OpDef kQuantizedMaxPool;
+extern const OpDef kQuantizedMean;
+extern const OpDef kQuantizedMul;
 extern const OpDef kRandom;
 extern const OpDef kRange;
+extern const OpDef kRead;
 extern const OpDef kReduceMax;
 extern const OpDef kReduceMean;
 extern const OpDef kReduceMin;
 extern const OpDef kReduceProd;
 extern const OpDef kReduceSum;
 extern const OpDef kRefine;
+extern const OpDef kRelayout;
 extern const OpDef kRem;
 extern const OpDef kReshape;
 extern const OpDef kResize;
@@ -381,6 +532,7 @@ extern const OpDef kRound;
 extern const OpDef kRsqrt;
 extern const OpDef kScatterElements;
 extern const OpDef kScatterNd;
+extern const OpDef kSeparableConv;
 extern const OpDef kShiftLeft;
 extern const OpDef kShiftRight;
 extern const OpDef kSigmoid;
@@ -402,7 +554,9 @@ extern const OpDef kToTensor;
 extern const OpDef kTopK;
 extern const OpDef kUnique;
 extern const OpDef kUnsqueeze;
+extern const OpDef kUpdate;
 extern const OpDef kWhere;
+extern const OpDef kWrite;
 extern const OpDef kXor;
 } // namespace ops
 #endif
@@ -415,6 +569,7 @@ static constexpr std::string_view kBorderCases[] = {"zeros", "border", "reflecti
 static constexpr std::string_view kCoordinatesCases[] = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"};
 static constexpr std::string_view kDirectionCases[] = {"forward", "reverse", "bidirectional"};
 static constexpr std::string_view kDistributionCases[] = {"uniform", "normal"};
+static constexpr std::string_view kInputRoundingCases[] = {"per_row", "per_tensor", "none"};
 static constexpr std::string_view kInterpolationCases[] = {"nearest", "linear", "cubic"};
 static constexpr std::string_view kLayoutCases[] = {"channels_first", "channels_last"};
 static constexpr std::string_view kPadModeCases[] = {"constant", "reflect", "edge", "wrap"};
@@ -511,6 +666,9 @@ static_assert(sizeof(BatchNormAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kBatchNormOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}};
 constinit const OpDef kBatchNorm = {"batch_norm", 1, rules::batchNorm, kBatchNormOperands, kBatchNormAttrs, 0};
 
+static constexpr OperandDef kCachedAttentionOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false, true}, {kF32Type, Arity::Required, false, true}, {kF32OrBoolTypes, Arity::Optional, false}};
+constinit const OpDef kCachedAttention = {"cached_attention", 1, rules::cachedAttention, kCachedAttentionOperands, kAttentionAttrs, 0};
+
 static constexpr OperandDef kCastOperands[] = {{kAnyType, Arity::Required, false}};
 constinit const OpDef kCast = {"cast", 1, rules::cast, kCastOperands, {}, 0 | OpFlags::Elementwise};
 
@@ -552,7 +710,7 @@ static constexpr AttrField kConvAttrs[] = {
     {"max", AttrKind::Float, offsetof(ConvAttrs, max)},
 };
 static_assert(sizeof(ConvAttrs) <= AttrStorage::kBytes);
-static constexpr OperandDef kConvOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
+static constexpr OperandDef kConvOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
 constinit const OpDef kConv = {"conv", 1, rules::conv, kConvOperands, kConvAttrs, 0};
 
 static constexpr AttrField kConvTransposeAttrs[] = {
@@ -565,7 +723,7 @@ static constexpr AttrField kConvTransposeAttrs[] = {
     {"layout", AttrKind::Choice, offsetof(ConvTransposeAttrs, layout), kLayoutCases},
 };
 static_assert(sizeof(ConvTransposeAttrs) <= AttrStorage::kBytes);
-static constexpr OperandDef kConvTransposeOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Optional, false}};
+static constexpr OperandDef kConvTransposeOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}};
 constinit const OpDef kConvTranspose = {"conv_transpose", 1, rules::convTranspose, kConvTransposeOperands, kConvTransposeAttrs, 0};
 
 static constexpr OperandDef kCosOperands[] = {{kFloatTypes, Arity::Required, false}};
@@ -583,6 +741,22 @@ static_assert(sizeof(CumulateAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kCumulateOperands[] = {{kNumberTypes, Arity::Required, false}, {kI64Type, Arity::Required, true}};
 constinit const OpDef kCumulate = {"cumulate", 1, rules::cumulate, kCumulateOperands, kCumulateAttrs, 0};
 
+static constexpr AttrField kDequantizeAttrs[] = {
+    {"input_type", AttrKind::Int, offsetof(DequantizeAttrs, inputType)},
+};
+static_assert(sizeof(DequantizeAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kDequantizeOperands[] = {{kByteTypes, Arity::Required, false}};
+constinit const OpDef kDequantize = {"dequantize", 1, rules::dequantize, kDequantizeOperands, kDequantizeAttrs, 0 | OpFlags::Elementwise};
+
+static constexpr AttrField kDequantizeWeightAttrs[] = {
+    {"features", AttrKind::Int, offsetof(DequantizeWeightAttrs, features)},
+    {"bits", AttrKind::Int, offsetof(DequantizeWeightAttrs, bits)},
+    {"group_size", AttrKind::Int, offsetof(DequantizeWeightAttrs, groupSize)},
+};
+static_assert(sizeof(DequantizeWeightAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kDequantizeWeightOperands[] = {{kByteTypes, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kI8Type, Arity::Optional, false}};
+constinit const OpDef kDequantizeWeight = {"dequantize_weight", 1, rules::dequantizeWeight, kDequantizeWeightOperands, kDequantizeWeightAttrs, 0};
+
 static constexpr AttrField kDftAttrs[] = {
     {"axis", AttrKind::Int, offsetof(DftAttrs, axis)},
     {"inverse", AttrKind::Bool, offsetof(DftAttrs, inverse)},
@@ -594,6 +768,9 @@ constinit const OpDef kDft = {"dft", 1, rules::dft, kDftOperands, kDftAttrs, 0};
 
 static constexpr OperandDef kDivOperands[] = {{kNumberTypes, Arity::Required, false}, {kNumberTypes, Arity::Required, false}};
 constinit const OpDef kDiv = {"div", 1, rules::binary, kDivOperands, {}, 0 | OpFlags::Elementwise};
+
+static constexpr OperandDef kDynamicQuantizeOperands[] = {{kF32Type, Arity::Required, false}};
+constinit const OpDef kDynamicQuantize = {"dynamic_quantize", 1, rules::dynamicQuantize, kDynamicQuantizeOperands, {}, 0};
 
 static constexpr AttrField kEluAttrs[] = {
     {"alpha", AttrKind::Float, offsetof(EluAttrs, alpha)},
@@ -616,6 +793,14 @@ constinit const OpDef kExpand = {"expand", 1, rules::expand, kExpandOperands, {}
 
 static constexpr OperandDef kExpm1Operands[] = {{kFloatTypes, Arity::Required, false}};
 constinit const OpDef kExpm1 = {"expm1", 1, rules::unary, kExpm1Operands, {}, 0 | OpFlags::Elementwise};
+
+static constexpr AttrField kFakeQuantizeAttrs[] = {
+    {"rounding", AttrKind::Choice, offsetof(FakeQuantizeAttrs, rounding), kInputRoundingCases},
+    {"input_group", AttrKind::Int, offsetof(FakeQuantizeAttrs, inputGroup)},
+};
+static_assert(sizeof(FakeQuantizeAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kFakeQuantizeOperands[] = {{kF32Type, Arity::Required, false}};
+constinit const OpDef kFakeQuantize = {"fake_quantize", 1, rules::fakeQuantize, kFakeQuantizeOperands, kFakeQuantizeAttrs, 0};
 
 static constexpr OperandDef kFloorDivOperands[] = {{kNumberTypes, Arity::Required, false}, {kNumberTypes, Arity::Required, false}};
 constinit const OpDef kFloorDiv = {"floor_div", 1, rules::binary, kFloorDivOperands, {}, 0 | OpFlags::Elementwise};
@@ -675,11 +860,26 @@ static constexpr AttrField kRecurrentAttrs[] = {
     {"betas", AttrKind::Floats, offsetof(RecurrentAttrs, betas)},
 };
 static_assert(sizeof(RecurrentAttrs) <= AttrStorage::kBytes);
-static constexpr OperandDef kGruOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kIndexTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
+static constexpr OperandDef kGruOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kIndexTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
 constinit const OpDef kGru = {"gru", 1, rules::gru, kGruOperands, kRecurrentAttrs, 0};
 
 static constexpr OperandDef kHardSwishOperands[] = {{kFloatTypes, Arity::Required, false}};
 constinit const OpDef kHardSwish = {"hard_swish", 1, rules::unary, kHardSwishOperands, {}, 0 | OpFlags::Elementwise};
+
+static constexpr AttrField kIntegerConvAttrs[] = {
+    {"groups", AttrKind::Int, offsetof(IntegerConvAttrs, groups)},
+    {"strides", AttrKind::Ints, offsetof(IntegerConvAttrs, strides)},
+    {"dilations", AttrKind::Ints, offsetof(IntegerConvAttrs, dilations)},
+    {"pads", AttrKind::Ints, offsetof(IntegerConvAttrs, pads)},
+    {"padding", AttrKind::Choice, offsetof(IntegerConvAttrs, padding), kPaddingCases},
+    {"layout", AttrKind::Choice, offsetof(IntegerConvAttrs, layout), kLayoutCases},
+};
+static_assert(sizeof(IntegerConvAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kIntegerConvOperands[] = {{kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}};
+constinit const OpDef kIntegerConv = {"integer_conv", 1, rules::integerConv, kIntegerConvOperands, kIntegerConvAttrs, 0};
+
+static constexpr OperandDef kIntegerMatmulOperands[] = {{kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}};
+constinit const OpDef kIntegerMatmul = {"integer_matmul", 1, rules::integerMatmul, kIntegerMatmulOperands, {}, 0};
 
 static constexpr AttrField kNormAttrs[] = {
     {"epsilon", AttrKind::Float, offsetof(NormAttrs, epsilon)},
@@ -724,7 +924,10 @@ static_assert(sizeof(SoftmaxAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kLogSoftmaxOperands[] = {{kFloatTypes, Arity::Required, false}};
 constinit const OpDef kLogSoftmax = {"log_softmax", 1, rules::softmax, kLogSoftmaxOperands, kSoftmaxAttrs, 0};
 
-static constexpr OperandDef kLstmOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kIndexTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
+static constexpr OperandDef kLookupOperands[] = {{kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}};
+constinit const OpDef kLookup = {"lookup", 1, rules::lookup, kLookupOperands, {}, 0};
+
+static constexpr OperandDef kLstmOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kIndexTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
 constinit const OpDef kLstm = {"lstm", 1, rules::lstm, kLstmOperands, kRecurrentAttrs, 0};
 
 static constexpr OperandDef kMatmulOperands[] = {{kNumberTypes, Arity::Required, false}, {kNumberTypes, Arity::Required, false}};
@@ -782,6 +985,106 @@ constinit const OpDef kPermute = {"permute", 1, rules::permute, kPermuteOperands
 static constexpr OperandDef kPowOperands[] = {{kNumberTypes, Arity::Required, false}, {kNumberTypes, Arity::Required, false}};
 constinit const OpDef kPow = {"pow", 1, rules::binary, kPowOperands, {}, 0 | OpFlags::Elementwise};
 
+static constexpr AttrField kPutAttrs[] = {
+    {"axis", AttrKind::Int, offsetof(PutAttrs, axis)},
+};
+static_assert(sizeof(PutAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kPutOperands[] = {{kAnyType, Arity::Required, false}, {kIndexTypes, Arity::Required, false}, {kAnyType, Arity::Required, false}};
+constinit const OpDef kPut = {"put", 1, rules::put, kPutOperands, kPutAttrs, 0};
+
+static constexpr AttrField kQuantizeAttrs[] = {
+    {"result_type", AttrKind::Int, offsetof(QuantizeAttrs, resultType)},
+};
+static_assert(sizeof(QuantizeAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kQuantizeOperands[] = {{kF32Type, Arity::Required, false}};
+constinit const OpDef kQuantize = {"quantize", 1, rules::quantize, kQuantizeOperands, kQuantizeAttrs, 0 | OpFlags::Elementwise};
+
+static constexpr AttrField kQuantizedBinaryAttrs[] = {
+    {"lhs_type", AttrKind::Int, offsetof(QuantizedBinaryAttrs, lhsType)},
+    {"rhs_type", AttrKind::Int, offsetof(QuantizedBinaryAttrs, rhsType)},
+    {"result_type", AttrKind::Int, offsetof(QuantizedBinaryAttrs, resultType)},
+    {"min", AttrKind::Float, offsetof(QuantizedBinaryAttrs, min)},
+    {"max", AttrKind::Float, offsetof(QuantizedBinaryAttrs, max)},
+};
+static_assert(sizeof(QuantizedBinaryAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kQuantizedAddOperands[] = {{kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}};
+constinit const OpDef kQuantizedAdd = {"quantized_add", 1, rules::quantizedBinary, kQuantizedAddOperands, kQuantizedBinaryAttrs, 0 | OpFlags::Elementwise};
+
+static constexpr AttrField kQuantizedPoolAttrs[] = {
+    {"kernel", AttrKind::Ints, offsetof(QuantizedPoolAttrs, kernel)},
+    {"ceil_mode", AttrKind::Bool, offsetof(QuantizedPoolAttrs, ceilMode)},
+    {"count_pads", AttrKind::Bool, offsetof(QuantizedPoolAttrs, countPads)},
+    {"strides", AttrKind::Ints, offsetof(QuantizedPoolAttrs, strides)},
+    {"dilations", AttrKind::Ints, offsetof(QuantizedPoolAttrs, dilations)},
+    {"pads", AttrKind::Ints, offsetof(QuantizedPoolAttrs, pads)},
+    {"padding", AttrKind::Choice, offsetof(QuantizedPoolAttrs, padding), kPaddingCases},
+    {"layout", AttrKind::Choice, offsetof(QuantizedPoolAttrs, layout), kLayoutCases},
+    {"input_type", AttrKind::Int, offsetof(QuantizedPoolAttrs, inputType)},
+    {"result_type", AttrKind::Int, offsetof(QuantizedPoolAttrs, resultType)},
+};
+static_assert(sizeof(QuantizedPoolAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kQuantizedAvgPoolOperands[] = {{kByteTypes, Arity::Required, false}};
+constinit const OpDef kQuantizedAvgPool = {"quantized_avg_pool", 1, rules::quantizedPool, kQuantizedAvgPoolOperands, kQuantizedPoolAttrs, 0};
+
+static constexpr AttrField kQuantizedConvAttrs[] = {
+    {"groups", AttrKind::Int, offsetof(QuantizedConvAttrs, groups)},
+    {"strides", AttrKind::Ints, offsetof(QuantizedConvAttrs, strides)},
+    {"dilations", AttrKind::Ints, offsetof(QuantizedConvAttrs, dilations)},
+    {"pads", AttrKind::Ints, offsetof(QuantizedConvAttrs, pads)},
+    {"padding", AttrKind::Choice, offsetof(QuantizedConvAttrs, padding), kPaddingCases},
+    {"layout", AttrKind::Choice, offsetof(QuantizedConvAttrs, layout), kLayoutCases},
+    {"activation", AttrKind::Choice, offsetof(QuantizedConvAttrs, activation), kActivationCases},
+    {"min", AttrKind::Float, offsetof(QuantizedConvAttrs, min)},
+    {"max", AttrKind::Float, offsetof(QuantizedConvAttrs, max)},
+    {"input_type", AttrKind::Int, offsetof(QuantizedConvAttrs, inputType)},
+    {"residual_type", AttrKind::Int, offsetof(QuantizedConvAttrs, residualType)},
+    {"result_type", AttrKind::Int, offsetof(QuantizedConvAttrs, resultType)},
+};
+static_assert(sizeof(QuantizedConvAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kQuantizedConvOperands[] = {{kF32OrByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32OrByteTypes, Arity::Optional, false}, {kWeightTypes, Arity::Required, false}, {kI8Type, Arity::Optional, false}};
+constinit const OpDef kQuantizedConv = {"quantized_conv", 1, rules::quantizedConv, kQuantizedConvOperands, kQuantizedConvAttrs, 0};
+
+static constexpr AttrField kQuantizedGatherAttrs[] = {
+    {"features", AttrKind::Int, offsetof(QuantizedGatherAttrs, features)},
+    {"bits", AttrKind::Int, offsetof(QuantizedGatherAttrs, bits)},
+    {"group_size", AttrKind::Int, offsetof(QuantizedGatherAttrs, groupSize)},
+};
+static_assert(sizeof(QuantizedGatherAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kQuantizedGatherOperands[] = {{kIndexTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kI8Type, Arity::Optional, false}};
+constinit const OpDef kQuantizedGather = {"quantized_gather", 1, rules::quantizedGather, kQuantizedGatherOperands, kQuantizedGatherAttrs, 0};
+
+static constexpr AttrField kQuantizedLinearAttrs[] = {
+    {"bits", AttrKind::Int, offsetof(QuantizedLinearAttrs, bits)},
+    {"group_size", AttrKind::Int, offsetof(QuantizedLinearAttrs, groupSize)},
+    {"rounding", AttrKind::Choice, offsetof(QuantizedLinearAttrs, rounding), kInputRoundingCases},
+    {"input_group", AttrKind::Int, offsetof(QuantizedLinearAttrs, inputGroup)},
+    {"activation", AttrKind::Choice, offsetof(QuantizedLinearAttrs, activation), kActivationCases},
+    {"min", AttrKind::Float, offsetof(QuantizedLinearAttrs, min)},
+    {"max", AttrKind::Float, offsetof(QuantizedLinearAttrs, max)},
+    {"input_type", AttrKind::Int, offsetof(QuantizedLinearAttrs, inputType)},
+    {"residual_type", AttrKind::Int, offsetof(QuantizedLinearAttrs, residualType)},
+    {"result_type", AttrKind::Int, offsetof(QuantizedLinearAttrs, resultType)},
+};
+static_assert(sizeof(QuantizedLinearAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kQuantizedLinearOperands[] = {{kF32OrByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32OrByteTypes, Arity::Optional, false}, {kWeightTypes, Arity::Required, false}, {kI8Type, Arity::Optional, false}};
+constinit const OpDef kQuantizedLinear = {"quantized_linear", 1, rules::quantizedLinear, kQuantizedLinearOperands, kQuantizedLinearAttrs, 0};
+
+static constexpr OperandDef kQuantizedMaxPoolOperands[] = {{kByteTypes, Arity::Required, false}};
+constinit const OpDef kQuantizedMaxPool = {"quantized_max_pool", 1, rules::quantizedPool, kQuantizedMaxPoolOperands, kQuantizedPoolAttrs, 0};
+
+static constexpr AttrField kQuantizedMeanAttrs[] = {
+    {"first", AttrKind::Int, offsetof(QuantizedMeanAttrs, first)},
+    {"last", AttrKind::Int, offsetof(QuantizedMeanAttrs, last)},
+    {"input_type", AttrKind::Int, offsetof(QuantizedMeanAttrs, inputType)},
+    {"result_type", AttrKind::Int, offsetof(QuantizedMeanAttrs, resultType)},
+};
+static_assert(sizeof(QuantizedMeanAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kQuantizedMeanOperands[] = {{kByteTypes, Arity::Required, false}};
+constinit const OpDef kQuantizedMean = {"quantized_mean", 1, rules::quantizedMean, kQuantizedMeanOperands, kQuantizedMeanAttrs, 0};
+
+static constexpr OperandDef kQuantizedMulOperands[] = {{kByteTypes, Arity::Required, false}, {kByteTypes, Arity::Required, false}};
+constinit const OpDef kQuantizedMul = {"quantized_mul", 1, rules::quantizedBinary, kQuantizedMulOperands, kQuantizedBinaryAttrs, 0 | OpFlags::Elementwise};
+
 static constexpr AttrField kRandomAttrs[] = {
     {"distribution", AttrKind::Choice, offsetof(RandomAttrs, distribution), kDistributionCases},
     {"seed", AttrKind::Int, offsetof(RandomAttrs, seed)},
@@ -792,6 +1095,9 @@ constinit const OpDef kRandom = {"random", 1, rules::random, kRandomOperands, kR
 
 static constexpr OperandDef kRangeOperands[] = {{kNumberTypes, Arity::Required, true}, {kNumberTypes, Arity::Required, true}, {kNumberTypes, Arity::Required, true}};
 constinit const OpDef kRange = {"range", 1, rules::range, kRangeOperands, {}, 0};
+
+static constexpr OperandDef kReadOperands[] = {{kAnyType, Arity::Required, false, true}};
+constinit const OpDef kRead = {"read", 1, rules::unary, kReadOperands, {}, 0};
 
 static constexpr AttrField kReduceAttrs[] = {
     {"axes", AttrKind::Ints, offsetof(ReduceAttrs, axes)},
@@ -815,6 +1121,9 @@ constinit const OpDef kReduceSum = {"reduce_sum", 1, rules::reduce, kReduceSumOp
 
 static constexpr OperandDef kRefineOperands[] = {{kAnyType, Arity::Required, false}};
 constinit const OpDef kRefine = {"refine", 1, rules::unary, kRefineOperands, {}, 0 | OpFlags::View};
+
+static constexpr OperandDef kRelayoutOperands[] = {{kAnyType, Arity::Required, false}};
+constinit const OpDef kRelayout = {"relayout", 1, rules::unary, kRelayoutOperands, {}, 0};
 
 static constexpr OperandDef kRemOperands[] = {{kNumberTypes, Arity::Required, false}, {kNumberTypes, Arity::Required, false}};
 constinit const OpDef kRem = {"rem", 1, rules::binary, kRemOperands, {}, 0 | OpFlags::Elementwise};
@@ -844,7 +1153,7 @@ constinit const OpDef kResize = {"resize", 1, rules::resize, kResizeOperands, kR
 static constexpr OperandDef kRmsNormOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
 constinit const OpDef kRmsNorm = {"rms_norm", 1, rules::norm, kRmsNormOperands, kNormAttrs, 0};
 
-static constexpr OperandDef kRnnOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kIndexTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
+static constexpr OperandDef kRnnOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kIndexTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
 constinit const OpDef kRnn = {"rnn", 1, rules::rnn, kRnnOperands, kRecurrentAttrs, 0};
 
 static constexpr AttrField kRoiAlignAttrs[] = {
@@ -887,6 +1196,26 @@ static constexpr AttrField kScatterNdAttrs[] = {
 static_assert(sizeof(ScatterNdAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kScatterNdOperands[] = {{kAnyType, Arity::Required, false}, {kIndexTypes, Arity::Required, false}, {kAnyType, Arity::Required, false}};
 constinit const OpDef kScatterNd = {"scatter_nd", 1, rules::scatterNd, kScatterNdOperands, kScatterNdAttrs, 0};
+
+static constexpr AttrField kSeparableConvAttrs[] = {
+    {"strides", AttrKind::Ints, offsetof(SeparableConvAttrs, strides)},
+    {"dilations", AttrKind::Ints, offsetof(SeparableConvAttrs, dilations)},
+    {"pads", AttrKind::Ints, offsetof(SeparableConvAttrs, pads)},
+    {"padding", AttrKind::Choice, offsetof(SeparableConvAttrs, padding), kPaddingCases},
+    {"layout", AttrKind::Choice, offsetof(SeparableConvAttrs, layout), kLayoutCases},
+    {"activation", AttrKind::Choice, offsetof(SeparableConvAttrs, activation), kActivationCases},
+    {"min", AttrKind::Float, offsetof(SeparableConvAttrs, min)},
+    {"max", AttrKind::Float, offsetof(SeparableConvAttrs, max)},
+    {"expand_activation", AttrKind::Choice, offsetof(SeparableConvAttrs, expandActivation), kActivationCases},
+    {"expand_min", AttrKind::Float, offsetof(SeparableConvAttrs, expandMin)},
+    {"expand_max", AttrKind::Float, offsetof(SeparableConvAttrs, expandMax)},
+    {"project_activation", AttrKind::Choice, offsetof(SeparableConvAttrs, projectActivation), kActivationCases},
+    {"project_min", AttrKind::Float, offsetof(SeparableConvAttrs, projectMin)},
+    {"project_max", AttrKind::Float, offsetof(SeparableConvAttrs, projectMax)},
+};
+static_assert(sizeof(SeparableConvAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kSeparableConvOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kWeightTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kWeightTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
+constinit const OpDef kSeparableConv = {"separable_conv", 1, rules::separableConv, kSeparableConvOperands, kSeparableConvAttrs, 0};
 
 static constexpr OperandDef kShiftLeftOperands[] = {{kIntegerTypes, Arity::Required, false}, {kIntegerTypes, Arity::Required, false}};
 constinit const OpDef kShiftLeft = {"shift_left", 1, rules::binary, kShiftLeftOperands, {}, 0 | OpFlags::Elementwise};
@@ -972,8 +1301,14 @@ static_assert(sizeof(UnsqueezeAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kUnsqueezeOperands[] = {{kAnyType, Arity::Required, false}};
 constinit const OpDef kUnsqueeze = {"unsqueeze", 1, rules::unsqueeze, kUnsqueezeOperands, kUnsqueezeAttrs, 0 | OpFlags::View};
 
+static constexpr OperandDef kUpdateOperands[] = {{kAnyType, Arity::Required, false, true}, {kIndexTypes, Arity::Required, false}, {kAnyType, Arity::Required, false}};
+constinit const OpDef kUpdate = {"update", 1, rules::update, kUpdateOperands, kPutAttrs, 0 | OpFlags::WritesState};
+
 static constexpr OperandDef kWhereOperands[] = {{kBoolType, Arity::Required, false}, {kAnyType, Arity::Required, false}, {kAnyType, Arity::Required, false}};
 constinit const OpDef kWhere = {"where", 1, rules::where, kWhereOperands, {}, 0 | OpFlags::Elementwise};
+
+static constexpr OperandDef kWriteOperands[] = {{kAnyType, Arity::Required, false, true}, {kAnyType, Arity::Required, false}};
+constinit const OpDef kWrite = {"write", 1, rules::write, kWriteOperands, {}, 0 | OpFlags::WritesState};
 
 static constexpr OperandDef kXorOperands[] = {{kBitTypes, Arity::Required, false}, {kBitTypes, Arity::Required, false}};
 constinit const OpDef kXor = {"xor", 1, rules::binary, kXorOperands, {}, 0 | OpFlags::Elementwise};
@@ -996,6 +1331,7 @@ MODEL_OP(Atanh, atanh)
 MODEL_OP(Attention, attention)
 MODEL_OP(AvgPool, avg_pool)
 MODEL_OP(BatchNorm, batch_norm)
+MODEL_OP(CachedAttention, cached_attention)
 MODEL_OP(Cast, cast)
 MODEL_OP(Ceil, ceil)
 MODEL_OP(Clamp, clamp)
@@ -1006,14 +1342,18 @@ MODEL_OP(ConvTranspose, conv_transpose)
 MODEL_OP(Cos, cos)
 MODEL_OP(Cosh, cosh)
 MODEL_OP(Cumulate, cumulate)
+MODEL_OP(Dequantize, dequantize)
+MODEL_OP(DequantizeWeight, dequantize_weight)
 MODEL_OP(Dft, dft)
 MODEL_OP(Div, div)
+MODEL_OP(DynamicQuantize, dynamic_quantize)
 MODEL_OP(Elu, elu)
 MODEL_OP(Equal, equal)
 MODEL_OP(Erf, erf)
 MODEL_OP(Exp, exp)
 MODEL_OP(Expand, expand)
 MODEL_OP(Expm1, expm1)
+MODEL_OP(FakeQuantize, fake_quantize)
 MODEL_OP(FloorDiv, floor_div)
 MODEL_OP(Floor, floor)
 MODEL_OP(Gated, gated)
@@ -1025,6 +1365,8 @@ MODEL_OP(GeluTanh, gelu_tanh)
 MODEL_OP(GridSample, grid_sample)
 MODEL_OP(Gru, gru)
 MODEL_OP(HardSwish, hard_swish)
+MODEL_OP(IntegerConv, integer_conv)
+MODEL_OP(IntegerMatmul, integer_matmul)
 MODEL_OP(LayerNorm, layer_norm)
 MODEL_OP(LeakyRelu, leaky_relu)
 MODEL_OP(LessEqual, less_equal)
@@ -1033,6 +1375,7 @@ MODEL_OP(Linear, linear)
 MODEL_OP(Log1p, log1p)
 MODEL_OP(Log, log)
 MODEL_OP(LogSoftmax, log_softmax)
+MODEL_OP(Lookup, lookup)
 MODEL_OP(Lstm, lstm)
 MODEL_OP(Matmul, matmul)
 MODEL_OP(Max, max)
@@ -1048,14 +1391,26 @@ MODEL_OP(Or, or)
 MODEL_OP(Pad, pad)
 MODEL_OP(Permute, permute)
 MODEL_OP(Pow, pow)
+MODEL_OP(Put, put)
+MODEL_OP(Quantize, quantize)
+MODEL_OP(QuantizedAdd, quantized_add)
+MODEL_OP(QuantizedAvgPool, quantized_avg_pool)
+MODEL_OP(QuantizedConv, quantized_conv)
+MODEL_OP(QuantizedGather, quantized_gather)
+MODEL_OP(QuantizedLinear, quantized_linear)
+MODEL_OP(QuantizedMaxPool, quantized_max_pool)
+MODEL_OP(QuantizedMean, quantized_mean)
+MODEL_OP(QuantizedMul, quantized_mul)
 MODEL_OP(Random, random)
 MODEL_OP(Range, range)
+MODEL_OP(Read, read)
 MODEL_OP(ReduceMax, reduce_max)
 MODEL_OP(ReduceMean, reduce_mean)
 MODEL_OP(ReduceMin, reduce_min)
 MODEL_OP(ReduceProd, reduce_prod)
 MODEL_OP(ReduceSum, reduce_sum)
 MODEL_OP(Refine, refine)
+MODEL_OP(Relayout, relayout)
 MODEL_OP(Rem, rem)
 MODEL_OP(Reshape, reshape)
 MODEL_OP(Resize, resize)
@@ -1067,6 +1422,7 @@ MODEL_OP(Round, round)
 MODEL_OP(Rsqrt, rsqrt)
 MODEL_OP(ScatterElements, scatter_elements)
 MODEL_OP(ScatterNd, scatter_nd)
+MODEL_OP(SeparableConv, separable_conv)
 MODEL_OP(ShiftLeft, shift_left)
 MODEL_OP(ShiftRight, shift_right)
 MODEL_OP(Sigmoid, sigmoid)
@@ -1088,7 +1444,9 @@ MODEL_OP(ToTensor, to_tensor)
 MODEL_OP(TopK, top_k)
 MODEL_OP(Unique, unique)
 MODEL_OP(Unsqueeze, unsqueeze)
+MODEL_OP(Update, update)
 MODEL_OP(Where, where)
+MODEL_OP(Write, write)
 MODEL_OP(Xor, xor)
 #undef MODEL_OP
 #endif

@@ -1,4 +1,4 @@
-// Which operators each CPU back end takes. The partitioner and the loader both ask these tables.
+// Which operators each back end takes. The partitioner and the loader both ask these tables.
 
 #ifndef MODEL_MLIR_OPS_SUPPORT_H
 #define MODEL_MLIR_OPS_SUPPORT_H
@@ -50,6 +50,7 @@ struct SupportTable {
 
 extern const SupportTable kXnnpackSupport;
 extern const SupportTable kNativeSupport;
+extern const SupportTable kVulkanSupport;
 
 } // namespace model_mlir
 

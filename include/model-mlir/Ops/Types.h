@@ -51,7 +51,28 @@ constexpr TypeSet kFloatOrBoolTypes = kFloatTypes | kBoolType;
 constexpr TypeSet kF32OrBoolTypes = kF32Type | kBoolType;
 constexpr TypeSet kAnyType = kNumberTypes | kBoolType;
 
+constexpr TypeSet kI8Type = typeSet(DType::I8);
+constexpr TypeSet kByteTypes = typeSet(DType::I8, DType::U8);
+constexpr TypeSet kF32OrByteTypes = kF32Type | kByteTypes;
+
 constexpr bool isFloat(DType type) { return contains(kFloatTypes, type); }
+
+/// What the bytes of a quantized tensor stand for: (byte - zeroPoint) * scale. With the type F32,
+/// the tensor is not quantized. A program stores these bits as an integer attribute.
+struct Uniform {
+  float scale = 1;
+  int16_t zeroPoint = 0;
+  DType type = DType::F32;
+  uint8_t unused = 0;
+
+  bool isQuantized() const { return type != DType::F32; }
+  int lowest() const { return type == DType::I8 ? -128 : 0; }
+  bool isValid() const {
+    return !isQuantized() || ((type == DType::I8 || type == DType::U8) && scale > 0 &&
+                              zeroPoint >= lowest() && zeroPoint <= lowest() + 255);
+  }
+  bool operator==(const Uniform &) const = default;
+};
 
 constexpr size_t kMaxRank = 8;
 /// Marks a dimension that is not known until run time.

@@ -1,11 +1,17 @@
 #ifndef MODEL_MLIR_PIPELINES_PIPELINES_H
 #define MODEL_MLIR_PIPELINES_PIPELINES_H
 
-#include "model-mlir/Dialect/ModelDialect.h"
-
-#include "mlir/Pass/PassManager.h"
+#include "model-mlir/Quantization/Passes.h"
+#include "model-mlir/Vulkan/Passes.h"
 
 namespace mlir::model {
+
+enum class Target : uint8_t {
+  /// A .mprog file, for our runtime.
+  Program,
+  /// A .pte file, for ExecuTorch's.
+  Pte,
+};
 
 struct CompileOptions {
   /// In order of preference. Empty, or "none", leaves everything to the plain kernels.
@@ -16,9 +22,12 @@ struct CompileOptions {
   bool dynamicLinear = false;
   /// Limits dynamicLinear to the weights that have several users.
   bool sharedOnly = false;
+  Target target = Target::Program;
+  VulkanOptions vulkan;
+  QuantizeOptions quantize;
 };
 
-/// Everything between an importer and the translator. Fails on a back end that does not exist.
+/// Everything between an importer and the translator. Fails on options that make no sense.
 Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options);
 
 /// Registers every pass, and the pipeline as `model-pipeline`.

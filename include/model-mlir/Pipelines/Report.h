@@ -3,9 +3,8 @@
 #ifndef MODEL_MLIR_PIPELINES_REPORT_H
 #define MODEL_MLIR_PIPELINES_REPORT_H
 
-#include "model-mlir/Dialect/ModelDialect.h"
+#include "model-mlir/Pipelines/Pipelines.h"
 
-#include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <map>
@@ -17,7 +16,7 @@ int64_t countOperators(ModuleOp module);
 
 class Report {
 public:
-  Report(ModuleOp compiled, int64_t importedOperators);
+  Report(ModuleOp compiled, int64_t importedOperators, Target target = Target::Program);
 
   void printJson(raw_ostream &os) const;
   /// A few lines for a person.
@@ -45,6 +44,8 @@ private:
   std::vector<Region> regions;
   std::vector<LeftOut> leftOut;
   llvm::MapVector<Attribute, Weight> weights;
+  llvm::json::Array quantized;
+  std::optional<std::vector<std::string>> kernels;
 };
 
 } // namespace mlir::model

@@ -4,6 +4,7 @@
 #define MODEL_MLIR_PIPELINES_TOOLS_H
 
 #include "model-mlir/Import/ONNX.h"
+#include "model-mlir/Pipelines/Pipelines.h"
 
 namespace mlir::model {
 
@@ -37,7 +38,8 @@ private:
 };
 
 /// Writes a program to a file that the caller commits, and gives its size.
-FailureOr<uint64_t> writeProgram(ModuleOp module, AtomicFile &file);
+FailureOr<uint64_t> writeProgram(ModuleOp module, AtomicFile &file,
+                                 Target target = Target::Program);
 /// Emits a failed status as an error.
 LogicalResult check(MLIRContext *context, const Status &status);
 

@@ -27,11 +27,12 @@ constexpr unsigned kMaxThreads = 1024;
 struct InstanceOptions {
   /// With 0, one for each core.
   unsigned threads = 0;
-  /// The most bytes for activations and workspace. With 0, the machine's memory.
+  /// The most bytes for activations, workspace and state. With 0, the machine's memory.
   size_t memoryLimit = 0;
   /// Starts the generator of the random operators.
   uint64_t seed = 0;
   std::function<void(const OperatorEvent &)> observer = {};
+  std::vector<DelegateOption> delegateOptions = {};
 };
 
 class Instance {
@@ -42,11 +43,13 @@ public:
   ~Instance();
 
   /// Takes inputs in the signature's order. The outputs are valid until the method's next run, and
-  /// may be passed to it. After an error, the instance can run again.
+  /// may be passed to it. After an error, the state is as it was, and the instance can run again.
   Result<std::span<const Tensor>> run(std::span<const Input> inputs, size_t method = 0);
+  /// Gives every state its initial value.
+  void reset();
   /// Makes the current run, or else the next, fail between two operators. Any thread may call it.
   void cancel();
-  /// The bytes held for activations and workspace.
+  /// The bytes held for activations, workspace and state.
   size_t memoryUsed() const;
 
 private:

@@ -4,10 +4,17 @@
 #define MODEL_MLIR_RUNTIME_KERNEL_H
 
 #include "model-mlir/Ops/Support.h"
+#include "model-mlir/Runtime/Journal.h"
 #include "model-mlir/Runtime/PackedWeights.h"
 #include "model-mlir/Runtime/ThreadPool.h"
 
 namespace model_mlir {
+
+struct Instruction;
+struct Method;
+
+/// A setting for a back end, such as the device to use: its name and its value.
+using DelegateOption = std::pair<std::string, std::string>;
 
 /// What the kernels of one instance share.
 struct Resources {
@@ -16,6 +23,23 @@ struct Resources {
   MemoryBudget budget = {};
   Buffer workspace = {};
   uint64_t randomState = 0;
+  Journal journal = {};
+  std::span<const DelegateOption> options = {};
+  std::vector<std::pair<const void *, std::shared_ptr<void>>> objects = {};
+
+  /// Empty if it was not given.
+  std::string_view option(std::string_view name) const {
+    auto found = std::ranges::find(options, name, &DelegateOption::first);
+    return found == options.end() ? std::string_view() : found->second;
+  }
+  /// The instance's one T, which is made on first use and outlives every Operator.
+  template <typename T> T &shared() {
+    static const char key = 0;
+    for (const auto &[owner, object] : objects)
+      if (owner == &key)
+        return *static_cast<T *>(object.get());
+    return *static_cast<T *>(objects.emplace_back(&key, std::make_shared<T>()).second.get());
+  }
 };
 
 /// One use of a kernel. The shape rule has checked the inputs and sized the outputs.
@@ -29,6 +53,9 @@ struct Call {
   uint32_t owned = 0;
   /// Each output's own memory, where the operator has OpFlags::SizesResults.
   std::span<Buffer *const> outputBuffers = {};
+  /// For DelegateRegion::of.
+  const Method *method = nullptr;
+  const Instruction *instruction = nullptr;
 
   template <typename Attrs> const Attrs &attrs() const { return attrStorage->as<Attrs>(); }
   bool has(size_t index) const { return index < inputs.size() && inputs[index]; }
@@ -80,6 +107,9 @@ struct Kernel {
   bool overreads = false;
   /// Says in errors where the kernel came from.
   const char *source = "built in";
+  /// Finds the operators in a delegate kernel's regions. The core does not refer to the operator
+  /// table itself, so that a selective build can leave it out.
+  const OpDef *(*findOp)(std::string_view name) = nullptr;
 
   std::string_view backendName() const { return backend ? backend->backend : std::string_view(); }
 };

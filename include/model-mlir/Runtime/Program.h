@@ -28,7 +28,12 @@ struct Signature {
   std::vector<Symbol> symbols;
 };
 
-struct Method;
+/// A tensor that each instance keeps between runs.
+struct Global {
+  std::string_view name;
+  /// Without data, it starts as zeros.
+  Tensor initial;
+};
 
 class Program {
 public:
@@ -47,6 +52,7 @@ public:
   Result<size_t> findMethod(std::string_view name) const;
   /// The back ends whose regions the program has.
   std::span<const std::string_view> backends() const { return backendNames; }
+  std::span<const Global> globals() const { return states; }
   size_t constantBytes() const { return dataBytes; }
   /// The compiler's hash of the file, which tells programs apart.
   uint64_t contentHash() const { return hash; }
@@ -59,6 +65,7 @@ private:
 
   std::shared_ptr<MappedFile> file;
   std::vector<Method> methods;
+  std::vector<Global> states;
   std::vector<std::string_view> backendNames;
   size_t dataBytes = 0;
   uint64_t hash = 0;

@@ -46,6 +46,9 @@ public:
   /// Makes `copy` a copy of `source` that lives here.
   Status copy(const Tensor &source, Tensor &copy, MemoryBudget *budget = nullptr);
 
+  /// Fills it with zeros. A large buffer takes no memory until it is written again.
+  void zero();
+
   std::byte *data() const { return memory; }
   size_t capacity() const { return size; }
   bool holds(const void *pointer) const {

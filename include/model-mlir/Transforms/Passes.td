@@ -39,6 +39,14 @@ def FuseTransformers : Model_Pass<"fuse-transformers"> {
   let summary = "Recognises norms, GELU, SiLU, gated layers, rotary embedding and attention";
 }
 
+def UpdateInPlace : Model_Pass<"update-in-place"> {
+  let summary = "Lets operators name a state, in place of a snapshot of it";
+  let description = [{
+    A `put` into a snapshot that is then written back becomes `update`, and attention to snapshots
+    becomes `cached_attention`. So a step of a language model copies none of its cache.
+  }];
+}
+
 def FoldBatchNorm : Model_Pass<"fold-batch-norm"> {
   let summary = "Folds batch norm, other scales and shifts by channel, and zero padding into convolutions";
   let description = "It leaves the arithmetic on the weights to `--fold-constants`.";
@@ -78,6 +86,13 @@ def PartitionXnnpack : Model_Pass<"partition-xnnpack"> {
            "Leave the weights and biases of f32 linears outside the regions, unpacked">,
     Option<"sharedOnly", "shared-only", "bool", "false",
            "Limit dynamic-linear to weights that have several users">,
+    Option<"remarks", "remarks", "bool", "false", "Say in a remark why each operator was left out">];
+}
+
+def PartitionBackend : Model_Pass<"partition-backend"> {
+  let summary = "Outlines the operators that a host's registered back end takes into model.delegate regions";
+  let options = [
+    Option<"backend", "backend", "std::string", "", "The name in the back end's support table">,
     Option<"remarks", "remarks", "bool", "false", "Say in a remark why each operator was left out">];
 }
 

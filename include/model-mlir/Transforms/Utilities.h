@@ -23,7 +23,11 @@ LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty = false);
 /// dimension is no use of an intermediate value.
 void hoistShapeReads(func::FuncOp function);
 
-/// Applies patterns until none matches, and fails with an error if that never happens.
+/// The operations under `root` in order, each after those in its regions, but none that a delegate
+/// holds: those belong to their back end.
+SmallVector<Operation *> undelegatedOps(Operation *root);
+/// Applies patterns outside the delegates until none matches, and fails with an error if that never
+/// happens.
 LogicalResult applyPatterns(Operation *root, const FrozenRewritePatternSet &patterns,
                             RewriterBase::Listener *listener = nullptr, bool *changed = nullptr);
 /// Erases the dialect's operators whose results are unused.

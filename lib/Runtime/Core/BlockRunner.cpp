@@ -28,9 +28,12 @@ Status BlockRunner::prepare() {
                  &instruction.attrs,
                  &frame.resources,
                  instruction.owned,
-                 step.outputBuffers};
+                 step.outputBuffers,
+                 &frame.method,
+                 &instruction};
     for (const Block &nested : instruction.blocks)
-      MODEL_TRY(step.blocks.emplace_back(nested, frame).prepare());
+      if (instruction.kind != Instruction::Delegate)
+        MODEL_TRY(step.blocks.emplace_back(nested, frame).prepare());
     if (instruction.kernel && instruction.kernel->create) {
       step.op = instruction.kernel->create();
       MODEL_TRY(at(index, step.op->prepare(step.call)));
@@ -58,7 +61,7 @@ Status BlockRunner::planStep(uint32_t index, Plan &plan) {
   MODEL_TRY(inferShapes(*instruction.kernel->op, step.call));
   if (instruction.sizesResults())
     return {};
-  step.skip = !instruction.has(OpFlags::View);
+  step.skip = !instruction.has(OpFlags::View | OpFlags::WritesState);
   for (ValueId output : instruction.outputs) {
     Tensor &tensor = frame.tensors[output];
     const ValueInfo &info = frame.method.values[output];
@@ -122,7 +125,7 @@ Status BlockRunner::enter(const Stage &stage, Plan &plan) {
 Status BlockRunner::runStep(uint32_t index) {
   const Instruction &instruction = block.instructions[index];
   Step &step = steps[index];
-  if (instruction.kind != Instruction::Call)
+  if (!instruction.kernel)
     return instruction.kind == Instruction::If ? runIf(step) : runLoop(step);
   if (step.skip || instruction.has(OpFlags::ComputesShape))
     return {};

@@ -62,6 +62,12 @@ Status Buffer::reserve(size_t bytes, MemoryBudget *newBudget, size_t keep) {
   return {};
 }
 
+void Buffer::zero() {
+  if (size < kHugePage || mmap(memory, size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+    std::memset(memory, 0, size);
+}
+
 Status Buffer::place(Tensor &tensor, MemoryBudget *newBudget) {
   std::optional<int64_t> bytes = byteSize(tensor.type, tensor.shape.span());
   if (!bytes)

@@ -1,6 +1,7 @@
 #include "BlockRunner.h"
 #include "model-mlir/Ops/Dim.h"
 
+#include <cstring>
 #include <unistd.h>
 
 namespace model_mlir {
@@ -9,7 +10,7 @@ namespace {
 class MethodRunner {
 public:
   MethodRunner(const Method &method, Resources &resources, const InstanceOptions &options,
-               std::atomic<bool> &cancelled)
+               std::atomic<bool> &cancelled, std::span<const Buffer> globals)
       : method(method), frame{method,
                               resources,
                               options,
@@ -18,8 +19,11 @@ public:
                               std::vector<Buffer>(method.values.size())},
         body(method.body, frame), symbols(method.signature.symbols.size()),
         outputs(method.body.results.size()), spares(method.body.arguments.size()) {
-    for (size_t i = 0; i < method.values.size(); ++i)
+    for (size_t i = 0; i < method.values.size(); ++i) {
       frame.tensors[i] = method.values[i].declared;
+      if (method.values[i].global >= 0)
+        frame.tensors[i].data = globals[method.values[i].global].data();
+    }
   }
 
   Status prepare() { return body.prepare(); }
@@ -136,6 +140,7 @@ struct Instance::State {
                                  ? std::min<size_t>(options.memoryLimit, INT64_MAX / 4)
                                  : size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
     resources.randomState = options.seed;
+    resources.options = options.delegateOptions;
   }
 
   std::shared_ptr<const Program> program;
@@ -143,6 +148,7 @@ struct Instance::State {
   ThreadPool pool;
   Resources resources;
   std::atomic<bool> cancelled = false;
+  std::vector<Buffer> globals;
   std::vector<std::unique_ptr<MethodRunner>> methods;
 };
 
@@ -151,15 +157,22 @@ Instance::~Instance() = default;
 
 Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program> program,
                                                    InstanceOptions options) {
-
   if (options.threads > kMaxThreads)
     return makeError("at most ", kMaxThreads, " threads can be used");
   std::unique_ptr<Instance> instance(new Instance);
   instance->state = std::make_unique<State>(std::move(program), std::move(options));
   State &state = *instance->state;
+  state.globals = std::vector<Buffer>(state.program->states.size());
+  for (size_t i = 0; i < state.globals.size(); ++i) {
+    const Global &global = state.program->states[i];
+    MODEL_TRY(state.globals[i]
+                  .reserve(global.initial.bytes(), &state.resources.budget)
+                  .within({"state '", global.name, "'"}));
+  }
+  instance->reset();
   for (const Method &method : state.program->methods) {
-    state.methods.push_back(
-        std::make_unique<MethodRunner>(method, state.resources, state.options, state.cancelled));
+    state.methods.push_back(std::make_unique<MethodRunner>(method, state.resources, state.options,
+                                                           state.cancelled, state.globals));
     MODEL_TRY(state.methods.back()->prepare());
   }
   // What is left to read after packing is mostly rows of embeddings.
@@ -173,8 +186,20 @@ Result<std::span<const Tensor>> Instance::run(std::span<const Input> inputs, siz
   if (method >= state->methods.size())
     return makeError("the program has no method number ", method);
   Result<std::span<const Tensor>> outputs = state->methods[method]->run(inputs);
+  if (!outputs.ok())
+    state->resources.journal.undo();
+  state->resources.journal.forget();
   state->pool.rest();
   return outputs;
+}
+
+void Instance::reset() {
+  for (size_t i = 0; i < state->globals.size(); ++i) {
+    if (const Tensor &initial = state->program->states[i].initial; initial.data)
+      std::memcpy(state->globals[i].data(), initial.data, initial.bytes());
+    else
+      state->globals[i].zero();
+  }
 }
 
 void Instance::cancel() { state->cancelled = true; }

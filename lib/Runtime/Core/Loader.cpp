@@ -37,6 +37,7 @@ public:
     program->packed.attach(container.data, program->file.get());
     Loader loader(*program, container, registry);
     MODEL_TRY(expect(container.program->methods()->size() > 0, "it has no method"));
+    MODEL_TRY(loader.loadGlobals());
     program->methods = std::vector<Method>(container.program->methods()->size());
     for (uint32_t i = 0; i < program->methods.size(); ++i)
       MODEL_TRY(loader.loadMethod(*container.program->methods()->Get(i), program->methods[i]));
@@ -79,12 +80,41 @@ private:
     return {};
   }
 
+  Status loadGlobals() {
+    const auto *globals = container.program->globals();
+    program.states = std::vector<Global>(globals ? globals->size() : 0);
+    for (uint32_t i = 0; i < program.states.size(); ++i) {
+      Global &global = program.states[i];
+      global.name = view(globals->Get(i)->name());
+      MODEL_TRY(loadTensor(*globals->Get(i)->value(), global.initial));
+      MODEL_TRY(expect(byteSize(global.initial.type, global.initial.shape.span()).has_value(),
+                       "a value's type is invalid"));
+    }
+    return {};
+  }
+
   Status loadValue(const fb::Value &source, ValueId id) {
+    ValueInfo &info = method->values[id];
+    MODEL_TRY(loadTensor(source, info.declared));
+    if (source.encoding())
+      info.encoding = view(source.encoding());
+    if (source.global() != -1) {
+      MODEL_TRY(expect(size_t(source.global()) < program.states.size(), "a state is unknown"));
+      info.global = source.global();
+      info.declared = program.states[info.global].initial;
+      info.declared.data = nullptr;
+    }
+    if (info.declared.data || info.global >= 0)
+      bindings[id] = {id, true, info.global < 0};
+    return {};
+  }
+
+  Status loadTensor(const fb::Value &source, Tensor &tensor) const {
     Ints shape = view(source.shape());
     MODEL_TRY(expect(source.type() < kNumDTypes && shape.size() <= kMaxRank && aligned(shape) &&
                          std::ranges::all_of(shape, [](int64_t size) { return size >= kDynamic; }),
                      "a value's type is invalid"));
-    Tensor &tensor = method->values[id].declared = {DType(source.type()), shape};
+    tensor = {DType(source.type()), shape};
     if (source.offset() == -1)
       return {};
     auto offset = uint64_t(source.offset());
@@ -94,7 +124,6 @@ private:
                          uint64_t(*bytes) <= container.data.size() - offset,
                      "a constant lies outside the data"));
     tensor.data = const_cast<std::byte *>(container.data.data()) + offset;
-    bindings[id] = {id, true, true};
     return {};
   }
 
@@ -137,10 +166,11 @@ private:
     return {};
   }
 
-  Status use(std::span<const ValueId> ids, std::vector<ValueId> &values, bool mayBeAbsent = false) {
+  Status use(std::span<const ValueId> ids, std::vector<ValueId> &values, bool byKernel = false) {
     for (ValueId id : ids) {
-      bool absent = mayBeAbsent && id == kAbsent;
-      MODEL_TRY(expect(absent || (size_t(id) < bindings.size() && bindings[id].value != kAbsent),
+      bool absent = byKernel && id == kAbsent;
+      MODEL_TRY(expect(absent || (size_t(id) < bindings.size() && bindings[id].value != kAbsent &&
+                                  (byKernel || method->values[id].global < 0)),
                        "a value is used where it is not defined"));
       values.push_back(absent ? kAbsent : bindings[id].value);
     }
@@ -173,7 +203,7 @@ private:
       bool isControl = loaded.name == "if" || loaded.name == "loop";
       MODEL_TRY(use(view(instruction->inputs()), loaded.inputs, !isDelegate && !isControl));
       if (isDelegate) {
-        MODEL_TRY(inlineDelegate(*instruction, loaded.inputs, block, view(op.backend()), depth));
+        MODEL_TRY(loadDelegate(*instruction, op, std::move(loaded), block, depth));
         continue;
       }
       if (instruction->blocks() && isControl)
@@ -188,16 +218,28 @@ private:
     return {};
   }
 
-  /// A CPU back end is a set of kernels, so its region's instructions join the enclosing block and
-  /// share its memory plan.
-  Status inlineDelegate(const fb::Instruction &source, const std::vector<ValueId> &inputs,
-                        Block &block, std::string_view backend, unsigned depth) {
-    MODEL_TRY(expect(source.blocks() && source.blocks()->size() == 1, "a delegate has no body"));
+  Status loadDelegate(const fb::Instruction &source, const fb::Operator &op, Instruction loaded,
+                      Block &block, unsigned depth) {
+    MODEL_TRY(expect(source.blocks() && source.blocks()->size() == 1 && !whole,
+                     "a delegate has no body, or lies in another"));
+    const std::string_view backend = loaded.backend = view(op.backend());
     if (std::ranges::find(program.backendNames, backend) == program.backendNames.end())
       program.backendNames.push_back(backend);
     const fb::Block &body = *source.blocks()->Get(0);
+    whole = registry.find(backend, loaded.name, op.version(), std::nullopt);
+    if (whole) {
+      MODEL_TRY(loadBlock(body, loaded.blocks.emplace_back(), depth + 1));
+      loaded.kind = Instruction::Delegate;
+      loaded.kernel = std::exchange(whole, nullptr);
+      MODEL_TRY(define(view(source.outputs())));
+      MODEL_TRY(use(view(source.outputs()), loaded.outputs));
+      block.instructions.push_back(std::move(loaded));
+      return {};
+    }
+    // A CPU back end is a set of kernels, so its region's instructions join the enclosing block and
+    // share its memory plan.
     std::vector<ValueId> results;
-    MODEL_TRY(define(view(body.arguments()), &inputs));
+    MODEL_TRY(define(view(body.arguments()), &loaded.inputs));
     MODEL_TRY(loadInstructions(body, block, backend, depth + 1));
     MODEL_TRY(use(view(body.results()), results));
     return define(view(source.outputs()), &results);
@@ -258,7 +300,7 @@ private:
         value.integers = view(integers->value());
       }
     }
-    return instruction.attrs.decode(instruction.kernel->op->attrs, values);
+    return instruction.attrs.decode(instruction.def->attrs, values);
   }
 
   Status resolve(const fb::Instruction &source, const fb::Operator &op, Instruction &instruction) {
@@ -271,24 +313,35 @@ private:
       }
     }
     std::string_view backend = view(op.backend());
-    instruction.kernel =
-        registry.find(backend, instruction.name, op.version(),
-                      operands.empty() ? std::nullopt : std::optional(operands[0].type));
-    if (!instruction.kernel) {
+    const Kernel *kernel = whole;
+    if (whole) {
+      instruction.def = whole->findOp(instruction.name);
+    } else {
+      kernel = instruction.kernel =
+          registry.find(backend, instruction.name, op.version(),
+                        operands.empty() ? std::nullopt : std::optional(operands[0].type));
+      instruction.def = kernel ? kernel->op : nullptr;
+    }
+    if (!instruction.def || instruction.def->version != op.version()) {
       std::string name = join({" ", backend, backend.empty() ? "" : ":", instruction.name,
                                " (version ", op.version(), ")"});
       if (missing.find(name) == std::string::npos)
         missing += missing.empty() ? name : "," + name;
       return {};
     }
-    const OpDef &def = *instruction.kernel->op;
+    const OpDef &def = *instruction.def;
     MODEL_TRY(decode(source, instruction));
-    MODEL_TRY(expect(!instruction.outputs.empty(), "it has no result"));
+    MODEL_TRY(expect(instruction.outputs.empty() == def.has(OpFlags::WritesState),
+                     "its results do not match it"));
     OpUse use{def, instruction.attrs, operands};
-    const Tensor &result = declared(instruction.outputs[0]);
+    const Tensor result = instruction.outputs.empty() ? Tensor() : declared(instruction.outputs[0]);
     MODEL_TRY(StaticShapes(use, result.type, result.shape).run(def));
     MODEL_TRY(checkKernelTypes(use));
-    const SupportTable *table = instruction.kernel->backend;
+    for (size_t i = 0; i < operands.size(); ++i)
+      MODEL_TRY(expect(!use.has(i) || def.operand(i).isState ==
+                                          (method->values[instruction.inputs[i]].global >= 0),
+                       "a state and a tensor are mixed up"));
+    const SupportTable *table = kernel->backend;
     const char *reason = table ? table->refusal(use) : nullptr;
     return reason ? makeError(backend, " does not take it: ", reason) : Status();
   }
@@ -297,6 +350,8 @@ private:
   const Container &container;
   const KernelRegistry &registry;
   Method *method = nullptr;
+  /// The kernel that runs the region which is being loaded, if it is not inlined.
+  const Kernel *whole = nullptr;
   std::vector<Binding> bindings;
   std::vector<ValueId> scope;
   std::string missing;

@@ -1,4 +1,4 @@
-// A validated method, with its delegate regions inlined and its schedule.
+// A validated method, with its schedule. Regions are inlined, unless one kernel runs them whole.
 
 #ifndef MODEL_MLIR_RUNTIME_CORE_METHOD_H
 #define MODEL_MLIR_RUNTIME_CORE_METHOD_H
@@ -23,6 +23,9 @@ enum class Storage : uint8_t {
 struct ValueInfo {
   /// The declared type and shape, and a constant's data.
   Tensor declared;
+  std::string_view encoding;
+  /// If it names a state, an index into Program::globals.
+  int32_t global = -1;
   Storage storage = Storage::Borrowed;
   /// The value whose memory this one is a view of, or itself.
   ValueId root = kAbsent;
@@ -35,10 +38,12 @@ struct ValueInfo {
 struct Block;
 
 struct Instruction {
-  enum Kind : uint8_t { Call, If, Loop };
+  enum Kind : uint8_t { Call, If, Loop, Delegate };
 
   Kind kind = Call;
+  /// Inside the block of a Delegate, an instruction has only its definition.
   const Kernel *kernel = nullptr;
+  const OpDef *def = nullptr;
   AttrStorage attrs;
   std::vector<ValueId> inputs, outputs;
   std::vector<Block> blocks;

@@ -31,7 +31,8 @@ public:
         stageStarts[depth] = serial;
       readInputs(instruction, stage, depth);
       for (Block &nested : instruction.blocks)
-        schedule(nested, depth + 1);
+        if (instruction.kind != Instruction::Delegate)
+          schedule(nested, depth + 1);
       defineOutputs(instruction, depth);
     }
     for (ValueId result : block.results)

@@ -15,6 +15,11 @@ struct Heads {
   }
 };
 
+Heads cachedHeads(const Tensor &cache) {
+  return {cache.as(), cache.shape[3], product(cache.shape, 1), product(cache.shape, 2),
+          cache.shape[3]};
+}
+
 /// Gives the new keys or values; with a past, it first joins the two in an output.
 Heads gatherHeads(const Call &call, size_t index) {
   const Tensor &fresh = call.input(1 + index);
@@ -40,14 +45,19 @@ Heads gatherHeads(const Call &call, size_t index) {
 /// Works through blocks of queries, so that only one block's scores exist at a time.
 class Attention {
 public:
-  explicit Attention(const Call &call)
-      : call(call), attrs(call.attrs<AttentionAttrs>()), keys(gatherHeads(call, 0)),
-        values(gatherHeads(call, 1)), tokens(call.input(0).shape[1]),
-        past(call.has(4) ? call.input(4).shape[2] : 0), numKeys(past + call.input(1).shape[1]),
-        scoreStride(roundUp(numKeys, 16) + 16) {
+  Attention(const Call &call, bool isCached)
+      : call(call), attrs(call.attrs<AttentionAttrs>()),
+        keys(isCached ? cachedHeads(call.input(1)) : gatherHeads(call, 0)),
+        values(isCached ? cachedHeads(call.input(2)) : gatherHeads(call, 1)),
+        tokens(call.input(0).shape[1]), past(call.has(4) ? call.input(4).shape[2] : 0),
+        numKeys(past + call.input(1).shape[isCached ? 2 : 1]) {
     if (call.has(3))
       maskStrides = broadcastStrides(call.input(3).shape,
                                      {call.input(0).shape[0], attrs.heads, tokens, numKeys});
+    trims = isCached && call.has(3) && maskStrides[3] == 1 && !attrs.causal;
+    if (trims && numKeys > 0)
+      numKeys = keysSeen(0, numKeys, call.input(3).size() / numKeys);
+    scoreStride = roundUp(numKeys, 16) + 16;
   }
 
   Status run() {
@@ -75,7 +85,10 @@ public:
       const int64_t batch = task / blocks / attrs.heads, head = task / blocks % attrs.heads,
                     kvHead = head / (attrs.heads / attrs.kvHeads);
       const int64_t first = task % blocks * block, rows = std::min(block, tokens - first);
-      const int64_t visible = attrs.causal ? std::min(numKeys, past + first + rows) : numKeys;
+      const int64_t visible = attrs.causal ? std::min(numKeys, past + first + rows)
+                              : trims
+                                  ? keysSeen(maskOffset(batch, head, first), maskStrides[2], rows)
+                                  : numKeys;
       const int64_t queryStride = attrs.heads * keys.width,
                     outputStride = attrs.heads * values.width;
       const float *query =
@@ -116,13 +129,35 @@ public:
 
 private:
   static constexpr int64_t kBlock = 48;
+
+  int64_t maskOffset(int64_t batch, int64_t head, int64_t token) const {
+    return batch * maskStrides[0] + head * maskStrides[1] + token * maskStrides[2];
+  }
+
+  /// The number of keys up to the last that some rows of the mask show. A row that shows none takes
+  /// all, since large finite numbers still give them weights.
+  int64_t keysSeen(int64_t offset, int64_t stride, int64_t rows) const {
+    auto scan = [&](const auto *mask, auto hides) {
+      int64_t most = 0;
+      for (int64_t row = rows - 1; row >= 0 && most < numKeys; --row) {
+        const auto *begin = mask + offset + row * stride, *end = begin + numKeys;
+        while (end > begin && hides(end[-1]))
+          --end;
+        most = end == begin ? numKeys : std::max(most, end - begin);
+      }
+      return most;
+    };
+    return call.input(3).type == DType::Bool
+               ? scan(call.data<uint8_t>(3), [](uint8_t shown) { return !shown; })
+               : scan(call.data(3), [](float added) { return added <= -1e30F; });
+  }
+
   /// One query's mask as floats to add, written to `row` unless the input already has that form.
   const float *maskFor(int64_t batch, int64_t head, int64_t token, float *row,
                        int64_t count) const {
     if (!call.has(3))
       return nullptr;
-    const int64_t offset = batch * maskStrides[0] + head * maskStrides[1] + token * maskStrides[2],
-                  step = maskStrides[3];
+    const int64_t offset = maskOffset(batch, head, token), step = maskStrides[3];
     if (call.input(3).type == DType::Bool) {
       const uint8_t *allowed = call.data<uint8_t>(3) + offset;
       for (int64_t i = 0; i < count; ++i)
@@ -149,7 +184,10 @@ private:
   const Call &call;
   const AttentionAttrs &attrs;
   const Heads keys, values;
-  const int64_t tokens, past, numKeys, scoreStride;
+  const int64_t tokens, past;
+  int64_t numKeys, scoreStride;
+  /// The keys at the end that the mask hides are not read.
+  bool trims;
   Shape maskStrides;
 };
 
@@ -179,7 +217,9 @@ Status rotaryEmbedding(const Call &call) {
 
 } // namespace
 
-PLAIN_KERNEL(Attention, attention, [](const Call &call) { return Attention(call).run(); });
+PLAIN_KERNEL(Attention, attention, [](const Call &call) { return Attention(call, false).run(); });
+PLAIN_KERNEL(CachedAttention, cached_attention,
+             [](const Call &call) { return Attention(call, true).run(); });
 PLAIN_KERNEL(RotaryEmbedding, rotary_embedding, rotaryEmbedding);
 
 } // namespace model_mlir::kernels

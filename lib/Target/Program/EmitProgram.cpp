@@ -1,4 +1,5 @@
 #include "model-mlir/Analysis/ShapeAnalysis.h"
+#include "model-mlir/Dialect/Backends.h"
 #include "model-mlir/Dialect/Expressions.h"
 #include "model-mlir/Format/Container.h"
 #include "model-mlir/Format/Program_generated.h"
@@ -16,6 +17,9 @@ public:
   explicit ProgramWriter(ModuleOp module) : module(module), constants(module.getContext()) {}
 
   LogicalResult write(function_ref<void(Bytes)> sink) {
+    std::vector<Offset<fb::Global>> globals;
+    for (auto global : module.getOps<GlobalOp>())
+      globals.push_back(writeGlobal(global));
     std::vector<Offset<fb::Method>> methods;
     for (auto function : module.getOps<func::FuncOp>())
       if (function.isPublic() && !function.isExternal())
@@ -29,8 +33,8 @@ public:
               << (places.size() > 1 ? join({" and ", places.size() - 1, " more"}) : "");
       return error;
     }
-    builder.Finish(
-        fb::CreateProgram(builder, builder.CreateVector(operators), builder.CreateVector(methods)));
+    builder.Finish(fb::CreateProgramDirect(builder, &operators, &methods,
+                                           globals.empty() ? nullptr : &globals));
 
     Header header;
     header.flatBufferSize = builder.GetSize();
@@ -70,11 +74,9 @@ private:
     return builder.CreateVector(items.data(), items.size());
   }
 
-  int64_t place(Value constant) {
-    std::optional<ConstantData> data = ConstantData::of(constant);
+  int64_t place(Operation *owner, std::optional<ConstantData> data) {
     if (!data) {
-      refuse(constant.getDefiningOp(),
-             "its data was elided, has the wrong size, or is a splat of over 1 GiB");
+      refuse(owner, "its data was elided, has the wrong size, or is a splat of over 1 GiB");
       return 0;
     }
     const size_t index = constants.add(held.emplace_back(std::move(*data)).bytes());
@@ -84,15 +86,35 @@ private:
     return offsets[index];
   }
 
+  Offset<fb::Value> writeValue(Type type, int64_t offset, int32_t global = -1) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    auto encoding = dyn_cast_or_null<StringAttr>(tensor ? tensor.getEncoding() : Attribute());
+    const auto shape = list(sizesOf(type).span());
+    return fb::CreateValue(builder, uint8_t(dtypeOf(type)), shape, offset,
+                           encoding ? text(encoding.getValue()) : 0, global);
+  }
+
+  Offset<fb::Global> writeGlobal(GlobalOp global) {
+    globalIndices.try_emplace(global.getSymName(), globalIndices.size());
+    const Attribute initial = global.getInitialAttr();
+    const auto name = text(global.getSymName());
+    return fb::CreateGlobal(
+        builder, name,
+        writeValue(global.getType(),
+                   initial ? place(global, ConstantData::of(initial, global.getType())) : -1));
+  }
+
   int32_t idOf(Value value) {
     if (!value)
       return -1;
     auto [entry, isNew] = ids.try_emplace(value, values.size());
     const int32_t id = entry->second;
     if (isNew) {
-      const int64_t offset = isConstant(value) ? place(value) : -1;
+      const int64_t offset =
+          isConstant(value) ? place(value.getDefiningOp(), ConstantData::of(value)) : -1;
+      auto state = value.getDefiningOp<GetGlobalOp>();
       values.push_back(
-          fb::CreateValue(builder, uint8_t(dtypeOf(value)), list(sizesOf(value).span()), offset));
+          writeValue(value.getType(), offset, state ? globalIndices[state.getGlobal()] : -1));
     }
     return id;
   }
@@ -136,9 +158,7 @@ private:
     if (!delegate)
       return {};
     const std::string_view backend = delegate.getBackend();
-    for (const SupportTable *table : {&kXnnpackSupport, &kNativeSupport}) {
-      if (table->backend != backend)
-        continue;
+    if (const SupportTable *table = findBackend(backend)) {
       if (const char *reason = table->refusal(info.use()))
         refuse(op, join({backend, " does not take it: ", reason}));
       else if (table->find(info.def.name)->flags & SupportRow::Plain)
@@ -187,7 +207,7 @@ private:
     const auto arguments = idsOf(block.getArguments());
     std::vector<Offset<fb::Instruction>> instructions;
     for (Operation &op : block.without_terminator())
-      if (!isa<ConstantOp, ConstantShapeOp>(op))
+      if (!isa<ConstantOp, ConstantShapeOp, GetGlobalOp>(op))
         instructions.push_back(writeInstruction(&op, depth));
     const auto results = idsOf(block.back().getOperands());
     return fb::CreateBlock(builder, arguments, builder.CreateVector(instructions), results);
@@ -256,6 +276,8 @@ private:
   std::map<std::string, SmallVector<std::string>> problems;
   std::vector<Offset<fb::Operator>> operators;
   std::map<std::pair<std::string_view, std::string_view>, uint32_t> operatorIndices;
+
+  llvm::StringMap<int32_t> globalIndices;
 
   std::deque<ConstantData> held;
   BytesIndex constants;

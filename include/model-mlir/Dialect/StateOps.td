@@ -1,0 +1,67 @@
+// State: tensors of a static shape that an instance keeps between runs, and its methods share.
+
+include "model-mlir/Dialect/ModelBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/SymbolInterfaces.td"
+
+def Model_GlobalOp : Op<Model_Dialect, "global", [Symbol]> {
+  let summary = "Declares a state, which starts as `initial` or as zeros";
+  let arguments = (ins SymbolNameAttr:$sym_name, TypeAttrOf<Model_Tensor>:$type,
+                       OptionalAttr<ElementsAttr>:$initial);
+  let assemblyFormat = "$sym_name `:` $type (`=` $initial^)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Model_GetGlobalOp
+    : Op<Model_Dialect, "get_global", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Names a state, for the operators that read and write it";
+  let arguments = (ins FlatSymbolRefAttr:$global);
+  let results = (outs Model_State:$result);
+  let assemblyFormat = "$global attr-dict `:` qualified(type($result))";
+}
+
+def Model_ReadOp : Model_Op<"read", "unary", [MemoryEffects<[MemRead]>]> {
+  let summary = "A snapshot of a state";
+  let arguments = (ins Model_State:$state);
+}
+
+class Model_WritingOp<string mnemonic>
+    : Model_Op<mnemonic, mnemonic, [MemoryEffects<[MemRead, MemWrite]>]> {
+  let results = (outs);
+  let flags = ["WritesState"];
+  let assemblyFormat = "operands attr-dict `:` type(operands)";
+}
+
+def Model_WriteOp : Model_WritingOp<"write"> {
+  let summary = "Replaces the elements of a state";
+  let arguments = (ins Model_State:$state, Model_Tensor:$value);
+}
+
+def Model_PutOp : Model_Op<"put", "put"> {
+  let summary = "Copies the input, and replaces the slices at a list of indices along an axis";
+  let description = "Negative indices count from the end. Of equal indices, the last one counts.";
+  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Tensor:$updates,
+                       I64Attr:$axis);
+  let attrStruct = "Put";
+}
+
+def Model_UpdateOp : Model_WritingOp<"update"> {
+  let summary = "`model.put` on a state, in place";
+  let arguments = (ins Model_State:$state, Model_Indices:$indices, Model_Tensor:$updates,
+                       I64Attr:$axis);
+  let attrStruct = "Put";
+}
+
+def Model_CachedAttentionOp
+    : Model_Op<"cached_attention", "cachedAttention", [MemoryEffects<[MemRead]>]> {
+  let summary = "`model.attention` to keys and values that are state";
+  let description = [{
+    The keys and the values are `[batch, kv_heads, capacity, width]`. The valid part of the cache
+    ends with the last key that the mask lets a query see, and the rest is not read. A float mask
+    hides a key with -1e30 or less.
+  }];
+  let arguments = (ins Model_F32:$query, Model_F32State:$keys, Model_F32State:$values,
+                       Optional<Model_Mask>:$mask, I64Attr:$heads, I64Attr:$kv_heads,
+                       F32Attr:$scale, Model_Flag:$causal, Model_Flag:$zero_masked_rows);
+  let attrStruct = "Attention";
+}

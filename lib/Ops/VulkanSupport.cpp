@@ -1,0 +1,7 @@
+#include "model-mlir/Ops/Support.h"
+
+namespace model_mlir {
+
+constinit const SupportTable kVulkanSupport = {"vulkan", {}};
+
+} // namespace model_mlir

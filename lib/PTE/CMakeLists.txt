@@ -1,0 +1,1 @@
+model_mlir_compiler_library(PTE Passes.cpp LINK ModelMLIR::Partition)

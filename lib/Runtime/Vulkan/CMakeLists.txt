@@ -1,0 +1,1 @@
+model_mlir_library(Vulkan VulkanDelegate.cpp LINK ModelMLIR::RuntimeCore)

@@ -1,0 +1,1 @@
+model_mlir_compiler_library(VulkanPasses Passes.cpp LINK ModelMLIR::Partition)
