@@ -26,7 +26,8 @@ LogicalResult matmulToLinear(MatmulOp op, PatternRewriter &rewriter) {
   Value weight = op.getRhs();
   if (rankOf(weight) != 2 || !contains(kWeightTypes, dtypeOf(weight)))
     return rewriter.notifyMatchFailure(op, "the right operand is no matrix of f32, f16 or bf16");
-  if (!isConstant(weight) && !isa<BlockArgument>(weight) && !weight.getDefiningOp<PermuteOp>())
+  if (!isConstant(weight) && !isa<BlockArgument>(weight) &&
+      !isa_and_nonnull<PermuteOp, DequantizeWeightOp>(weight.getDefiningOp()))
     return rewriter.notifyMatchFailure(op, "the right operand is computed");
   GraphBuilder b(rewriter, op.getLoc());
   return replaceOp(rewriter, op, linear(b, op.getLhs(), weight));

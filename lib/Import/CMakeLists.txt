@@ -1,12 +1,12 @@
 model_mlir_library(Import
   Attention.cpp Einsum.cpp ImportBuilder.cpp
   ONNX/AttentionOps.cpp ONNX/ControlOps.cpp ONNX/ElementwiseOps.cpp ONNX/GraphImporter.cpp
-  ONNX/IndexOps.cpp ONNX/LayoutOps.cpp ONNX/MicrosoftOps.cpp
+  ONNX/IndexOps.cpp ONNX/LayoutOps.cpp ONNX/MicrosoftOps.cpp ONNX/MicrosoftQuantizedOps.cpp
   ONNX/NeuralOps.cpp ONNX/Node.cpp ONNX/PackOps.cpp
   ONNX/Proto.cpp
   ONNX/QuantizedOps.cpp ONNX/RecurrentOps.cpp ONNX/ReduceOps.cpp ONNX/SignalOps.cpp ONNX/Tensors.cpp
   ONNX/WindowOps.cpp
-  LINK ModelMLIR::Transforms)
+  LINK ModelMLIR::Quantization ModelMLIR::Transforms)
 target_include_directories(ModelMLIRImport PRIVATE .)
 # The importers unwind with ImportError, which they catch themselves.
 target_compile_options(ModelMLIRImport PRIVATE -fexceptions $<$<CONFIG:Release>:-O1>)

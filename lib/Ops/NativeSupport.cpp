@@ -7,6 +7,11 @@ const char *floats(const OpUse &use) {
   return use.operands[0].type == DType::F32 ? nullptr : "the elements are not f32";
 }
 
+const char *floatsOrBytes(const OpUse &use) {
+  return contains(kF32OrByteTypes, use.operands[0].type) ? nullptr
+                                                         : "the elements are not f32, i8 or ui8";
+}
+
 const char *packsWeight(const OpUse &use) {
   if (!use.operands[1].owned)
     return "the weight is not a constant";
@@ -36,8 +41,9 @@ constexpr SupportRow kRows[] = {
     {"attention", floats, kPlain | kAnchor},
     {"avg_pool", channelsLast<PoolAttrs>, kPlain},
     {"clamp", floats, kPlain},
-    {"concat", floats, kPlain},
+    {"concat", floatsOrBytes, kPlain},
     {"conv", conv, kAnchor},
+    {"dequantize", floatsOrBytes, kPlain},
     {"div", floats, kPlain},
     {"gated", floats, kPlain},
     {"gelu", floats, kPlain},
@@ -47,24 +53,33 @@ constexpr SupportRow kRows[] = {
     {"layer_norm", floats, kPlain},
     {"leaky_relu", floats, kPlain},
     {"linear", packsWeight, kAnchor},
+    {"lookup", floatsOrBytes, kPlain},
     {"lstm", packsWeight, kPlain | kAnchor},
     {"matmul", floats, kPlain | kAnchor},
     {"max_pool", channelsLast<PoolAttrs>, kPlain},
     {"mul", floats, kPlain},
-    {"permute", floats, kPlain},
+    {"permute", floatsOrBytes, kPlain},
+    {"quantize", floats, kPlain},
+    {"quantized_add", floatsOrBytes, kPlain},
+    {"quantized_avg_pool", floatsOrBytes, kPlain},
+    {"quantized_conv", floatsOrBytes, kPlain | kAnchor},
+    {"quantized_linear", floatsOrBytes, kPlain | kAnchor},
+    {"quantized_max_pool", floatsOrBytes, kPlain},
+    {"quantized_mean", floatsOrBytes, kPlain},
+    {"quantized_mul", floatsOrBytes, kPlain},
     {"reduce_mean", floats, kPlain},
-    {"reshape", floats, kPlain},
+    {"reshape", floatsOrBytes, kPlain},
     {"rms_norm", floats, kPlain},
     {"rnn", packsWeight, kPlain | kAnchor},
     {"rotary_embedding", floats, kPlain},
     {"sigmoid", floats, kPlain},
     {"silu", floats, kPlain},
-    {"slice", floats, kPlain},
+    {"slice", floatsOrBytes, kPlain},
     {"softmax", floats, kPlain},
-    {"squeeze", floats, kPlain},
+    {"squeeze", floatsOrBytes, kPlain},
     {"sub", floats, kPlain},
     {"tanh", floats, kPlain},
-    {"unsqueeze", floats, kPlain},
+    {"unsqueeze", floatsOrBytes, kPlain},
 };
 
 } // namespace

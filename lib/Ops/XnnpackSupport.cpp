@@ -9,11 +9,17 @@ const char *view(const OpUse &use) {
   return use.operands[0].type == DType::F32 ? nullptr : "the elements are not f32";
 }
 
+/// A weight of 16 bits is widened before it is packed.
+bool isPackedWeight(const OpUse &use, size_t operand) {
+  return operand == 1 && use.op.operand(1).types == kWeightTypes && use.operands[1].owned &&
+         (!use.has(2) || use.operands[2].owned);
+}
+
 const char *floats(const OpUse &use) {
   for (size_t i = 0; i < use.operands.size(); ++i) {
     if (!use.has(i) || use.op.operand(i).readByRule)
       continue;
-    if (use.operands[i].type != DType::F32)
+    if (use.operands[i].type != DType::F32 && !isPackedWeight(use, i))
       return "the elements are not f32";
     if (use.operands[i].shape.size() > kXnnpackMaxRank)
       return "the rank is above 6";
@@ -106,8 +112,10 @@ const char *softmax(const OpUse &use) {
   return last ? floats(use) : "the axis is not the last";
 }
 
-// A region runs our kernels where XNNPACK needs two passes (add with a clamp, and SiLU), and for
-// its reductions, which crash when a reduced axis has one element.
+const char *any(const OpUse &) { return nullptr; }
+
+// A region runs our kernels where XNNPACK needs two passes (add with a clamp, and SiLU), for its
+// reductions, which crash when a reduced axis has one element, and for quantized layers.
 constexpr SupportRow kRows[] = {
     {"abs", floats},
     {"add", floats, SupportRow::Plain},
@@ -127,6 +135,8 @@ constexpr SupportRow kRows[] = {
     {"mul", floats},
     {"neg", floats},
     {"permute", permute},
+    {"quantized_conv", any, SupportRow::Plain | SupportRow::Anchor},
+    {"quantized_linear", any, SupportRow::Plain | SupportRow::Anchor},
     {"reduce_mean", floats, SupportRow::Plain},
     {"reduce_sum", floats, SupportRow::Plain},
     {"reshape", view, SupportRow::Plain},

@@ -45,7 +45,8 @@ Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options
   addQuantizedImportPasses(passes);
   passes.addPass(createSpecializeDims({{options.dims.begin(), options.dims.end()}}));
   passes.addPass(createFoldShapes());
-  passes.addPass(createLegalizeTypes({nativeIsNext()}));
+  passes.addPass(createLegalizeTypes(
+      {!forPte && !options.dynamicLinear && !llvm::is_contained(backends, "vulkan")}));
   passes.addPass(createShareWeights());
   passes.addPass(createFuseTransformers());
   if (!forPte)
@@ -60,7 +61,7 @@ Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options
   passes.addPass(createConvTransposeToConv());
   passes.addPass(createFoldShapes());
   passes.addPass(createFuseActivations({nativeIsNext()}));
-  MODEL_TRY(addQuantizePasses(passes, options.quantize));
+  MODEL_TRY(addQuantizePasses(passes, options.quantize, forPte));
   if (nativeIsNext())
     passes.addPass(createNarrowWeights());
   for (const std::string &backend : backends)

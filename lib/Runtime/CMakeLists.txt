@@ -10,14 +10,17 @@ model_mlir_library(Kernels
   Kernels/DirectConv.cpp Kernels/Fourier.cpp Kernels/Index.cpp Kernels/Layout.cpp Kernels/Linear.cpp
   Kernels/Norm.cpp Kernels/Pool.cpp Kernels/Product.cpp Kernels/Random.cpp Kernels/Recurrent.cpp
   Kernels/Reduce.cpp Kernels/Resample.cpp Kernels/Search.cpp Kernels/Strided.cpp Kernels/Unary.cpp
-  Kernels/Quantized.cpp Kernels/State.cpp Kernels/Widen.cpp Kernels/WinogradConv.cpp
-  Simd/Depthwise.cpp Simd/Elementwise.cpp Simd/Gemm.cpp Simd/Rows.cpp Simd/Winograd.cpp
+  Kernels/SeparableConv.cpp Kernels/State.cpp Kernels/Widen.cpp Kernels/WinogradConv.cpp
+  Kernels/IntegerSums.cpp Kernels/Quantize.cpp Kernels/QuantizedActivations.cpp
+  Kernels/QuantizedConv.cpp Kernels/QuantizedLinear.cpp Kernels/QuantizedWeight.cpp
+  Simd/Bytes.cpp Simd/Depthwise.cpp Simd/Elementwise.cpp Simd/Gemm.cpp Simd/IntegerGemm.cpp
+  Simd/Rows.cpp Simd/Winograd.cpp
   LINK ModelMLIR::RuntimeCore ModelMLIR::hwy)
 target_include_directories(ModelMLIRKernels PRIVATE .)
 # The baseline, AVX2, AVX-512 and NEON are built. The kernels keep vectors in arrays, which rules
 # out the scalable instruction sets.
 target_compile_definitions(ModelMLIRKernels PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_ALL_SVE|HWY_NEON_BF16|HWY_RVV)")
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_ALL_SVE|HWY_NEON_BF16|HWY_RVV)")
 target_compile_options(ModelMLIRKernels PRIVATE -fno-math-errno)
 
 model_mlir_library(Runtime DefaultRegistry.cpp Inputs.cpp Npy.cpp PackedCache.cpp LINK ModelMLIR::Kernels)

@@ -39,7 +39,9 @@ public:
   void convert(Operation *op) {
     if (!defOf(op) || op->getNumResults() != 1 || op->getNumOperands() == 0)
       return;
-    const bool isElementwise = hasFlag(op, OpFlags::Elementwise),
+    auto rounded = dyn_cast<FakeQuantizeOp>(op);
+    const bool isElementwise = hasFlag(op, OpFlags::Elementwise) ||
+                               (rounded && rounded.getRounding() == "per_tensor"),
                takesAll = isElementwise || isa<ConcatOp>(op);
     const int64_t rank = rankOf(takesAll ? op->getResult(0) : op->getOperand(0));
     if (!(windowRanks >> rank & 1))

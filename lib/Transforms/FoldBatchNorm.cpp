@@ -46,8 +46,8 @@ template <typename Op> LogicalResult absorb(Op op, PatternRewriter &rewriter) {
         !isPerChannel(op.getOperand(1 - side), conv))
       continue;
     Value weight = conv.getWeight(), bias = conv.getBias();
-    // Scaling a shared weight would store it twice.
-    if (kScales && (!isConstant(weight) || !weight.hasOneUse()))
+    // Scaling a shared weight would store it twice, and one of 16 bits would have to be widened.
+    if (kScales && (!isConstant(weight) || !weight.hasOneUse() || dtypeOf(weight) != DType::F32))
       continue;
     GraphBuilder b(rewriter, conv.getLoc());
     Value vector = b.reshape(op.getOperand(1 - side), -1);

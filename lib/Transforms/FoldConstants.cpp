@@ -64,7 +64,9 @@ bool foldConstants(Operation *root) {
   DenseSet<Operation *> temporary;
   IRRewriter rewriter(root->getContext());
   root->walk([&](Operation *op) {
-    if (!defOf(op) || !isMemoryEffectFree(op) || isa<ComputeShapeOp>(op) ||
+    // Quantized constants stay quantized.
+    if (!defOf(op) || !isMemoryEffectFree(op) ||
+        isa<ComputeShapeOp, DequantizeOp, DequantizeWeightOp>(op) ||
         isa<DelegateOp>(op->getParentOp()) || !llvm::all_of(op->getOperands(), isConstant))
       return;
     std::optional<SmallVector<ElementsAttr>> values =

@@ -14,7 +14,17 @@ Operation *weightedProducer(Value value) {
   return op && hasNoEpilogue(op) ? op : nullptr;
 }
 
-bool nativeTakes(Operation *op) { return op && !kNativeSupport.refusal(OpInfo(op).use()); }
+bool nativeTakes(Operation *op) {
+  if (!op)
+    return false;
+  OpInfo info(op);
+  // A quantized weight becomes a constant of its layer later.
+  Operation *weight = info.operands[1].getDefiningOp();
+  while (isa_and_nonnull<PermuteOp, ReshapeOp>(weight))
+    weight = weight->getOperand(0).getDefiningOp();
+  info.infos[1].owned |= isa_and_nonnull<DequantizeWeightOp>(weight);
+  return !kNativeSupport.refusal(info.use());
+}
 
 class Fuser {
 public:

@@ -11,10 +11,24 @@ bool isNarrow(Value value) {
   return value && (dtypeOf(value) == DType::F16 || dtypeOf(value) == DType::BF16);
 }
 
+/// Whether the kernel widens this operand itself.
+bool widensOperand(Operation *op, size_t index) {
+  return defOf(op)->operand(index).types == kWeightTypes;
+}
+
+bool isDequantized(Value value) {
+  while (isa_and_nonnull<PermuteOp, ReshapeOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return isa_and_nonnull<DequantizeOp, DequantizeWeightOp>(value.getDefiningOp());
+}
+
 struct LegalizeTypes : impl::LegalizeTypesBase<LegalizeTypes> {
   using Base::Base;
 
   void widen(Operation *op) {
+    // Rounding what was just dequantized would hide it from the quantized operators.
+    if (isa<CastOp>(op) && isNarrow(op->getResult(0)) && isDequantized(op->getOperand(0)))
+      unrounded[op->getResult(0)] = op->getOperand(0);
     // Selecting from a constant first keeps a table in 16 bits.
     if (!defOf(op) || isa<CastOp, ComputeShapeOp, PutOp, ReadOp, UpdateOp, WriteOp>(op) ||
         (isa<GatherOp>(op) && isConstant(op->getOperand(0))) ||
@@ -24,8 +38,8 @@ struct LegalizeTypes : impl::LegalizeTypesBase<LegalizeTypes> {
     GraphBuilder b(rewriter, op->getLoc());
     SmallVector<Value> operands = OpInfo(op).operands;
     for (auto [index, operand] : llvm::enumerate(operands))
-      if (isNarrow(operand) &&
-          !(keepWeights && isa<LinearOp>(op) && index == 1 && isConstant(operand)))
+      if (isNarrow(operand) && !((keepWeights || isa<DequantizeWeightOp>(op)) &&
+                                 widensOperand(op, index) && isConstant(operand)))
         operand = unrounded.contains(operand) ? unrounded[operand] : b.cast(operand, DType::F32);
     Operation *wide = b.rebuild(op, operands);
     for (auto [old, result] : llvm::zip(op->getResults(), wide->getResults())) {

@@ -1,3 +1,9 @@
+// Quantizes models, and turns the ones that others quantized into the quantized operators.
+//
+// Both kinds first take one form: float operators, with `model.dequantize_weight` before a weight,
+// and `model.quantize` and `model.dequantize`, or `model.fake_quantize`, before an activation.
+// `--fuse-quantized` then makes the operators that compute in integers.
+
 #ifndef MODEL_MLIR_QUANTIZATION_PASSES_H
 #define MODEL_MLIR_QUANTIZATION_PASSES_H
 
@@ -20,9 +26,13 @@ struct QuantizeOptions {
   std::string calibration;
 };
 
+/// Adds what must run on an imported model before any folding.
 void addQuantizedImportPasses(OpPassManager &passes);
-Status addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options);
+/// Adds what must run after the fusions. ExecuTorch takes no negative scale, and no calibration.
+Status addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options,
+                         bool forExecuTorch = false);
 void registerQuantizationPasses();
+/// An object for each layer that has a quantized weight.
 llvm::json::Array describeQuantization(ModuleOp module);
 
 } // namespace mlir::model

@@ -255,6 +255,8 @@ SmallVector<Value> GraphImporter::import(const GraphProto &graph, Scope scope, V
       scope.values[initializer.name] =
           GraphBuilder(builder, NameLoc::get(builder.getStringAttr(initializer.name)))
               .constant(tensors.read(initializer));
+      if (isNibbleType(initializer.dataType))
+        nibbles.insert(scope.values[initializer.name]);
     } catch (const ImportError &error) {
       fail("initializer '", initializer.name, "': ", error.message);
     }
@@ -278,6 +280,8 @@ SmallVector<Value> GraphImporter::import(const GraphProto &graph, Scope scope, V
     Value value = lookUp(scope, output.name);
     if (!value)
       fail("output '", output.name, "' has no value");
+    if (depth == 1 && nibbles.contains(value))
+      fail("output '", output.name, "' has 4 bits, which only values inside a model may have");
     return value;
   });
 }

@@ -32,6 +32,8 @@ public:
   OpBuilder builder;
   TensorReader tensors;
   std::optional<ShapeAnalysis> analysis;
+  /// The values of 4 bits. Each element has a byte here.
+  DenseSet<Value> nibbles;
 
 private:
   const FunctionProto *findFunction(const NodeProto &node) const;

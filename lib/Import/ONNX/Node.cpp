@@ -120,7 +120,10 @@ Value Node::tensor(Text name) {
   const AttributeProto *given = attribute(name, AttributeProto::Tensor);
   if (!given || !given->tensor)
     fail("attribute '", name, "' is missing");
-  return constant(importer.tensors.read(*given->tensor));
+  Value value = constant(importer.tensors.read(*given->tensor));
+  if (isNibbleType(given->tensor->dataType))
+    importer.nibbles.insert(value);
+  return value;
 }
 
 void Node::ignore(std::initializer_list<Text> names) {

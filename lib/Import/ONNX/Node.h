@@ -94,6 +94,11 @@ void addReduceOps(Handlers &ops);
 void addSignalOps(Handlers &ops);
 void addWindowOps(Handlers &ops);
 
+// These read the node's attributes, and serve the quantized forms of their operators too.
+Attrs convAttrs(Node &n, Value weight);
+Value importAveragePool(Node &n, Value x);
+void importLstm(Node &n, Value x, Value weight, Value recurrence);
+
 /// Builds both branches of a model.if, or the one that a known condition takes.
 SmallVector<Value> branch(Node &n, Value condition,
                           function_ref<SmallVector<Value>(bool taken)> build);

@@ -1,59 +1,100 @@
-// Quantization operators, as the integer and float arithmetic that defines them.
+// ONNX's quantization operators. With constant parameters they become the dialect's conversions
+// around float operators, and otherwise the arithmetic that defines them.
 
-#include "Node.h"
+#include "GraphImporter.h"
+#include "Quantized.h"
+#include "model-mlir/Transforms/Utilities.h"
 
 namespace mlir::model::onnx {
 namespace {
 
+bool isSingle(Value value) { return isStatic(sizesOf(value)) && product(sizesOf(value)) == 1; }
+
+bool comesFromConstants(Value value, int depth) {
+  Operation *op = value.getDefiningOp();
+  return isConstant(value) ||
+         (depth > 0 && defOf(op) && op->getNumResults() == 1 && isMemoryEffectFree(op) &&
+          !isa<DequantizeWeightOp, ComputeShapeOp>(op) &&
+          llvm::all_of(op->getOperands(),
+                       [&](Value operand) { return comesFromConstants(operand, depth - 1); }));
+}
+
+/// The constant that a value comes to, however large, or else the value. Exporters transpose a
+/// weight before they dequantize it, and those of trained quantization quantize it in the graph.
+Value folded(Node &n, Value value) {
+  constexpr int kMostDepth = 8;
+  if (!value || isConstant(value) || !comesFromConstants(value, kMostDepth))
+    return value;
+  const SmallVector<Value> given = OpInfo(value.getDefiningOp()).operands;
+  auto operands = llvm::map_to_vector(given, [&](Value operand) { return folded(n, operand); });
+  size_t bytes = 1 << 16;
+  for (Value operand : operands)
+    bytes += operand && isConstant(operand) ? 4 * product(sizesOf(operand)) : 0;
+  auto results = evaluateOnConstants(value.getDefiningOp(), operands, bytes);
+  if (!results)
+    return value;
+  Value constant = GraphBuilder(n.builder, value.getLoc()).constant(results->front());
+  return isa<ShapeType>(value.getType()) ? n.toShape(constant) : constant;
+}
+
+/// The type attribute of a tensor with one constant scale, or null.
+Attribute uniformType(Node &n, const Parameters &p, DType type) {
+  if (!contains(kByteTypes, type) || !isSingle(p.scale) ||
+      (p.zero && (!isSingle(p.zero) || dtypeOf(p.zero) != type)))
+    return {};
+  const std::optional<double> scale = n.tryScalar(p.scale), zero = p.zero ? n.tryScalar(p.zero) : 0;
+  return scale && zero && *scale > 0 && std::isnormal(float(*scale))
+             ? toAttribute(n.context(), {float(*scale), int16_t(*zero), type})
+             : Attribute();
+}
+
 /// Lines a scale or a zero point up with x: for the tensor, for one axis, or for blocks along it.
-Value lineUp(Node &n, Value parameter, Value x) {
-  const int64_t block = n.integer("block_size", 0);
-  n.ignore({"axis"});
-  if (block > 0)
-    return n.gather(parameter, n.div(n.indices(n.dims(x)[n.axis(x, 1)]), n.ints(block)),
-                    n.axis(x, 1));
-  return product(sizesOf(parameter)) == 1
-             ? n.reshape(parameter, {})
-             : n.unsqueeze(parameter, iota(1, rankOf(x) - n.axis(x, 1)));
+Value lineUp(Node &n, Value parameter, Value x, const Parameters &p) {
+  if (isSingle(parameter))
+    return n.reshape(parameter, {});
+  const int64_t axis = n.axisIn(p.axis, rankOf(x));
+  if (p.block > 0)
+    return n.gather(parameter, n.div(n.indices(n.dims(x)[axis]), n.ints(p.block)), axis);
+  return n.unsqueeze(parameter, iota(1, rankOf(x) - axis));
 }
 
 /// The cast saturates.
-Value quantize(Node &n, Value scaled, Value zero, DType type) {
-  return n.cast(n.add(n.op("round", scaled), n.cast(zero, DType::F32)), type);
+Value roundTo(Node &n, Value scaled, Value zero, DType type) {
+  Value rounded = n.op("round", n.cast(scaled, DType::F32));
+  return n.cast(zero ? n.add(rounded, n.cast(zero, DType::F32)) : rounded, type);
 }
 
-Value centred(Node &n, Value x, Value zero) {
-  return zero ? n.sub(n.cast(x, DType::I32), n.cast(zero, DType::I32)) : n.cast(x, DType::I32);
+Value quantizeIn(Node &n, Value x, const Parameters &p, DType type, DType precision) {
+  if (Attribute uniform = precision == DType::F32 ? uniformType(n, p, type) : Attribute())
+    return n.op("quantize", n.cast(x, precision), {{"result_type", uniform}});
+  return roundTo(n, n.div(n.cast(x, precision), n.cast(lineUp(n, p.scale, x, p), precision)),
+                 p.zero ? lineUp(n, p.zero, x, p) : Value(), type);
+}
+
+Parameters parametersOf(Node &n) {
+  return {n.input(1), n.optional(2), n.integer("axis", 1), n.integer("block_size", 0)};
 }
 
 void quantizeLinear(Node &n) {
   n.ignore({"saturate"});
-  Value x = n.input(0), zero = n.optional(2);
-  const DType precision = n.type("precision", dtypeOf(n.input(1))),
-              type = n.type("output_dtype", zero ? dtypeOf(zero) : DType::U8);
-  Value scaled =
-      n.cast(n.div(n.cast(x, precision), n.cast(lineUp(n, n.input(1), x), precision)), DType::F32);
-  n.output(quantize(n, scaled, zero ? lineUp(n, zero, x) : n.scalar(type, 0), type));
+  const Parameters p = parametersOf(n);
+  const int64_t declared = n.integer("output_dtype", 0);
+  const bool isNibble = isNibbleType(declared);
+  const DType type = isNibble ? (declared == kInt4 ? DType::I8 : DType::U8)
+                              : n.type("output_dtype", p.zero ? dtypeOf(p.zero) : DType::U8);
+  Value result = quantizeIn(n, n.input(0), p, type, n.type("precision", dtypeOf(p.scale)));
+  if (isNibble || n.importer.nibbles.contains(p.zero)) {
+    const double least = type == DType::I8 ? -8 : 0;
+    result =
+        n.op("min", {n.op("max", {result, n.scalar(type, least)}), n.scalar(type, least + 15)});
+    n.importer.nibbles.insert(result);
+  }
+  n.output(result);
 }
 
 void dequantizeLinear(Node &n) {
-  Value x = n.input(0),
-        steps =
-            n.cast(centred(n, x, n.optional(2) ? lineUp(n, n.input(2), x) : Value()), DType::F32);
-  n.output(n.cast(n.mul(steps, n.cast(lineUp(n, n.input(1), x), DType::F32)),
+  n.output(n.cast(dequantized(n, n.input(0), parametersOf(n)),
                   n.type("output_dtype", dtypeOf(n.input(1)))));
-}
-
-void dynamicQuantizeLinear(Node &n) {
-  Value x = n.input(0);
-  auto extreme = [&](StringRef kind) {
-    return n.op(kind, {n.reduce(kind, x, iota(0, rankOf(x)), false), n.scalarLike(x, 0)});
-  };
-  Value low = extreme("min"), range = n.sub(extreme("max"), low);
-  Value scale = n.where(n.op("equal", {range, n.scalarLike(x, 0)}), n.scalarLike(x, 1),
-                        n.div(range, n.scalarLike(x, 255)));
-  Value zero = n.cast(n.op("round", n.op("neg", n.div(low, scale))), DType::U8);
-  n.outputs({quantize(n, n.div(x, scale), zero, DType::U8), scale, zero});
 }
 
 /// A vector of parameters for the left operand has one for each row.
@@ -63,25 +104,114 @@ Value byRow(Node &n, Value parameter) {
              : parameter;
 }
 
+/// Whether the parameters of a QLinear operator's input, weight and result are constants that a
+/// quantized layer can take.
+bool fitsLayer(Node &n) {
+  return uniformType(n, Parameters::at(n, 1), dtypeOf(n.input(0))) &&
+         uniformType(n, Parameters::at(n, 6), dtypeOf(n.input(7))) && rankOf(n.input(4)) <= 1 &&
+         rankOf(n.input(5)) <= 1;
+}
+
+/// Turns the integer sums of a QLinear operator into its result.
+Value requantize(Node &n, Value sums, Value inputScale, Value weightScale) {
+  auto real = [&](Value value) { return n.cast(value, DType::F32); };
+  Value factor = n.div(n.mul(real(inputScale), real(weightScale)), real(n.input(6)));
+  return roundTo(n, n.mul(real(sums), factor), n.input(7), dtypeOf(n.input(7)));
+}
+
 void qLinearMatmul(Node &n) {
-  Value sums =
-      n.matmul(centred(n, n.input(0), byRow(n, n.input(2))), centred(n, n.input(3), n.input(5)));
-  auto scale = [&](size_t index) { return n.cast(n.input(index), DType::F32); };
-  Value factor = n.div(n.mul(byRow(n, scale(1)), scale(4)), scale(6));
-  n.output(quantize(n, n.mul(n.cast(sums, DType::F32), factor), n.input(7), dtypeOf(n.input(7))));
+  if (!fitsLayer(n))
+    return n.output(requantize(n, integerMatmul(n, n.input(0), n.input(3), n.input(2), n.input(5)),
+                               byRow(n, n.input(1)), n.input(4)));
+  Value product = n.matmul(dequantized(n, n.input(0), Parameters::at(n, 1)),
+                           dequantized(n, n.input(3), Parameters::at(n, 4, -1)));
+  n.output(quantized(n, product, Parameters::at(n, 6)));
+}
+
+Value integerConv(Node &n, Value x, Value weight, Value xZero, Value weightZero) {
+  Attrs attrs = convAttrs(n, weight);
+  attrs.emplace_back("layout", "channels_last");
+  Value zeros = n.expand(weightZero ? weightZero : n.scalarLike(weight, 0), n.dims(weight)[0]);
+  return n.moveAxis(n.op("integer_conv",
+                         {n.moveAxis(x, 1, -1), n.moveAxis(weight, 1, -1),
+                          xZero ? n.reshape(xZero, {}) : n.scalarLike(x, 0), zeros},
+                         attrs),
+                    -1, 1);
+}
+
+void qLinearConv(Node &n) {
+  Value x = n.input(0, 3), weight = n.input(3, 3), bias = n.optional(8);
+  if (!fitsLayer(n)) {
+    Value sums = integerConv(n, x, weight, n.input(2), n.input(5));
+    return n.output(requantize(n, bias ? n.add(sums, n.perChannel(bias, sums)) : sums, n.input(1),
+                               n.perChannel(n.reshape(n.input(4), -1), sums)));
+  }
+  if (bias)
+    bias = n.mul(n.cast(bias, DType::F32), n.mul(n.input(1), n.input(4)));
+  Value result = n.op("conv",
+                      {dequantized(n, x, Parameters::at(n, 1)),
+                       dequantized(n, weight, Parameters::at(n, 4, 0)), bias},
+                      convAttrs(n, weight));
+  n.output(quantized(n, result, Parameters::at(n, 6)));
 }
 
 } // namespace
 
-void addQuantizedOps(Handlers &ops) {
-  ops["DequantizeLinear"] = dequantizeLinear;
-  ops["DynamicQuantizeLinear"] = dynamicQuantizeLinear;
-  ops["MatMulInteger"] = [](Node &n) {
-    n.output(n.matmul(centred(n, n.input(0), byRow(n, n.optional(2))),
-                      centred(n, n.input(1), n.optional(3))));
+Value dequantized(Node &n, Value x, const Parameters &p) {
+  if (contains(kByteTypes, dtypeOf(x)) && rankOf(x) >= 2) {
+    const bool isWhole = isSingle(p.scale) && (!p.zero || isSingle(p.zero));
+    const Granularity granularity{isWhole ? 0 : n.axisIn(p.axis, rankOf(x)), isWhole ? 0 : p.block,
+                                  n.importer.nibbles.contains(x)};
+    if (Value stored = folded(n, x); isConstant(stored)) {
+      GraphBuilder named(n.builder, x.getLoc());
+      if (Value weight =
+              dequantizeStored(named, stored, folded(n, p.scale), folded(n, p.zero), granularity))
+        return weight;
+    }
+  }
+  if (Attribute uniform = uniformType(n, p, dtypeOf(x)))
+    return n.op("dequantize", x, {{"input_type", uniform}});
+  Value steps = n.cast(x, DType::I32);
+  if (p.zero)
+    steps = n.sub(steps, n.cast(lineUp(n, p.zero, x, p), DType::I32));
+  return n.mul(n.cast(steps, DType::F32), n.cast(lineUp(n, p.scale, x, p), DType::F32));
+}
+
+Value quantized(Node &n, Value x, const Parameters &p, DType otherwise) {
+  return quantizeIn(n, x, p, p.zero ? dtypeOf(p.zero) : otherwise, DType::F32);
+}
+
+Value integerMatmul(Node &n, Value a, Value b, Value aZero, Value bZero) {
+  const bool isRow = rankOf(a) == 1, isColumn = rankOf(b) == 1;
+  a = isRow ? n.unsqueeze(a, {0}) : a;
+  b = isColumn ? n.unsqueeze(b, {1}) : b;
+  auto linedUp = [&](Value zero, Value operand) {
+    return n.toRank(zero ? zero : n.scalarLike(operand, 0), rankOf(operand));
   };
+  Value sums = n.op("integer_matmul", {a, b, linedUp(byRow(n, aZero), a), linedUp(bZero, b)});
+  IntList added;
+  if (isRow)
+    added.push_back(rankOf(sums) - 2);
+  if (isColumn)
+    added.push_back(rankOf(sums) - 1);
+  return n.squeeze(sums, added);
+}
+
+void addQuantizedOps(Handlers &ops) {
+  ops["ConvInteger"] = [](Node &n) {
+    n.output(integerConv(n, n.input(0, 3), n.input(1, 3), n.optional(2), n.optional(3)));
+  };
+  ops["DequantizeLinear"] = ops["com.microsoft.DequantizeLinear"] = dequantizeLinear;
+  ops["DynamicQuantizeLinear"] = [](Node &n) {
+    n.outputs(n.create("dynamic_quantize", n.input(0))->getResults());
+  };
+  ops["MatMulInteger"] = [](Node &n) {
+    n.output(integerMatmul(n, n.input(0), n.input(1), n.optional(2), n.optional(3)));
+  };
+  ops["QLinearConv"] = qLinearConv;
   ops["QLinearMatMul"] = qLinearMatmul;
-  ops["QuantizeLinear"] = quantizeLinear;
+  ops["QuantizeLinear"] = ops["com.microsoft.QuantizeLinear"] = quantizeLinear;
+  addMicrosoftQuantizedOps(ops);
 }
 
 } // namespace mlir::model::onnx

@@ -52,13 +52,19 @@ void addActivations(Node &n, ArrayRef<Text> defaults, int64_t directions, Attrs 
                   {"betas", n.builder.getDenseF32ArrayAttr(betas)}});
 }
 
-void recurrent(Node &n, StringRef name, int64_t gates, ArrayRef<Text> activations) {
+struct Operands {
+  static Operands of(Node &n) { return {n.input(0, 3, 3), n.input(1, 3, 3), n.input(2, 3, 3)}; }
+  Value x, weight, recurrence;
+};
+
+void recurrent(Node &n, const Operands &operands, StringRef name, int64_t gates,
+               ArrayRef<Text> activations) {
   const bool batchFirst = n.flag("layout"), isLstm = gates == 4, isGru = gates == 3;
   auto swapped = [&](Value value) {
     return value && batchFirst ? n.permute(value, {1, 0, 2}) : value;
   };
-  Value weight = n.input(1, 3, 3), bias = n.optional(3), extra = isLstm ? n.optional(7) : Value();
-  const int64_t directions = n.staticSize(weight, 0), hidden = n.staticSize(n.input(2, 3, 3), 2),
+  Value weight = operands.weight, bias = n.optional(3), extra = isLstm ? n.optional(7) : Value();
+  const int64_t directions = n.staticSize(weight, 0), hidden = n.staticSize(operands.recurrence, 2),
                 width = gates * hidden;
   n.expect("hidden_size", hidden);
   Attrs attrs = {
@@ -68,7 +74,7 @@ void recurrent(Node &n, StringRef name, int64_t gates, ArrayRef<Text> activation
   addActivations(n, activations, directions, attrs);
 
   Value rows = n.view(weight, {directions * width, n.dims(weight)[2]});
-  Value projected = n.matmul(swapped(n.input(0, 3, 3)), n.permute(rows, {1, 0}));
+  Value projected = n.matmul(swapped(operands.x), n.permute(rows, {1, 0}));
   if (bias) {
     // A GRU's reset gate may scale the recurrent bias of its hidden gate, so that one stays apart.
     Value recurrent = n.padAxis(n.slice(bias, 1, width, 2 * width - (isGru ? hidden : 0)), 1, 0,
@@ -78,7 +84,7 @@ void recurrent(Node &n, StringRef name, int64_t gates, ArrayRef<Text> activation
     extra = isGru ? n.slice(bias, 1, 2 * width - hidden, 2 * width) : extra;
   }
   Operation *op = n.create(name,
-                           {projected, n.input(2), swapped(n.optional(5)),
+                           {projected, operands.recurrence, swapped(n.optional(5)),
                             isLstm ? swapped(n.optional(6)) : Value(), n.optional(4), extra},
                            attrs);
   n.output(batchFirst ? n.permute(op->getResult(0), {2, 0, 1, 3}) : op->getResult(0));
@@ -88,10 +94,17 @@ void recurrent(Node &n, StringRef name, int64_t gates, ArrayRef<Text> activation
 
 } // namespace
 
+void importLstm(Node &n, Value x, Value weight, Value recurrence) {
+  recurrent(n, {x, weight, recurrence}, "lstm", 4, {"Sigmoid", "Tanh", "Tanh"});
+}
+
 void addRecurrentOps(Handlers &ops) {
-  ops["GRU"] = [](Node &n) { recurrent(n, "gru", 3, {"Sigmoid", "Tanh"}); };
-  ops["LSTM"] = [](Node &n) { recurrent(n, "lstm", 4, {"Sigmoid", "Tanh", "Tanh"}); };
-  ops["RNN"] = [](Node &n) { recurrent(n, "rnn", 1, {"Tanh"}); };
+  ops["GRU"] = [](Node &n) { recurrent(n, Operands::of(n), "gru", 3, {"Sigmoid", "Tanh"}); };
+  ops["LSTM"] = [](Node &n) {
+    const auto [x, weight, recurrence] = Operands::of(n);
+    importLstm(n, x, weight, recurrence);
+  };
+  ops["RNN"] = [](Node &n) { recurrent(n, Operands::of(n), "rnn", 1, {"Tanh"}); };
 }
 
 } // namespace mlir::model::onnx

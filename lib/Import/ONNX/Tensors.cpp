@@ -1,6 +1,6 @@
 #include "Tensors.h"
 #include "ImportError.h"
-#include "model-mlir/Dialect/OpInfo.h"
+#include "model-mlir/Quantization/StoredWeights.h"
 
 namespace mlir::model::onnx {
 
@@ -57,12 +57,17 @@ Bytes TensorReader::externalData(const TensorProto &tensor, size_t size) {
 }
 
 ElementsAttr TensorReader::read(const TensorProto &tensor) {
-  const DType dtype = dtypeFor(tensor.dataType);
+  const bool isNibble = isNibbleType(tensor.dataType);
+  const DType dtype = !isNibble                  ? dtypeFor(tensor.dataType)
+                      : tensor.dataType == kInt4 ? DType::I8
+                                                 : DType::U8;
   std::optional<int64_t> size = byteSize(dtype, tensor.dims);
   if (tensor.dims.size() > kMaxRank || !size)
     fail("the shape ", Ints(tensor.dims), " is invalid, or its rank is above ", kMaxRank);
   const RankedTensorType type = tensorType(context, dtype, Ints(tensor.dims));
   const size_t width = byteWidth(dtype);
+  if (isNibble)
+    size = *size - *size / 2;
   std::vector<std::byte> typed(tensor.words.size() * width);
   for (size_t i = 0; i < tensor.words.size(); ++i)
     std::memcpy(typed.data() + i * width, &tensor.words[i], width);
@@ -72,6 +77,12 @@ ElementsAttr TensorReader::read(const TensorProto &tensor) {
   if (bytes.size() != size_t(*size))
     fail("it has ", bytes.size(), " bytes of data, but ", nameOf(dtype), Ints(tensor.dims),
          " needs ", *size);
+  if (isNibble)
+    return makeElements(context, dtype, Ints(tensor.dims), [&](const Tensor &wide) {
+      const int sign = dtype == DType::I8 ? 8 : 0;
+      for (int64_t i = 0, count = wide.size(); i < count; ++i)
+        wide.as<uint8_t>()[i] = ((int(bytes[i / 2]) >> i % 2 * 4 & 15) ^ sign) - sign;
+    });
   return tensor.isExternal || tensor.raw ? borrowConstant(type, bytes) : copyConstant(type, bytes);
 }
 

@@ -13,6 +13,10 @@ namespace mlir::model::onnx {
 /// Throws for a type that the dialect lacks.
 DType dtypeFor(int64_t dataType);
 
+constexpr int64_t kUint4 = 21, kInt4 = 22;
+/// A constant of such a type is read as bytes.
+inline bool isNibbleType(int64_t dataType) { return dataType == kUint4 || dataType == kInt4; }
+
 class TensorReader {
 public:
   /// External data must lie in `folder`, or below it.

@@ -32,21 +32,20 @@ struct Window {
 };
 
 /// The weight has the kernel's shape already.
-void checkKernelShape(Node &n) {
+void checkKernelShape(Node &n, Value weight) {
   const IntList stated = n.integers("kernel_shape", IntList());
-  for (auto [given, size] : llvm::zip(stated, sizesOf(n.input(1, 3)).span().subspan(2)))
+  const Shape sizes = sizesOf(weight);
+  for (auto [given, size] : llvm::zip(stated, sizes.span().subspan(2)))
     if (size != kDynamic && size != given)
-      fail("kernel_shape is ", Ints(stated), ", but the weight is ", sizesOf(n.input(1)).span());
+      fail("kernel_shape is ", Ints(stated), ", but the weight is ", sizes.span());
 }
 
 void conv(Node &n) {
-  checkKernelShape(n);
-  n.output(n.op("conv", {n.input(0), n.input(1), n.optional(2)},
-                Window(n).attrs({{"groups", n.integer("group", 1)}})));
+  n.output(n.op("conv", {n.input(0), n.input(1), n.optional(2)}, convAttrs(n, n.input(1, 3))));
 }
 
 void convTranspose(Node &n) {
-  checkKernelShape(n);
+  checkKernelShape(n, n.input(1, 3));
   Window w(n);
   const IntList extra = n.integers("output_padding", IntList(w.count, 0)),
                 shape = n.integers("output_shape", IntList());
@@ -93,15 +92,6 @@ void maxPool(Node &n) {
     return;
   Value indices = n.op("arg_max_pool", x, poolAttrs(n));
   n.output(columnMajor ? n.gather(columnMajorPositions(n, x), indices) : indices, 1);
-}
-
-void averagePool(Node &n) {
-  // Without dilation PyTorch settles it: what a window has beyond the padding does not count.
-  if (n.flag("count_include_pad") && n.flag("ceil_mode") &&
-      llvm::any_of(Window(n).dilations, [](int64_t step) { return step > 1; }))
-    fail("dilations with ceil_mode and count_include_pad are not supported: ONNX and ONNX Runtime "
-         "divide by different counts");
-  n.output(n.op("avg_pool", n.input(0), poolAttrs(n, n.flag("count_include_pad"))));
 }
 
 void maxUnpool(Node &n) {
@@ -180,8 +170,22 @@ void col2Im(Node &n) {
 
 } // namespace
 
+Attrs convAttrs(Node &n, Value weight) {
+  checkKernelShape(n, weight);
+  return Window(n).attrs({{"groups", n.integer("group", 1)}});
+}
+
+Value importAveragePool(Node &n, Value x) {
+  // Without dilation PyTorch settles it: what a window has beyond the padding does not count.
+  if (n.flag("count_include_pad") && n.flag("ceil_mode") &&
+      llvm::any_of(Window(n).dilations, [](int64_t step) { return step > 1; }))
+    fail("dilations with ceil_mode and count_include_pad are not supported: ONNX and ONNX Runtime "
+         "divide by different counts");
+  return n.op("avg_pool", x, poolAttrs(n, n.flag("count_include_pad")));
+}
+
 void addWindowOps(Handlers &ops) {
-  ops["AveragePool"] = averagePool;
+  ops["AveragePool"] = [](Node &n) { n.output(importAveragePool(n, n.input(0))); };
   ops["Col2Im"] = col2Im;
   ops["Conv"] = conv;
   ops["ConvTranspose"] = convTranspose;

@@ -1,15 +1,17 @@
 #include "Kernels/Conv.h"
 #include "Kernels/Define.h"
 #include "Kernels/Strided.h"
+#include "Kernels/Widen.h"
 
 namespace model_mlir::kernels {
 namespace {
 
-ConvWeight weightOf(const Call &call) {
+Result<ConvWeight> weightOf(const Call &call, Buffer &room) {
+  MODEL_ASSIGN(floats, widenWeight(call.input(1), room));
   const auto &attrs = call.attrs<ConvAttrs>();
   const Shape &shape = call.input(1).shape;
-  return {call.data(1), shape[0], product(spatialOf(shape, attrs.layout)),
-          attrs.layout == Layout::ChannelsLast ? shape.back() : shape[1], attrs.groups};
+  return ConvWeight{floats, shape[0], product(spatialOf(shape, attrs.layout)),
+                    attrs.layout == Layout::ChannelsLast ? shape.back() : shape[1], attrs.groups};
 }
 
 const ConvAlgorithm &exactAlgorithm(const ConvWeight &weight) {
@@ -27,7 +29,8 @@ float *transposed(ThreadPool &pool, const float *from, int64_t batch, int64_t ro
 /// Packs its weight on every run, and takes either layout.
 Status conv(const Call &call) {
   ThreadPool &pool = call.pool();
-  ConvWeight weight = weightOf(call);
+  Buffer room;
+  MODEL_ASSIGN(weight, weightOf(call, room));
   const ConvAlgorithm &algorithm = exactAlgorithm(weight);
   ConvProblem problem{convWindow(call), weight.groups,      call.data(0),
                       nullptr,          call.output().as(), epilogueOf<ConvAttrs>(call)};
@@ -59,7 +62,8 @@ Status conv(const Call &call) {
 
 class PackedConv : public Operator {
   Status prepare(const Call &call) override {
-    const ConvWeight weight = weightOf(call);
+    Buffer room;
+    MODEL_ASSIGN(weight, weightOf(call, room));
     algorithm = winogradFor(convWindow(call), weight);
     algorithm = algorithm ? algorithm : &exactAlgorithm(weight);
     MODEL_ASSIGN(memory, call.resources->packed.get(
@@ -100,6 +104,8 @@ Status convTranspose(const Call &call) {
   MODEL_ASSIGN(workspace, call.workspace(panels + band * columns +
                                          (w.channelsLast ? 0 : call.input(0).size())));
   float *products = workspace + panels;
+  Buffer room;
+  MODEL_ASSIGN(weight, widenWeight(call.input(1), room));
   const float *input = w.channelsLast ? call.data(0)
                                       : transposed(pool, call.data(0), w.batch, w.inputChannels,
                                                    pixels, products + band * columns);
@@ -116,7 +122,7 @@ Status convTranspose(const Call &call) {
                          {count, columns, in,
                           input + (image * pixels + first) * w.inputChannels + group * in,
                           w.inputChannels, nullptr, products, columns},
-                         {call.data(1) + group * in * columns, DType::F32, columns, 1}, workspace);
+                         {weight + group * in * columns, DType::F32, columns, 1}, workspace);
         for (int64_t pixel = 0; pixel < count; ++pixel) {
           const auto [z, y, x] = unflatten(first + pixel, w.input);
           for (auto [dz, lastZ] = w.taps(0, z, 0, w.output[0]); dz < lastZ; ++dz)

@@ -31,37 +31,42 @@ static int64_t rowsPerBlock(int64_t rows, int64_t parts) {
   return roundUp(divideUp(rows, parts), kTileRows);
 }
 
-void multiplyPacked(ThreadPool &pool, const simd::Gemm &product) {
-  const int64_t depth = std::max<int64_t>(product.depth * product.taps, 1),
-                panel = simd::panelWidth();
-  const int64_t panels = divideUp(product.columns, panel);
-  const auto work = double(depth) * double(product.columns) * double(product.rows + kTileRows);
+Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t depth)
+    : rows(rows), columns(columns), panel(simd::panelWidth()), panels(divideUp(columns, panel)) {
+  const auto work = double(depth) * double(columns) * double(rows + kTileRows);
   const int64_t wanted =
       pool.size() == 1 ? 1
                        : int64_t(std::clamp(work / kLeastTaskWork, 1.0, 8.0 * double(pool.size())));
 
   // A block of rows stays in the cache while the panels pass over it. If the panels all fit there
   // too, blocks are short, so that the result is written nearly in order.
-  const bool panelsFit = depth * product.columns <= kCacheFloats;
-  const int64_t mostRows = panelsFit ? std::max(4 * kTileRows, 6144 / (depth + product.columns))
+  const bool panelsFit = depth * columns <= kCacheFloats;
+  const int64_t mostRows = panelsFit ? std::max(4 * kTileRows, 6144 / (depth + columns))
                                      : std::max(8 * kTileRows, kCacheFloats / depth);
-  const int64_t rows = rowsPerBlock(
-      product.rows, std::max(divideUp(product.rows, mostRows),
-                             panelsFit ? std::min(wanted, product.rows / (2 * kTileRows)) : 1));
-  const int64_t rowBlocks = divideUp(product.rows, rows);
-  const int64_t columnBlocks =
-      std::min(panels, rowBlocks >= wanted
-                           ? 1
-                           : roundUp(divideUp(wanted, rowBlocks), std::min(wanted, pool.size())));
+  blockRows =
+      rowsPerBlock(rows, std::max(divideUp(rows, mostRows),
+                                  panelsFit ? std::min(wanted, rows / (2 * kTileRows)) : 1));
+  rowBlocks = divideUp(rows, blockRows);
+  columnBlocks = std::min(panels, rowBlocks >= wanted ? 1
+                                                      : roundUp(divideUp(wanted, rowBlocks),
+                                                                std::min(wanted, pool.size())));
+  perTeam = columnBlocks / (columnBlocks % pool.size() ? 1 : pool.size());
+}
+
+Blocks::Block Blocks::at(int64_t index) const {
   // A thread takes neighbouring tasks: it keeps to its own columns, and there to one block of rows.
-  const int64_t teams = columnBlocks % pool.size() ? 1 : pool.size(),
-                perTeam = columnBlocks / teams;
-  pool.forEach(rowBlocks * columnBlocks, [&](int64_t task, int64_t) {
-    const int64_t block = task / (rowBlocks * perTeam) * perTeam + task % perTeam;
-    const int64_t first = panels * block / columnBlocks, last = panels * (block + 1) / columnBlocks;
-    simd::gemm(blockOf(product, task / perTeam % rowBlocks * rows, rows, first * panel,
-                       (last - first) * panel));
-  });
+  const int64_t block = index / (rowBlocks * perTeam) * perTeam + index % perTeam,
+                row = index / perTeam % rowBlocks * blockRows;
+  const int64_t first = panels * block / columnBlocks * panel,
+                last = panels * (block + 1) / columnBlocks * panel;
+  return {row, std::min(blockRows, rows - row), first, std::min(last, columns) - first};
+}
+
+void multiplyPacked(ThreadPool &pool, const simd::Gemm &product) {
+  Blocks(pool, product.rows, product.columns, std::max<int64_t>(product.depth * product.taps, 1))
+      .forEach(pool, [&](const Blocks::Block &block) {
+        simd::gemm(blockOf(product, block.row, block.rows, block.column, block.columns));
+      });
 }
 
 int64_t unpackedWorkspace(const ThreadPool &pool, int64_t depth) {

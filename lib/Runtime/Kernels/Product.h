@@ -18,6 +18,26 @@ inline int64_t packedSize(int64_t depth, int64_t columns) {
 simd::Gemm blockOf(const simd::Gemm &whole, int64_t firstRow, int64_t rows, int64_t firstColumn,
                    int64_t columns);
 
+/// Splits a product between threads, in blocks that suit the cache.
+class Blocks {
+public:
+  struct Block {
+    int64_t row, rows, column, columns;
+  };
+
+  /// `depth` is the size of a row, and of a column, in floats.
+  Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t depth);
+
+  template <typename Task> void forEach(ThreadPool &pool, const Task &task) const {
+    pool.forEach(rowBlocks * columnBlocks, [&](int64_t index, int64_t) { task(at(index)); });
+  }
+
+private:
+  Block at(int64_t index) const;
+
+  int64_t rows, columns, panel, panels, blockRows, rowBlocks, columnBlocks, perTeam;
+};
+
 /// Runs a product whose right operand is packed.
 void multiplyPacked(ThreadPool &pool, const simd::Gemm &product);
 

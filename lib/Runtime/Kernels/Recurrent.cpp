@@ -50,7 +50,8 @@ template <int64_t Gates> class Recurrent : public Operator {
     const Call &call;
     const RecurrentAttrs &attrs;
     int64_t direction, index, batch, hidden;
-    const float *weights, *previous;
+    const std::byte *weights;
+    const float *previous;
     float *next, *gates, *resetState;
 
     /// The position in a row's sequence that this step reads, or -1 past its end.
@@ -68,20 +69,22 @@ template <int64_t Gates> class Recurrent : public Operator {
     float *gate(int64_t row, int64_t gate) const { return gates + (row * Gates + gate) * hidden; }
   };
 
-  static int64_t packedFloats(const Tensor &weight) {
-    return weight.shape[0] * Gates * packedSize(weight.shape[2], weight.shape[2]);
+  static int64_t packedBytes(const Tensor &weight) {
+    return weight.shape[0] * Gates * packedSize(weight.shape[2], weight.shape[2]) *
+           int64_t(byteWidth(weight.type));
   }
 
   /// The gates of one panel of features lie together.
-  static void pack(const Call &call, float *packed) {
+  static void pack(const Call &call, std::byte *packed) {
     const Tensor &weight = call.input(1);
     const int64_t hidden = weight.shape[2], panel = simd::panelWidth(),
                   panels = divideUp(hidden, panel);
     call.pool().forEach(weight.shape[0] * panels * Gates, [&](int64_t task, int64_t) {
       const int64_t first = task / Gates % panels * panel,
                     gate = task / Gates / panels * Gates + task % Gates;
-      simd::pack({weight.data, DType::F32, 1, hidden}, hidden, gate * hidden + first,
-                 std::min(panel, hidden - first), packed + task * hidden * panel);
+      simd::pack({weight.data, weight.type, 1, hidden}, hidden, gate * hidden + first,
+                 std::min(panel, hidden - first),
+                 packed + task * hidden * panel * byteWidth(weight.type));
     });
   }
 
@@ -101,19 +104,20 @@ template <int64_t Gates> class Recurrent : public Operator {
     }
     if (!call.owns(1))
       return {};
-    MODEL_ASSIGN(memory, call.resources->packed.get(
-                             call.input(1), {'R', simd::panelWidth()},
-                             packedFloats(call.input(1)) * sizeof(float),
-                             [&](std::byte *to) { pack(call, reinterpret_cast<float *>(to)); }));
-    packedOnce = reinterpret_cast<const float *>(memory);
+    MODEL_ASSIGN(memory, call.resources->packed.get(call.input(1), {'R', simd::panelWidth()},
+                                                    packedBytes(call.input(1)),
+                                                    [&](std::byte *to) { pack(call, to); }));
+    packedOnce = memory;
     return {};
   }
 
   static void multiply(const Step &s, const float *state, int64_t gate, int64_t first,
                        int64_t count) {
-    const float *panel = s.weights + (first * Gates + gate * simd::panelWidth()) * s.hidden;
+    const DType type = s.call.input(1).type;
+    const std::byte *panel =
+        s.weights + (first * Gates + gate * simd::panelWidth()) * s.hidden * byteWidth(type);
     simd::gemm({s.batch, count, s.hidden, state, s.hidden, panel, s.gate(0, gate) + first,
-                Gates * s.hidden});
+                Gates * s.hidden, type});
   }
 
   static void add(float *to, const float *term, int64_t count) {
@@ -223,14 +227,16 @@ template <int64_t Gates> class Recurrent : public Operator {
   Status run(const Call &call) override {
     const Shape &shape = call.output().shape;
     const int64_t steps = shape[0], batch = shape[2], hidden = shape[3], state = batch * hidden,
-                  weightFloats = packedFloats(call.input(1));
+                  weightBytes = packedBytes(call.input(1));
     for (int64_t row = 0; row < batch && call.has(4); ++row)
       if (auto length = loadElement<int64_t>(call.input(4), row); length < 0 || length > steps)
         return makeError("a sequence has length ", length, ", but there are ", steps, " steps");
-    MODEL_ASSIGN(workspace, call.workspace((Gates + 3) * state + (packedOnce ? 0 : weightFloats)));
+    MODEL_ASSIGN(workspace,
+                 call.workspace((Gates + 3) * state + (packedOnce ? 0 : weightBytes / 4)));
+    auto *room = reinterpret_cast<std::byte *>(workspace + (Gates + 3) * state);
     if (!packedOnce)
-      pack(call, workspace + (Gates + 3) * state);
-    const float *weights = packedOnce ? packedOnce : workspace + (Gates + 3) * state;
+      pack(call, room);
+    const std::byte *weights = packedOnce ? packedOnce : room;
     if (call.has(4))
       std::fill_n(call.output().as(), call.output().size(), 0.0F);
     for (size_t i = 1; i < call.outputs.size(); ++i) {
@@ -247,7 +253,7 @@ template <int64_t Gates> class Recurrent : public Operator {
              0,
              batch,
              hidden,
-             weights + direction * weightFloats / shape[1],
+             weights + direction * weightBytes / shape[1],
              last,
              nullptr,
              workspace + 3 * state,
@@ -264,7 +270,7 @@ template <int64_t Gates> class Recurrent : public Operator {
   }
 
   std::array<GateFunction, 2 * kNumFunctions> functions;
-  const float *packedOnce = nullptr;
+  const std::byte *packedOnce = nullptr;
 };
 
 } // namespace

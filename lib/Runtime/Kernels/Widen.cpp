@@ -26,4 +26,13 @@ INSTANTIATE(double);
 INSTANTIATE(int64_t);
 INSTANTIATE(uint64_t);
 
+Result<const float *> widenWeight(const Tensor &weight, Buffer &room) {
+  if (weight.type == DType::F32)
+    return weight.as();
+  Tensor wide{DType::F32, weight.shape};
+  MODEL_TRY(room.place(wide));
+  widen(weight, 0, 1, weight.size(), wide.as());
+  return wide.as();
+}
+
 } // namespace model_mlir::kernels

@@ -23,6 +23,9 @@ void widen(const Tensor &tensor, int64_t offset, int64_t step, int64_t count, Wi
 template <typename Wide>
 void narrow(const Wide *from, int64_t count, const Tensor &tensor, int64_t offset);
 
+/// A weight's elements as f32. Those of 16 bits are copied to `room`.
+Result<const float *> widenWeight(const Tensor &weight, Buffer &room);
+
 } // namespace model_mlir::kernels
 
 #endif

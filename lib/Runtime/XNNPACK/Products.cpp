@@ -16,8 +16,8 @@ class Linear : public XnnOperator {
     if (!isStatic(call))
       return xnn_create_dynamic_fully_connected_nc_f32(attrs.min, attrs.max, flags, &handle);
     const size_t in = call.input(1).shape[outFirst], out = call.input(1).shape[!outFirst];
-    return xnn_create_fully_connected_nc_f32(in, out, in, out, call.data(1), call.data(2),
-                                             attrs.min, attrs.max, flags, nullptr,
+    return xnn_create_fully_connected_nc_f32(in, out, in, out, weight, call.data(2), attrs.min,
+                                             attrs.max, flags, nullptr,
                                              cacheFor(call, {'x', 'L', flags}), &handle);
   }
 

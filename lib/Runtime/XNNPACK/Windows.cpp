@@ -30,8 +30,8 @@ class Conv : public XnnOperator {
     return xnn_create_convolution2d_nhwc_f32(
         w.before[1], w.after[2], w.after[1], w.before[2], w.kernel[1], w.kernel[2], w.stride[1],
         w.stride[2], w.dilation[1], w.dilation[2], attrs.groups, in, out / attrs.groups,
-        in * attrs.groups, out, call.data(1), call.data(2), attrs.min, attrs.max, flags, nullptr,
-        packed, &handle);
+        in * attrs.groups, out, weight, call.data(2), attrs.min, attrs.max, flags, nullptr, packed,
+        &handle);
   }
 
   xnn_status reshape(const Call &call, pthreadpool_t pool) override {
@@ -53,9 +53,9 @@ class ConvTranspose : public XnnOperator {
     const int64_t in = call.input(1).shape[0] / groups, out = call.input(1).shape.back();
     // XNNPACK packs from [group, out, taps, in].
     Buffer filter;
-    if (!filter.reserve(call.input(1).bytes()).ok())
+    if (!filter.reserve(call.input(1).size() * sizeof(float)).ok())
       return xnn_status_out_of_memory;
-    copyStrided(call.pool(), call.data(1), {in * taps * out, 1, out, taps * out},
+    copyStrided(call.pool(), weight, {in * taps * out, 1, out, taps * out},
                 {DType::F32, {groups, out, taps, in}, filter.data()});
     return xnn_create_deconvolution2d_nhwc_f32(
         w.before[1], w.after[2], w.after[1], w.before[2], w.kernel[1], w.kernel[2], w.stride[1],

@@ -1,4 +1,5 @@
 #include "XNNPACK/XnnOperator.h"
+#include "Kernels/Widen.h"
 
 #include <bit>
 
@@ -74,7 +75,13 @@ Status XnnOperator::prepare(const Call &call) {
   MODEL_TRY(check(xnn_initialize(nullptr), "start for"));
   PackedWeights &store = call.resources->packed;
   std::lock_guard lock(store.mutex());
+  Buffer room;
+  if (call.has(1) && call.owns(1) && isFloat(call.input(1).type)) {
+    MODEL_ASSIGN(floats, widenWeight(call.input(1), room));
+    weight = floats;
+  }
   MODEL_TRY(check(create(call), "create"));
+  weight = nullptr;
   if (cache) {
     cache->spare = Buffer();
     store.release({call.data<std::byte>(1), call.input(1).bytes()});

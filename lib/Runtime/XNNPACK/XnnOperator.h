@@ -33,6 +33,8 @@ protected:
   static std::array<size_t, kMaxRank> sizesOf(Ints shape);
 
   xnn_operator_t handle = nullptr;
+  /// During `create`, the second input as f32, if the region owns it.
+  const float *weight = nullptr;
   size_t workspaceBytes = 0, workspaceAlignment = 0;
 
 private:

@@ -1,0 +1,281 @@
+// The pass that finds a model's layers and rounds their weights.
+
+#include "Quantization.h"
+#include "RoundWeights.h"
+#include "model-mlir/Runtime/Scalars.h"
+
+#include "llvm/Support/Regex.h"
+
+namespace mlir::model {
+namespace {
+
+constexpr int64_t kDefaultGroupSize = 32;
+/// Language models have a few activations that are thousands of times the rest. Rounding an input
+/// in groups of this many features keeps such a value from erasing its whole row.
+constexpr int64_t kInputGroup = 64;
+
+unsigned weightIndex(Operation *layer) { return isa<GatherOp>(layer) ? 0 : 1; }
+ConstantOp weightOf(Operation *layer) {
+  return layer->getOperand(weightIndex(layer)).getDefiningOp<ConstantOp>();
+}
+bool isTransposed(Operation *layer) {
+  auto linear = dyn_cast<LinearOp>(layer);
+  return linear && linear.getWeightLayout() == "in_out";
+}
+
+/// Whether a value becomes rotary angles or an attention mask, which are tables but no embeddings.
+bool steersAttention(Value value, int depth = 0) {
+  constexpr int kMostDepth = 6;
+  return depth < kMostDepth &&
+         llvm::any_of(
+             value.getUses(),
+             [&](OpOperand &use) {
+               Operation *user = use.getOwner();
+               if (isa<RotaryEmbeddingOp>(user))
+                 return use.getOperandNumber() > 0;
+               if (isa<AttentionOp, CachedAttentionOp>(user))
+                 return use.get() == OpInfo(user).operands[3];
+               return (isa<CastOp, ConcatOp, ExpandOp, PermuteOp, SliceOp, TileOp>(user) ||
+                       hasFlag(user, OpFlags::View)) &&
+                      steersAttention(user->getResult(0), depth + 1);
+             });
+}
+
+bool isLayer(Operation *op) {
+  if (!isa<LinearOp, ConvOp, GatherOp>(op) || !weightOf(op))
+    return false;
+  Value weight = weightOf(op);
+  if (!contains(kWeightTypes, dtypeOf(weight)) || product(sizesOf(weight)) == 0)
+    return false;
+  if (auto gather = dyn_cast<GatherOp>(op))
+    return gather.getAxis() == 0 && rankOf(weight) == 2 && !steersAttention(gather);
+  return dtypeOf(op->getOperand(0)) == DType::F32;
+}
+
+/// A pattern matches whole parts of a name, between slashes and dots, and `*` matches anything.
+llvm::Regex toRegex(StringRef pattern) {
+  SmallVector<StringRef> pieces;
+  pattern.trim("/.").split(pieces, '*');
+  return llvm::Regex(
+      "(^|[/.])" + llvm::join(llvm::map_to_vector(pieces, llvm::Regex::escape), ".*") + "($|[/.])");
+}
+
+/// Without data, a norm's scales are the best guess at the sizes of the features that follow it.
+std::vector<float> importanceOf(Operation *layer) {
+  Operation *norm = isa<LinearOp>(layer) ? layer->getOperand(0).getDefiningOp() : nullptr;
+  while (norm && (isa<SliceOp>(norm) || hasFlag(norm, OpFlags::View)))
+    norm = norm->getOperand(0).getDefiningOp();
+  std::optional<ConstantData> scales = isa_and_nonnull<RmsNormOp, LayerNormOp>(norm)
+                                           ? ConstantData::of(OpInfo(norm).operands[1])
+                                           : std::nullopt;
+  if (!scales || scales->shape[0] != sizesOf(weightOf(layer))[!isTransposed(layer)])
+    return {};
+  const Tensor tensor = scales->aligned();
+  std::vector<float> squares;
+  for (int64_t i = 0; i < tensor.size(); ++i)
+    squares.push_back(std::pow(loadElement<float>(tensor, i), 2.0F));
+  return squares;
+}
+
+struct RoundedWeight {
+  ElementsAttr integers, scales;
+  int64_t features;
+  WeightFormat format;
+  DictionaryAttr notes;
+};
+
+/// Rounds the weight that some layers share.
+FailureOr<RoundedWeight> roundWeight(ArrayRef<Operation *> layers, WeightFormat format) {
+  ConstantOp constant = weightOf(layers.front());
+  MLIRContext *context = constant.getContext();
+  auto refuse = [&] {
+    return emitError(layers.front()->getLoc())
+           << "cannot quantize the weight '" << sourceName(constant.getLoc()) << "' of layer '"
+           << sourceName(layers.front()->getLoc()) << "': ";
+  };
+  std::optional<ConstantData> data = ConstantData::of(constant);
+  if (!data)
+    return refuse() << "its data was elided, has the wrong size, or is a splat of over 1 GiB";
+  const bool transposed = isTransposed(layers.front());
+  const Tensor matrix{data->type,
+                      {data->shape[0], product(data->shape, 1)},
+                      const_cast<std::byte *>(data->bytes().data())};
+  const int64_t rows = matrix.shape[transposed], features = matrix.shape[!transposed],
+                rowBytes = divideUp(features * format.bits, 8),
+                groups = format.groupSize ? divideUp(features, format.groupSize) : 1;
+  std::vector<float> importance;
+  for (Operation *layer : layers)
+    if (importance.empty() && format.bits == 4)
+      importance = importanceOf(layer);
+
+  const Shape shape = data->shape.size() > 2 ? data->shape : Shape{rows, rowBytes};
+  RoundingError error;
+  std::optional<std::pair<int64_t, float>> bad;
+  RoundedWeight rounded{{}, {}, format.bits == 8 ? shape.back() : features, format, {}};
+  auto fill = [&](const Tensor &integers, const Tensor &scales) {
+    constexpr int64_t kBand = 16;
+    std::vector<float> band(kBand * features);
+    for (int64_t row = 0; row < rows; ++row) {
+      if (row % kBand == 0)
+        readRows(matrix, transposed, row, std::min(kBand, rows - row), band.data());
+      const std::span<const float> floats(band.data() + row % kBand * features, features);
+      if (auto found = llvm::find_if_not(floats, [](float x) { return std::isfinite(x); });
+          found != floats.end()) {
+        bad = {row, *found};
+        return;
+      }
+      roundRow(floats, importance.empty() ? nullptr : importance.data(), format,
+               integers.as<uint8_t>() + row * rowBytes,
+               scales.as<std::byte>() + row * groups * byteWidth(scales.type), error);
+    }
+  };
+  const bool isWhole = format.bits == 8;
+  rounded.integers =
+      makeElements(context, isWhole ? DType::I8 : DType::U8, shape, [&](const Tensor &integers) {
+        rounded.scales = makeElements(context, isWhole ? DType::F32 : DType::BF16, {rows, groups},
+                                      [&](const Tensor &scales) { fill(integers, scales); });
+      });
+  releasePages(context, data->bytes());
+  if (bad)
+    return refuse() << "channel " << bad->first << " has "
+                    << (std::isnan(bad->second) ? "a NaN" : "an infinity")
+                    << "; mend it, or leave the layer out with --quantize-skip";
+  Builder b(context);
+  const double share =
+      error.squaredWeights > 0 ? std::sqrt(error.squaredError / error.squaredWeights) : 0;
+  rounded.notes = b.getDictionaryAttr(
+      {b.getNamedAttr(kErrorNote, b.getF64FloatAttr(share)),
+       b.getNamedAttr(kBytesNote, b.getI64IntegerAttr(int64_t(data->bytes().size())))});
+  return rounded;
+}
+
+void useWeight(Operation *layer, const RoundedWeight &rounded) {
+  IRRewriter rewriter(layer);
+  GraphBuilder named(rewriter, weightOf(layer).getLoc());
+  SmallVector<Value> operands = OpInfo(layer).operands;
+  operands[weightIndex(layer)] = named.op(
+      "dequantize_weight", {named.constant(rounded.integers), named.constant(rounded.scales)},
+      {{"features", rounded.features},
+       {"bits", rounded.format.bits},
+       {"group_size", rounded.format.groupSize}});
+  GraphBuilder b(rewriter, rewriter.getFusedLoc(layer->getLoc(), rounded.notes));
+  Attrs changes;
+  if (isa<LinearOp>(layer)) {
+    changes.emplace_back("weight_layout", "out_in");
+    if (!operands[0].getDefiningOp<DequantizeOp>())
+      operands[0] = b.op(
+          "fake_quantize", operands[0],
+          {{"input_group", rounded.format.groupSize ? rounded.format.groupSize : kInputGroup}});
+  }
+  Value result = b.rebuild(layer, operands, changes)->getResult(0);
+  // A table of 16 bits gave its rows in 16 bits, mostly only to have them widened.
+  for (Operation *user : llvm::to_vector(layer->getUsers()))
+    if (isa<CastOp>(user) && dtypeOf(user->getResult(0)) == DType::F32)
+      (void)replaceOp(rewriter, user, result);
+  (void)replaceOp(rewriter, layer, b.cast(result, dtypeOf(layer->getResult(0))));
+}
+
+struct Quantize : PassWrapper<Quantize, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Quantize)
+
+  Quantize() = default;
+  Quantize(const Quantize &other) : PassWrapper(other) {}
+  StringRef getArgument() const override { return "quantize"; }
+  StringRef getDescription() const override {
+    return "Rounds the weights of linears and embeddings and, with calibration, of convolutions";
+  }
+
+  /// A weight that a skipped layer uses stays as it is for all its layers, so that it is stored
+  /// once.
+  LogicalResult dropSkipped(SmallVector<Operation *> &layers) {
+    DenseSet<Attribute> kept;
+    for (const std::string &pattern : skip) {
+      const llvm::Regex regex = toRegex(pattern);
+      bool matches = false;
+      for (Operation *layer : layers) {
+        for (Location location : {layer->getLoc(), weightOf(layer).getLoc()}) {
+          if (sourceName(location) == pattern ||
+              (!StringRef(pattern).trim("/.").empty() && regex.match(sourceName(location)))) {
+            kept.insert(weightOf(layer).getValue());
+            matches = true;
+          }
+        }
+      }
+      if (!matches)
+        return emitError(getOperation().getLoc())
+               << "--quantize-skip: no layer or weight is named '" << pattern
+               << "'; the report's \"quantized\" list has the names";
+    }
+    llvm::erase_if(layers,
+                   [&](Operation *layer) { return kept.contains(weightOf(layer).getValue()); });
+    return success();
+  }
+
+  LogicalResult quantize(ModuleOp module) {
+    if (Status status = checkOptions({mode, groupSize, {}, calibration}); !status.ok())
+      return emitError(module.getLoc(), status.message());
+    auto layers = llvm::filter_to_vector(undelegatedOps(module), isLayer);
+    if (failed(dropSkipped(layers)))
+      return failure();
+    llvm::erase_if(layers, [&](Operation *layer) {
+      auto conv = dyn_cast<ConvOp>(layer);
+      return conv && (calibration.empty() || conv.getLayout() != "channels_last");
+    });
+    if (layers.empty())
+      emitWarning(module.getLoc(), "nothing was quantized: no linear or embedding with a constant "
+                                   "weight is left, and convolutions need --calibrate");
+
+    llvm::MapVector<std::pair<Attribute, int>, SmallVector<Operation *>> byWeight;
+    for (Operation *layer : layers)
+      byWeight[{weightOf(layer).getValue(), isTransposed(layer)}].push_back(layer);
+    const WeightFormat format =
+        mode == "int4" ? WeightFormat{4, groupSize ? groupSize : kDefaultGroupSize, positiveScales}
+                       : WeightFormat{8, 0};
+    // The weights come first, so that a NaN in one is reported as that.
+    std::vector<RoundedWeight> weights;
+    for (const auto &[key, users] : byWeight) {
+      FailureOr<RoundedWeight> rounded = roundWeight(users, format);
+      if (failed(rounded))
+        return failure();
+      weights.push_back(*rounded);
+    }
+    const DenseSet<Operation *> members(layers.begin(), layers.end());
+    if (!calibration.empty() && failed(forEachFunction(module, [&](func::FuncOp function) {
+          return quantizeActivations(function, members, calibration);
+        })))
+      return failure();
+    for (auto [entry, rounded] : llvm::zip(byWeight, weights))
+      for (Operation *layer : entry.second)
+        useWeight(layer, rounded);
+    eraseDeadOps(module);
+    return success();
+  }
+
+  void runOnOperation() override {
+    if (failed(quantize(getOperation())))
+      signalPassFailure();
+  }
+
+  Option<std::string> mode{*this, "mode", llvm::cl::desc("int8 or int4"), llvm::cl::init("int8")};
+  Option<int64_t> groupSize{*this, "group-size",
+                            llvm::cl::desc("The int4 weights that share a scale")};
+  ListOption<std::string> skip{*this, "skip", llvm::cl::desc("The layers to leave out")};
+  Option<std::string> calibration{*this, "calibrate", llvm::cl::desc("A folder of .npy inputs")};
+  Option<bool> positiveScales{*this, "positive-scales",
+                              llvm::cl::desc("Choose no negative scale for int4")};
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createQuantize(const QuantizeOptions &options, bool positive) {
+  auto pass = std::make_unique<Quantize>();
+  if (!options.mode.empty())
+    pass->mode = options.mode;
+  pass->groupSize = options.groupSize;
+  pass->skip = options.skip;
+  pass->calibration = options.calibration;
+  pass->positiveScales = positive;
+  return pass;
+}
+
+} // namespace mlir::model

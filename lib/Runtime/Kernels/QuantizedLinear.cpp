@@ -1,0 +1,146 @@
+#include "Kernels/Define.h"
+#include "Kernels/Product.h"
+#include "Kernels/QuantizedWeight.h"
+
+namespace model_mlir::kernels {
+
+void multiplyIntegers(ThreadPool &pool, const simd::IntegerGemm &product) {
+  const int64_t panelBytes = product.layout.bytes(), width = product.layout.width;
+  const Blocks blocks(pool, product.rows, product.columns, divideUp(product.layout.features, 4));
+  blocks.forEach(pool, [&](const Blocks::Block &block) {
+    simd::IntegerGemm part = product;
+    part.rows = block.rows;
+    part.columns = block.columns;
+    if (product.rowOffsets)
+      part.rowOffsets += block.row;
+    else
+      part.a += block.row * product.aStride;
+    part.roundings += block.row * product.roundingStride;
+    part.panels += block.column / width * panelBytes;
+    part.destination = product.destination.at(block.row, block.column);
+    simd::integerGemm(part);
+  });
+}
+
+namespace {
+
+class QuantizedLinear : public Operator {
+  /// What a call's operands and attributes come to.
+  struct Problem {
+    Problem(const Call &call, int64_t features)
+        : attrs(call.attrs<QuantizedLinearAttrs>()),
+          weight(call.input(1), call.input(4), call.data<int8_t>(5), features, attrs.bits,
+                 attrs.groupSize),
+          keepsFloats(!attrs.inputType.isQuantized() && attrs.rounding == InputRounding::None),
+          layout(keepsFloats ? weight.groupedLayout(weight.groupSize)
+                 : attrs.inputGroup
+                     ? weight.groupedLayout(std::min(attrs.inputGroup, roundUp(features, 8)))
+                     : weight.wholeLayout()) {}
+
+    const QuantizedLinearAttrs &attrs;
+    QuantizedWeight weight;
+    bool keepsFloats;
+    simd::PanelLayout layout;
+  };
+
+  Status prepare(const Call &call) override {
+    const int64_t features = call.input(0).shape.back();
+    if (!LayerWeight::isOwned(call) || features == kDynamic)
+      return {};
+    const Problem problem(call, features);
+    return problem.weight.rows ? packed.prepare(call, problem.weight, problem.layout) : Status();
+  }
+
+  Status run(const Call &call) override {
+    const Problem p(call, call.input(0).shape.back());
+    const int64_t rows = call.output().size() / p.weight.rows;
+    const int64_t room =
+        packed.isPacked() ? 0 : roundUp(LayerWeight::bytes(p.weight, p.layout), 64);
+    const int64_t own = p.keepsFloats ? 4 * call.pool().size() * floatsPerThread(p)
+                                      : rows * (bytesPerRow(p) + 8 * p.layout.runs);
+    MODEL_ASSIGN(workspace, call.workspace<std::byte>(room + own));
+    const std::byte *panels = packed.get(call, p.weight, p.layout, workspace);
+    if (p.keepsFloats)
+      multiplyFloats(call, p, rows, panels, reinterpret_cast<float *>(workspace + room));
+    else
+      multiplyRounded(call, p, rows, panels, reinterpret_cast<uint8_t *>(workspace + room));
+    return {};
+  }
+
+  static constexpr int64_t kBlockRows = 24;
+
+  static int64_t floatsPerThread(const Problem &p) {
+    return (p.weight.features + kBlockRows) * p.layout.width;
+  }
+  static int64_t bytesPerRow(const Problem &p) {
+    return roundUp(p.layout.runs * p.layout.depth, 8);
+  }
+
+  static void multiplyFloats(const Call &call, const Problem &p, int64_t rows,
+                             const std::byte *panels, float *workspace) {
+    const simd::Destination to = destinationOf<QuantizedLinearAttrs>(call);
+    const int64_t width = p.layout.width, depth = p.weight.features;
+    call.pool().forEach(divideUp(p.weight.rows, width), [&](int64_t index, int64_t thread) {
+      const std::byte *panel = panels + index * p.layout.bytes();
+      const int64_t columns = std::min(width, p.weight.rows - index * width);
+      float *values = workspace + thread * floatsPerThread(p),
+            *floats = values + kBlockRows * width;
+      // Writing the floats out pays only when several rows use them.
+      const bool expands = rows > 2;
+      if (expands)
+        simd::expandPanel(p.layout, panel, floats);
+      for (int64_t row = 0, count = 1; row < rows; row += count) {
+        const float *x = call.data(0) + row * depth;
+        count = expands ? std::min(kBlockRows, rows - row) : 1;
+        if (expands)
+          simd::gemm({count, columns, depth, x, depth, floats, values, width});
+        else
+          simd::multiplyByPanel(x, p.layout, panel, values);
+        simd::deliver(values, count, width, columns, to.at(row, index * width));
+      }
+    });
+  }
+
+  static void multiplyRounded(const Call &call, const Problem &p, int64_t rows,
+                              const std::byte *panels, uint8_t *bytes) {
+    const int64_t features = p.weight.features, stride = bytesPerRow(p), runs = p.layout.runs;
+    auto *roundings = reinterpret_cast<simd::Rounding *>(bytes + rows * stride);
+    simd::IntegerGemm product{rows,     p.weight.rows, bytes,
+                              stride,   roundings,     runs,
+                              p.layout, panels,        destinationOf<QuantizedLinearAttrs>(call)};
+    if (p.attrs.inputType.isQuantized() || p.attrs.rounding == InputRounding::PerTensor) {
+      Uniform type = p.attrs.inputType;
+      if (type.type == DType::U8 && features % 4 == 0)
+        product.a = call.data<uint8_t>(0);
+      else
+        type = toUnsigned(call.pool(), call.input(0), type, bytes);
+      *roundings = {type.scale, type.zeroPoint};
+      product.aStride = features;
+      product.roundingStride = 0;
+      return multiplyIntegers(call.pool(), product);
+    }
+    call.pool().forRanges(rows, features, [&](int64_t first, int64_t last) {
+      for (int64_t row = first; row < last; ++row) {
+        const float *x = call.data(0) + row * features;
+        if (p.layout.grouped) {
+          simd::roundGroups(x, features, p.layout.depth,
+                            reinterpret_cast<int8_t *>(bytes) + row * stride,
+                            roundings + row * runs);
+          continue;
+        }
+        const Uniform type = simd::rangeOf(x, features).spanned();
+        simd::quantize(x, type, bytes + row * stride, features);
+        roundings[row] = {type.scale, type.zeroPoint};
+      }
+    });
+    multiplyIntegers(call.pool(), product);
+  }
+
+  LayerWeight packed;
+};
+
+} // namespace
+
+PLAIN_OPERATOR(QuantizedLinear, quantized_linear, QuantizedLinear);
+
+} // namespace model_mlir::kernels
