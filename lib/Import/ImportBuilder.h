@@ -11,6 +11,14 @@ namespace mlir::model {
 
 using DimList = SmallVector<Dim>;
 
+/// The permutation that undoes `perm`.
+inline IntList inverseOf(ArrayRef<int64_t> perm) {
+  IntList inverse(perm.size());
+  for (auto [place, axis] : llvm::enumerate(perm))
+    inverse[axis] = int64_t(place);
+  return inverse;
+}
+
 class ImportBuilder : public GraphBuilder {
 public:
   ImportBuilder(OpBuilder &builder, Location location, ShapeAnalysis &analysis)
@@ -20,6 +28,8 @@ public:
                     Type declared = {}) override;
   /// Gives an operator's results the sizes that the analysis finds.
   void refine(Operation *op);
+  /// Must be called for a region that is dropped or moved.
+  void forget(Region &region) { analysis.forget(region); }
 
   /// The constant that a value comes to, or null. The graph stays as it was written.
   Value tryConstant(Value value);

@@ -1,5 +1,6 @@
 #include "model-mlir/Pipelines/Tools.h"
 #include "model-mlir/Dialect/OpInfo.h"
+#include "model-mlir/Import/Torch.h"
 #include "model-mlir/PTE/Emit.h"
 #include "model-mlir/Target/Program.h"
 
@@ -14,7 +15,9 @@ ToolDiagnostics::ToolDiagnostics(MLIRContext *context, std::string tool)
   setHandler([tool = std::move(tool)](Diagnostic &diagnostic) {
     const Location location = diagnostic.getLocation();
     llvm::errs() << tool
-                 << (diagnostic.getSeverity() == DiagnosticSeverity::Error ? ": error: " : ": ")
+                 << (diagnostic.getSeverity() == DiagnosticSeverity::Error     ? ": error: "
+                     : diagnostic.getSeverity() == DiagnosticSeverity::Warning ? ": warning: "
+                                                                               : ": ")
                  << (isa<UnknownLoc>(location) ? "" : sourceName(location) + ": ") << diagnostic
                  << "\n";
   });
@@ -34,6 +37,8 @@ OwningOpRef<ModuleOp> readIr(const std::string &path, MLIRContext *context) {
 
 OwningOpRef<ModuleOp> readModel(const std::string &path, MLIRContext *context,
                                 const OnnxImportOptions &options) {
+  if (path.ends_with(".pt2"))
+    return importTorch(path, context);
   return path == "-" || path.ends_with(".mlir") || path.ends_with(".mlirbc")
              ? readIr(path, context)
              : importOnnx(path, context, options);

@@ -33,7 +33,7 @@ LogicalResult fuse(func::FuncOp function) {
   AnalysisUpdater updater(analysis);
   RewritePatternSet patterns(function.getContext());
   for (auto *populate : {populateActivationFusions, populateNormFusions, populateRotaryFusions,
-                         populateAttentionFusions})
+                         populateAttentionFusions, populateAttentionKeyFusions})
     populate(patterns, analysis);
   bool changed = false;
   if (failed(applyPatterns(function, std::move(patterns), &updater, &changed)))

@@ -1,12 +1,115 @@
+#include "Fusion/Fusion.h"
 #include "model-mlir/Transforms/Passes.h"
+#include "model-mlir/Transforms/Utilities.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_UPDATEINPLACE
 #include "model-mlir/Transforms/Passes.h.inc"
 
 namespace {
-struct UpdateInPlace : impl::UpdateInPlaceBase<UpdateInPlace> {
-  void runOnOperation() override {}
+
+class StateRewriter {
+public:
+  explicit StateRewriter(func::FuncOp function) : function(function), rewriter(function) {}
+
+  void run() {
+    if (!findAccesses() || accesses.empty())
+      return;
+    for (const auto &[global, ops] : accesses)
+      if (ops.size() == 2 && isa<ReadOp>(ops[0]) && isa<WriteOp>(ops[1]))
+        updateInPlace(cast<ReadOp>(ops[0]), cast<WriteOp>(ops[1]));
+    findAccesses();
+    ShapeAnalysis analysis(function, {.learn = false});
+    for (AttentionOp attention : llvm::to_vector(function.front().getOps<AttentionOp>()))
+      attendInPlace(attention, analysis);
+    eraseDeadOps(function);
+  }
+
+private:
+  static Attribute globalOf(Value state) {
+    auto named = state.getDefiningOp<GetGlobalOp>();
+    return named ? named.getGlobalAttr() : nullptr;
+  }
+
+  /// Gives false if state may be reached other than by the function's own top-level operators.
+  bool findAccesses() {
+    accesses.clear();
+    return !function
+                .walk([&](Operation *op) {
+                  for (Value operand : op->getOperands()) {
+                    if (!isa<StateType>(operand.getType()))
+                      continue;
+                    if (!globalOf(operand) || !defOf(op) || op->getBlock() != &function.front())
+                      return WalkResult::interrupt();
+                    accesses[globalOf(operand)].push_back(op);
+                  }
+                  return isa<CallOpInterface>(op) ? WalkResult::interrupt() : WalkResult::advance();
+                })
+                .wasInterrupted();
+  }
+
+  /// Each link of the chain becomes an update, and its other users get a snapshot from after it.
+  void updateInPlace(ReadOp read, WriteOp write) {
+    SmallVector<PutOp> chain;
+    Value start = write.getValue();
+    for (; auto put = start.getDefiningOp<PutOp>(); start = put.getInput())
+      chain.push_back(put);
+    if (start != read.getResult())
+      return;
+    rewriter.eraseOp(write);
+    for (PutOp put : chain) {
+      rewriter.setInsertionPoint(put);
+      GraphBuilder b(rewriter, put.getLoc());
+      b.create("update", {read.getState(), put.getIndices(), put.getUpdates()},
+               {{"axis", put.getAxis()}});
+      (void)replaceOp(rewriter, put, b.op("read", read.getState()));
+    }
+  }
+
+  /// The state that `merged` is a snapshot of, if it still holds the same at `user`.
+  Value currentState(Value merged, AttentionOp user, ShapeAnalysis &analysis) {
+    Value heads = unmergedHeads(analysis, merged, int64_t(user.getKvHeads()));
+    auto read = heads ? heads.getDefiningOp<ReadOp>() : nullptr;
+    if (!read || dtypeOf(heads) != DType::F32)
+      return {};
+    const bool isStale = llvm::any_of(accesses[globalOf(read.getState())], [&](Operation *op) {
+      return hasFlag(op, OpFlags::WritesState) && read->isBeforeInBlock(op) &&
+             op->isBeforeInBlock(user);
+    });
+    return isStale ? Value() : read.getState();
+  }
+
+  void attendInPlace(AttentionOp op, ShapeAnalysis &analysis) {
+    Value keys = currentState(op.getKey(), op, analysis),
+          values = currentState(op.getValue(), op, analysis);
+    if (!keys || !values || op.getPastKey())
+      return;
+    rewriter.setInsertionPoint(op);
+    Value cached = GraphBuilder(rewriter, op.getLoc())
+                       .op("cached_attention", {op.getQuery(), keys, values, op.getMask()},
+                           {{"heads", op.getHeadsAttr()},
+                            {"kv_heads", op.getKvHeadsAttr()},
+                            {"scale", op.getScaleAttr()},
+                            {"causal", op.getCausal()},
+                            {"zero_masked_rows", op.getZeroMaskedRows()}});
+    analysis.forget(op);
+    (void)replaceOp(rewriter, op, cached);
+  }
+
+  func::FuncOp function;
+  IRRewriter rewriter;
+  /// The operators that name each global, in order.
+  llvm::MapVector<Attribute, SmallVector<Operation *>> accesses;
 };
+
+struct UpdateInPlace : impl::UpdateInPlaceBase<UpdateInPlace> {
+  void runOnOperation() override {
+    (void)forEachFunction(getOperation(), [](func::FuncOp function) {
+      StateRewriter(function).run();
+      return success();
+    });
+  }
+};
+
 } // namespace
 } // namespace mlir::model

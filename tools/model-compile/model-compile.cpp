@@ -21,7 +21,7 @@ enum class DynamicLinear : uint8_t { Off, All, Shared };
 
 struct Flags {
   cl::OptionCategory category{"model-compile options"};
-  cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("<model.onnx or model.mlir>"),
+  cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("<model.onnx, .pt2 or .mlir>"),
                              cl::cat(category)};
   cl::opt<std::string> output{
       "o",

@@ -1,5 +1,6 @@
 // Translates into and out of the model dialect, and optimises nothing.
 
+#include "model-mlir/Import/Torch.h"
 #include "model-mlir/Pipelines/Tools.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -12,7 +13,14 @@ using namespace mlir::model;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Action : uint8_t { ImportOnnx, EmitProgram, EmitPte, ListOnnxOps };
+enum class Action : uint8_t {
+  ImportOnnx,
+  ImportTorch,
+  EmitProgram,
+  EmitPte,
+  ListOnnxOps,
+  ListTorchOps
+};
 } // namespace
 
 int main(int argc, char **argv) {
@@ -24,10 +32,13 @@ int main(int argc, char **argv) {
   cl::opt<Action> action(
       cl::desc("What to do:"), cl::Required, cl::cat(category),
       cl::values(clEnumValN(Action::ImportOnnx, "import-onnx", "Translate an ONNX file into IR"),
+                 clEnumValN(Action::ImportTorch, "import-torch", "Translate a .pt2 file into IR"),
                  clEnumValN(Action::EmitProgram, "emit-program", "Write IR as a .mprog file"),
                  clEnumValN(Action::EmitPte, "emit-pte", "Write IR as a .pte file, for ExecuTorch"),
                  clEnumValN(Action::ListOnnxOps, "list-onnx-ops",
-                            "List the ONNX operators that can be imported")));
+                            "List the ONNX operators that can be imported"),
+                 clEnumValN(Action::ListTorchOps, "list-torch-ops",
+                            "List the PyTorch operators that can be imported")));
   cl::opt<bool> bytecode("emit-bytecode", cl::desc("Write IR as bytecode"), cl::cat(category));
   cl::list<std::string> customOps(
       "custom-op", cl::desc("An ONNX operator whose kernel the application registers"),
@@ -36,15 +47,19 @@ int main(int argc, char **argv) {
   registerAsmPrinterCLOptions();
   cl::ParseCommandLineOptions(argc, argv, "Translates into and out of the model dialect\n");
 
-  if (action == Action::ListOnnxOps) {
-    llvm::outs() << llvm::join(supportedOnnxOps(), "\n") << "\n";
+  if (action == Action::ListOnnxOps || action == Action::ListTorchOps) {
+    llvm::outs() << llvm::join(action == Action::ListOnnxOps ? supportedOnnxOps()
+                                                             : supportedTorchOps(),
+                               "\n")
+                 << "\n";
     return 0;
   }
   MLIRContext context(MLIRContext::Threading::DISABLED);
   const ToolDiagnostics diagnostics(&context, "model-translate");
   OwningOpRef<ModuleOp> module = action == Action::ImportOnnx
                                      ? importOnnx(input, &context, {customOps})
-                                     : readIr(input, &context);
+                                 : action == Action::ImportTorch ? importTorch(input, &context)
+                                                                 : readIr(input, &context);
   if (!module)
     return 1;
   AtomicFile file(output);

@@ -16,7 +16,7 @@ public:
 
 /// Reads MLIR text or bytecode; "-" is the standard input.
 OwningOpRef<ModuleOp> readIr(const std::string &path, MLIRContext *context);
-/// Reads a path that ends in .mlir or .mlirbc as IR, and any other as ONNX.
+/// Reads a path that ends in .mlir or .mlirbc as IR, .pt2 as torch.export's, and any other as ONNX.
 OwningOpRef<ModuleOp> readModel(const std::string &path, MLIRContext *context,
                                 const OnnxImportOptions &options);
 

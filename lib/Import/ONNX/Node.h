@@ -3,7 +3,7 @@
 #ifndef MODEL_MLIR_IMPORT_ONNX_NODE_H
 #define MODEL_MLIR_IMPORT_ONNX_NODE_H
 
-#include "ImportBuilder.h"
+#include "ControlFlow.h"
 #include "Tensors.h"
 
 #include <set>
@@ -98,15 +98,6 @@ void addWindowOps(Handlers &ops);
 Attrs convAttrs(Node &n, Value weight);
 Value importAveragePool(Node &n, Value x);
 void importLstm(Node &n, Value x, Value weight, Value recurrence);
-
-/// Builds both branches of a model.if, or the one that a known condition takes.
-SmallVector<Value> branch(Node &n, Value condition,
-                          function_ref<SmallVector<Value>(bool taken)> build);
-
-/// Builds a model.loop. `body` takes the iteration's number and the carried values, and gives what
-/// the region yields.
-SmallVector<Value> repeat(Node &n, Value trips, Value condition, ArrayRef<Value> carried,
-                          function_ref<SmallVector<Value>(ValueRange)> body);
 
 /// For axes that are known only at run time: a boolean for each of `rank` axes.
 Value axisMask(Node &n, Value axes, int64_t rank);

@@ -3,8 +3,6 @@
 
 #include "Fusion.h"
 
-#include "mlir/IR/Dominance.h"
-
 namespace mlir::model {
 namespace {
 
@@ -43,38 +41,14 @@ public:
   void rewrite(PatternRewriter &rewriter) {
     GraphBuilder b(rewriter, root.getLoc());
     Value key = untransposed(b), mask = buildMask(b);
-    ConcatOp keyCache, valueCache;
-    if (rank == 4) {
-      if (Value fewKeys = unrepeated(key), fewValues = unrepeated(value);
-          fewKeys && fewValues && sizesOf(fewKeys)[1] == sizesOf(fewValues)[1]) {
-        std::tie(key, value, kvHeads) = std::tuple(fewKeys, fewValues, sizesOf(fewKeys)[1]);
-      }
-      if (isCache(key) && isCache(value) && key != value &&
-          analysis.areEqual(pastLength(key), pastLength(value))) {
-        key = (keyCache = key.getDefiningOp<ConcatOp>()).getOperand(1);
-        value = (valueCache = value.getDefiningOp<ConcatOp>()).getOperand(1);
-      }
-    }
     auto merged = [&](Value operand) {
       return rank == 4 ? mergeHeads(b, analysis, operand) : operand;
     };
-    Operation *attention = b.create("attention",
-                                    {merged(query), merged(key), merged(value), mask,
-                                     keyCache ? keyCache.getOperand(0) : Value(),
-                                     valueCache ? valueCache.getOperand(0) : Value()},
-                                    {{"heads", heads},
-                                     {"kv_heads", kvHeads},
-                                     {"scale", scale},
-                                     {"zero_masked_rows", zeroMaskedRows}});
-    for (auto [cache, present] :
-         llvm::zip(std::array{keyCache, valueCache}, attention->getResults().drop_front())) {
-      present.setType(cache.getType());
-      rewriter.replaceUsesWithIf(cache, present, [&](OpOperand &use) {
-        Operation *user = attention->getBlock()->findAncestorOpInBlock(*use.getOwner());
-        return user && attention->isBeforeInBlock(user);
-      });
-    }
-    Value result = attention->getResult(0);
+    Value result = b.op("attention", {merged(query), merged(key), merged(value), mask},
+                        {{"heads", heads},
+                         {"kv_heads", kvHeads},
+                         {"scale", scale},
+                         {"zero_masked_rows", zeroMaskedRows}});
     (void)replaceOp(rewriter, root, rank == 4 ? splitHeads(b, analysis, result, heads) : result);
   }
 
@@ -165,32 +139,6 @@ private:
     IntList perm = !outer && swap ? IntList(swap.getPerm()) : iota(0, rank);
     std::swap(perm[rank - 1], perm[rank - 2]);
     return b.permute(!outer && swap ? swap.getInput() : keyColumns, perm);
-  }
-
-  /// The [batch, few, tokens, width] whose heads were each repeated to give `repeated`, or null.
-  Value unrepeated(Value repeated) {
-    auto reshape = repeated.getDefiningOp<ReshapeOp>();
-    auto expand = reshape ? reshape.getInput().getDefiningOp<ExpandOp>() : nullptr;
-    if (!expand || rankOf(expand) != 5 || sizesOf(expand)[1] < 1 || sizesOf(expand)[2] < 1 ||
-        sizesOf(expand)[1] * sizesOf(expand)[2] != heads)
-      return {};
-    const Dims all = analysis.shapeOf(repeated);
-    const int64_t few = sizesOf(expand)[1];
-    Operation *view = expand.getInput().getDefiningOp();
-    if (!isa_and_nonnull<UnsqueezeOp, ReshapeOp>(view) || !all[1].is(heads) ||
-        !analysis.areEqual(analysis.shapeOf(expand.getInput()), {all[0], few, 1, all[2], all[3]}) ||
-        !analysis.areEqual(analysis.shapeOf(view->getOperand(0)), {all[0], few, all[2], all[3]}))
-      return {};
-    return sizesOf(view->getOperand(0))[1] == few ? view->getOperand(0) : Value();
-  }
-
-  bool isCache(Value joined) {
-    auto concat = joined.getDefiningOp<ConcatOp>();
-    return concat && concat.getAxis() == 2 && concat.getNumOperands() == 2 &&
-           concat->getBlock() == root->getBlock();
-  }
-  Dim pastLength(Value joined) {
-    return analysis.shapeOf(joined.getDefiningOp()->getOperand(0))[2];
   }
 
   MatmulOp root;

@@ -42,4 +42,22 @@ Value splitHeads(GraphBuilder &b, ShapeAnalysis &analysis, Value value, int64_t 
   return headAxis == 1 ? b.permute(split, {0, 2, 1, 3}) : split;
 }
 
+Value unmergedHeads(ShapeAnalysis &analysis, Value merged, int64_t heads) {
+  auto reshape = merged.getDefiningOp<ReshapeOp>();
+  if (!reshape || rankOf(reshape.getInput()) != 4)
+    return {};
+  Value source = reshape.getInput();
+  // A single head moves without a permute.
+  if (auto permute = source.getDefiningOp<PermuteOp>();
+      permute && permute.getPerm() == ArrayRef<int64_t>{0, 2, 1, 3})
+    source = permute.getInput();
+  else if (heads != 1)
+    return {};
+  const Dims dims = analysis.shapeOf(source);
+  return dims[1].is(heads) &&
+                 analysis.areEqual(analysis.shapeOf(merged), {dims[0], dims[2], dims[3] * heads})
+             ? source
+             : Value();
+}
+
 } // namespace mlir::model

@@ -11,6 +11,7 @@ void populateActivationFusions(RewritePatternSet &patterns, ShapeAnalysis &analy
 void populateNormFusions(RewritePatternSet &patterns, ShapeAnalysis &analysis);
 void populateRotaryFusions(RewritePatternSet &patterns, ShapeAnalysis &analysis);
 void populateAttentionFusions(RewritePatternSet &patterns, ShapeAnalysis &analysis);
+void populateAttentionKeyFusions(RewritePatternSet &patterns, ShapeAnalysis &analysis);
 
 /// Adds a pattern, for operators that give f32, from a function that may ask the analysis.
 template <typename Op>
@@ -20,7 +21,7 @@ void addFusion(RewritePatternSet &patterns, ShapeAnalysis &analysis,
     Pattern(MLIRContext *context, ShapeAnalysis &analysis, decltype(rewrite) function)
         : OpRewritePattern<Op>(context), analysis(analysis), function(function) {}
     LogicalResult matchAndRewrite(Op op, PatternRewriter &rewriter) const override {
-      return dtypeOf(op.getType()) == DType::F32 && !isa<DelegateOp>(op->getParentOp())
+      return dtypeOf(op->getResult(0)) == DType::F32 && !isa<DelegateOp>(op->getParentOp())
                  ? function(op, rewriter, analysis)
                  : rewriter.notifyMatchFailure(op, "not f32, or already delegated");
     }
@@ -59,6 +60,8 @@ Value withoutAddend(Value value, double addend);
 Value mergeHeads(GraphBuilder &b, ShapeAnalysis &analysis, Value value, int64_t headAxis = 1);
 Value splitHeads(GraphBuilder &b, ShapeAnalysis &analysis, Value value, int64_t heads,
                  int64_t headAxis = 1);
+/// The [batch, heads, tokens, width] that was merged to give `merged`, or null.
+Value unmergedHeads(ShapeAnalysis &analysis, Value merged, int64_t heads);
 
 } // namespace mlir::model
 

@@ -1,0 +1,97 @@
+#include "ControlFlow.h"
+
+namespace mlir::model {
+
+/// The type that values of both types have.
+static Type commonType(Type a, Type b, const char *what) {
+  Shape shape = sizesOf(a);
+  const Shape other = sizesOf(b);
+  if (dtypeOf(a) != dtypeOf(b) || shape.size() != other.size())
+    fail(what, " differ in element type or rank: ", nameOf(dtypeOf(a)), shape.span(), " and ",
+         nameOf(dtypeOf(b)), other.span());
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = shape[axis] == other[axis] ? shape[axis] : kDynamic;
+  return tensorType(a.getContext(), dtypeOf(a), shape);
+}
+
+namespace {
+
+/// A region that is built before its operator, whose result types depend on it.
+class Draft {
+public:
+  Draft(ImportBuilder &b, TypeRange arguments, function_ref<SmallVector<Value>(ValueRange)> build)
+      : owner(b) {
+    OpBuilder::InsertionGuard guard(b.builder);
+    Block *block = b.builder.createBlock(&region, {}, arguments,
+                                         SmallVector<Location>(arguments.size(), b.location));
+    yields = build(block->getArguments());
+    YieldOp::create(b.builder, b.location, yields);
+  }
+  Draft(const Draft &) = delete;
+  ~Draft() { owner.forget(region); }
+
+  Region region;
+  SmallVector<Value> yields;
+
+private:
+  ImportBuilder &owner;
+};
+
+} // namespace
+
+SmallVector<Value> branch(ImportBuilder &b, Value condition,
+                          function_ref<SmallVector<Value>(bool)> build) {
+  // Exporters guard operators that only one rank can take with such conditions, so the branch that
+  // is not taken may have no valid types.
+  if (std::optional<double> known = b.tryScalar(condition))
+    return build(*known != 0);
+  if (dtypeOf(condition) != DType::Bool)
+    fail("the condition must be a boolean");
+  Draft taken(b, {}, [&](ValueRange) { return build(true); }),
+      other(b, {}, [&](ValueRange) { return build(false); });
+  if (taken.yields.size() != other.yields.size())
+    fail("the branches give ", taken.yields.size(), " and ", other.yields.size(), " outputs");
+  SmallVector<Type> types;
+  for (auto [x, y] : llvm::zip(taken.yields, other.yields))
+    types.push_back(commonType(x.getType(), y.getType(), "the branches' outputs"));
+  auto op = IfOp::create(b.builder, b.location, types, condition);
+  op.getThenRegion().takeBody(taken.region);
+  op.getElseRegion().takeBody(other.region);
+  b.refine(op);
+  return op.getResults();
+}
+
+SmallVector<Value> repeat(ImportBuilder &b, Value trips, Value condition, ArrayRef<Value> carried,
+                          function_ref<SmallVector<Value>(ValueRange)> body) {
+  if (dtypeOf(trips) != DType::I64 || dtypeOf(condition) != DType::Bool)
+    fail("the count must be an i64, and the condition a boolean");
+  SmallVector<Type> arguments = {tensorType(b.context(), DType::I64, {})};
+  llvm::append_range(arguments, ValueRange(carried).getTypes());
+  // A carried value keeps a static size only if the body gives it back. Each try makes more
+  // dynamic.
+  while (true) {
+    Draft draft(b, arguments, body);
+    if (draft.yields.size() < arguments.size() || dtypeOf(draft.yields[0]) != DType::Bool)
+      fail("the body must give a condition and each carried value");
+    const SmallVector<Type> tried = arguments;
+    for (size_t i = 1; i < arguments.size(); ++i)
+      arguments[i] =
+          commonType(arguments[i], draft.yields[i].getType(), "a carried value and its next one");
+    if (arguments != tried)
+      continue;
+    SmallVector<Type> types(llvm::drop_begin(arguments));
+    for (Value item : ArrayRef(draft.yields).drop_front(arguments.size())) {
+      if (size_t(rankOf(item)) == kMaxRank)
+        fail("a stacked output's rank would be above ", kMaxRank);
+      IntList shape = {ShapedType::kDynamic};
+      llvm::append_range(shape, cast<ShapedType>(item.getType()).getShape());
+      types.push_back(cast<ShapedType>(item.getType()).clone(shape));
+    }
+    auto op = LoopOp::create(b.builder, b.location, types, trips, condition, carried);
+    op.getBody().takeBody(draft.region);
+    b.refine(op);
+    return op.getResults();
+  }
+}
+
+} // namespace mlir::model

@@ -1,0 +1,124 @@
+// What the importer needs of an archive's programs. Texts and weights are borrowed.
+
+#ifndef MODEL_MLIR_LIB_IMPORT_TORCH_ARCHIVE_H
+#define MODEL_MLIR_LIB_IMPORT_TORCH_ARCHIVE_H
+
+#include "model-mlir/Dialect/GraphBuilder.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/JSON.h"
+
+#include <deque>
+#include <map>
+
+namespace mlir::model::torch {
+
+using Text = std::string_view;
+
+struct Size {
+  /// The size in the example that was traced, or kDynamic if it depends on data.
+  int64_t example = 0;
+  /// In SymPy's notation. It is empty for a static size.
+  Text expression;
+
+  bool operator==(const Size &) const = default;
+};
+
+struct TensorMeta {
+  int64_t scalarType = 0;
+  SmallVector<Size, 4> sizes, strides;
+  Size offset;
+
+  /// These fail on what the dialect cannot hold.
+  DType dtype() const;
+  Shape shape() const;
+  bool operator==(const TensorMeta &) const = default;
+};
+
+struct Graph;
+
+struct Argument {
+  enum Kind : uint8_t {
+    None,
+    Int,
+    Float,
+    Bool,
+    String,
+    List,
+    Subgraph,
+    /// A device, a layout and the like.
+    Other,
+    // The rest are values of the graph, which `text` names.
+    Tensor,
+    SymInt,
+    SymFloat,
+    SymBool,
+  };
+
+  bool isValue() const { return kind >= Tensor; }
+
+  Kind kind = None;
+  int64_t integer = 0;
+  /// Integers and booleans have this too.
+  double real = 0;
+  Text text = {};
+  std::vector<Argument> items = {};
+  std::shared_ptr<Graph> graph = {};
+};
+
+struct NodeDef {
+  Text name, target;
+  /// Those that have their defaults are left out.
+  std::vector<std::pair<Text, Argument>> inputs;
+  /// With the items of a list in its place.
+  std::vector<Argument> outputs;
+  /// The innermost module, and the innermost line outside PyTorch.
+  Text module, file;
+  unsigned line = 0;
+};
+
+struct Graph {
+  const TensorMeta &metaOf(Text name) const;
+
+  std::vector<Argument> inputs, outputs;
+  std::vector<NodeDef> nodes;
+  llvm::StringMap<TensorMeta> tensors;
+  /// The values that a node or an output reads.
+  llvm::StringSet<> used;
+};
+
+/// A parameter, a buffer or a constant tensor. Its strides and offset index the storage.
+struct Weight {
+  Text name;
+  TensorMeta meta;
+  Bytes storage;
+};
+
+struct ExportedProgram {
+  struct Output {
+    /// The weight or the input that it is written back to. Empty for a result.
+    Text target;
+    bool isInput = false;
+  };
+
+  std::string name;
+  Graph graph;
+  /// By the name of the graph's input.
+  std::map<Text, Weight> weights;
+  std::vector<Output> outputs;
+  std::map<Text, std::pair<int64_t, int64_t>> ranges;
+  /// The conditions on the inputs under which the graph was traced, in Python.
+  std::vector<Text> guards;
+};
+
+struct Archive {
+  explicit Archive(Bytes file);
+
+  std::deque<llvm::json::Value> documents;
+  /// In the order of their names.
+  std::vector<ExportedProgram> programs;
+};
+
+} // namespace mlir::model::torch
+
+#endif

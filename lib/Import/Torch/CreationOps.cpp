@@ -1,0 +1,85 @@
+// The operators that make new tensors, or overwrite whole ones.
+
+#include "Node.h"
+
+namespace mlir::model::torch {
+namespace {
+
+DimList wantedSizes(Node &n) {
+  n.ignore({"self", "stride"});
+  return n.has("size") ? n.sizes("size") : n.dims(n.self());
+}
+
+std::function<void(Node &)> filled(double value) {
+  return [value](Node &n) {
+    Value element = n.scalar(n.resultType(), value);
+    n.output(n.expand(element, wantedSizes(n)));
+  };
+}
+
+void full(Node &n) {
+  Value element = n.operand(n.has("value") ? "value" : "fill_value", n.resultType());
+  n.output(n.expand(element, wantedSizes(n)));
+}
+
+void arange(Node &n) {
+  const bool isReal = llvm::any_of(std::array{"start", "end", "step"}, [&](const char *name) {
+    return n.argument(name).kind == Argument::Float || n.argument(name).kind == Argument::SymFloat;
+  });
+  const DType type = isReal ? DType::F64 : DType::I64;
+  auto given = [&](Key key, double otherwise) {
+    return n.has(key) ? n.operand(key, type) : n.scalar(type, otherwise);
+  };
+  n.output(n.op("range", {given("start", 0), given("end", 0), given("step", 1)}));
+}
+
+void linspace(Node &n) {
+  const Dim steps = n.size("steps");
+  Value start = n.operand("start", DType::F64), span = n.sub(n.operand("end", DType::F64), start);
+  Value covered = n.mul(n.cast(n.indices(steps), DType::F64), span);
+  n.output(n.add(start, n.div(covered, n.cast(n.tensorOf(maxOf(steps - 1, 1)), DType::F64))));
+}
+
+void eye(Node &n) {
+  const Dim rows = n.size("n");
+  n.output(n.op("equal", {n.unsqueeze(n.indices(rows), {1}), n.indices(n.size("m", rows))}));
+}
+
+void oneHot(Node &n) {
+  Value x = n.self();
+  Dim classes = n.size("num_classes", -1);
+  if (classes.is(-1))
+    classes = n.elements(n.reduce("max", x, iota(0, rankOf(x)), false))[0] + 1;
+  n.output(n.op("equal", {n.unsqueeze(x, {rankOf(x)}), n.indices(classes)}));
+}
+
+std::function<void(Node &)> random(const char *distribution) {
+  return [distribution](Node &n) {
+    n.output(n.op("random", n.shapeOf(wantedSizes(n)), {{"distribution", distribution}}));
+  };
+}
+
+} // namespace
+
+void addCreationOps(Handlers &ops) {
+  addAten(ops, {"arange"}, arange);
+  addAten(ops, {"clone", "_to_copy"}, [](Node &n) { n.output(n.self()); });
+  addAten(ops, {"copy"}, [](Node &n) {
+    Value source = n.valueOf(n.argument("src"));
+    n.output(broadcastLike(n, source, n.self()));
+  });
+  addAten(ops,
+          {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided", "new_zeros",
+           "zero", "zeros", "zeros_like"},
+          filled(0));
+  addAten(ops, {"eye"}, eye);
+  addAten(ops, {"fill", "full", "full_like", "new_full"}, full);
+  addAten(ops, {"linspace"}, linspace);
+  addAten(ops, {"new_ones", "ones", "ones_like"}, filled(1));
+  addAten(ops, {"one_hot"}, oneHot);
+  addAten(ops, {"rand", "rand_like"}, random("uniform"));
+  addAten(ops, {"randn", "randn_like"}, random("normal"));
+  addAten(ops, {"scalar_tensor"}, [](Node &n) { n.output(n.operand(0, n.resultType())); });
+}
+
+} // namespace mlir::model::torch

@@ -1,0 +1,169 @@
+#include "GraphImporter.h"
+#include "Signature.h"
+
+namespace mlir::model::torch {
+
+const Handlers &allHandlers() {
+  static const Handlers handlers = [] {
+    Handlers ops;
+    for (auto *add : {addControlOps, addCreationOps, addElementwiseOps, addIndexOps, addLayoutOps,
+                      addNeuralOps, addRecurrentOps, addReduceOps, addViewOps, addWindowOps})
+      add(ops);
+    return ops;
+  }();
+  return handlers;
+}
+
+namespace {
+struct Form {
+  const std::function<void(Node &)> *handler = nullptr;
+  bool isInPlace = false, copies = false;
+};
+} // namespace
+
+static Form formOf(StringRef target) {
+  if (target.consume_front("torch.ops.") && target.count('.') == 2)
+    target = target.rsplit('.').first;
+  auto find = [](StringRef name) {
+    auto found = allHandlers().find(Text(name));
+    return found == allHandlers().end() ? nullptr : &found->second;
+  };
+  if (find(target))
+    return {find(target)};
+  if (target.consume_back("_copy"))
+    return {find(target), false, true};
+  return target.consume_back("_") ? Form{find(target), true} : Form();
+}
+
+void findUnsupported(const Graph &graph, std::map<Text, std::vector<const NodeDef *>> &found) {
+  for (const NodeDef &node : graph.nodes) {
+    if (!formOf(node.target).handler)
+      found[node.target].push_back(&node);
+    for (const auto &[name, input] : node.inputs)
+      if (input.graph)
+        findUnsupported(*input.graph, found);
+  }
+}
+
+static std::string nameOfNode(const NodeDef &node) {
+  return join({node.module, node.module.empty() ? "" : "/", node.name});
+}
+
+std::string describe(const NodeDef &node) {
+  return join({"node '", nameOfNode(node), "'",
+               node.file.empty() ? "" : join({" at ", node.file, ":", node.line})});
+}
+
+void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
+  const Location line = def.file.empty()
+                            ? builder.getUnknownLoc()
+                            : FileLineColLoc::get(builder.getStringAttr(def.file), def.line, 0);
+  Node &node = nodes.emplace_back(*this, scope, def,
+                                  NameLoc::get(builder.getStringAttr(nameOfNode(def)), line));
+  const Form form = formOf(def.target);
+  node.isInPlace = form.isInPlace;
+  node.copies = form.copies;
+  (*form.handler)(node);
+  node.finish();
+}
+
+SmallVector<Variable *> GraphImporter::import(const Graph &graph, ArrayRef<Variable *> inputs) {
+  if (inputs.size() != graph.inputs.size())
+    fail("a graph takes ", graph.inputs.size(), " inputs, but gets ", inputs.size());
+  Scope scope{graph};
+  for (auto [input, variable] : llvm::zip(graph.inputs, inputs))
+    scope.variables[input.text] = variable;
+  for (const NodeDef &node : graph.nodes) {
+    try {
+      importNode(node, scope);
+    } catch (const ImportError &error) {
+      fail(describe(node), " (", node.target, "): ", error.message);
+    }
+  }
+  const NodeDef end;
+  Node numbers(*this, scope, end, builder.getUnknownLoc());
+  return llvm::map_to_vector(graph.outputs, [&](const Argument &output) -> Variable * {
+    if (output.kind == Argument::None || output.kind == Argument::String)
+      return nullptr;
+    return output.isValue() ? &scope.lookUp(output.text)
+                            : &variables.emplace_back(numbers.valueOf(output));
+  });
+}
+
+Variable &GraphImporter::bind(const Weight &weight) {
+  Variable *&variable = bound[weights.idOf(weight)];
+  if (!variable)
+    variable = &variables.emplace_back([this, &weight] {
+      ImportBuilder b(builder, NameLoc::get(builder.getStringAttr(weight.name)), *analysis);
+      return weights.load(b, weight);
+    });
+  return *variable;
+}
+
+SmallVector<Weights::Id> GraphImporter::written() const {
+  SmallVector<Weights::Id> ids;
+  for (auto [id, variable] : bound)
+    if (variable->wasWritten())
+      ids.push_back(id);
+  return ids;
+}
+
+void GraphImporter::finish(ArrayRef<Variable *> inputs, ArrayRef<Variable *> outputs) {
+  std::map<Text, Variable *> targets[2];
+  for (auto [input, variable] : llvm::zip(program.graph.inputs, inputs)) {
+    auto weight = program.weights.find(input.text);
+    const bool isInput = weight == program.weights.end();
+    targets[isInput][isInput ? input.text : weight->second.name] = variable;
+  }
+  SmallVector<Value> results;
+  SmallVector<DictionaryAttr> names;
+  SmallVector<std::pair<Variable *, Value>> writes;
+  for (auto [spec, output, variable] : llvm::zip(program.outputs, program.graph.outputs, outputs)) {
+    if (variable && spec.target.empty()) {
+      const std::string name =
+          output.isValue() ? std::string(output.text) : join({"output", results.size()});
+      results.push_back(variable->read());
+      names.push_back(
+          builder.getDictionaryAttr(builder.getNamedAttr(kNameAttr, builder.getStringAttr(name))));
+    } else if (Variable *target = targets[spec.isInput][spec.target]; target && variable) {
+      writes.emplace_back(target, variable->read());
+    } else if (variable) {
+      fail("an output is written to '", spec.target, "', which the graph does not have");
+    }
+  }
+  for (auto [target, value] : writes)
+    target->write(value);
+  for (Weights::Id id : written()) {
+    ImportBuilder b(builder, NameLoc::get(builder.getStringAttr(id->name)), *analysis);
+    weights.store(b, id, bound[id]->read());
+  }
+  for (auto [name, variable] : targets[1])
+    if (variable && variable->wasWritten())
+      warnings.push_back(join({"the graph writes its input '", name,
+                               "', but the program leaves the caller's copy as it is"}));
+  func::ReturnOp::create(builder, builder.getUnknownLoc(), results);
+  function.setType(
+      builder.getFunctionType(function.getArgumentTypes(), ValueRange(results).getTypes()));
+  function.setAllResultAttrs(names);
+}
+
+void GraphImporter::run(StringRef name) {
+  const OpBuilder::InsertionGuard guard(builder);
+  function = declareFunction(builder, name, program);
+  analysis.emplace(function, ShapeAnalysis::Options{.learn = false});
+  for (Text unchecked : requireGuards(function, *analysis, program))
+    warnings.push_back(
+        join({"the graph holds only if ", unchecked, ", which the program cannot check"}));
+  SmallVector<Variable *> inputs;
+  unsigned next = 0;
+  for (const Argument &input : program.graph.inputs) {
+    auto weight = program.weights.find(input.text);
+    inputs.push_back(!input.isValue() ? nullptr
+                     : weight != program.weights.end()
+                         ? &bind(weight->second)
+                         : &variables.emplace_back(Value(function.getArgument(next++))));
+  }
+  finish(inputs, import(program.graph, inputs));
+}
+
+} // namespace mlir::model::torch

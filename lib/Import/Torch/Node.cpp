@@ -1,0 +1,209 @@
+#include "GraphImporter.h"
+
+namespace mlir::model::torch {
+
+Variable &Scope::lookUp(Text name) const {
+  Variable *found = variables.lookup(name);
+  if (!found)
+    fail("nothing defines '", name, "'");
+  return *found;
+}
+
+void addAten(Handlers &ops, std::initializer_list<Text> names,
+             const std::function<void(Node &)> &handler) {
+  for (Text name : names)
+    ops[join({"aten.", name})] = handler;
+}
+
+Value broadcastLike(Node &n, Value value, Value model) {
+  value = n.cast(n.squeeze(value, iota(0, rankOf(value) - rankOf(model))), dtypeOf(model));
+  return isStatic(sizesOf(model)) && sizesOf(value) == sizesOf(model)
+             ? value
+             : n.expand(value, n.dims(model));
+}
+
+Node::Node(GraphImporter &importer, Scope &scope, const NodeDef &def, Location location)
+    : ImportBuilder(importer.builder, location, *importer.analysis), importer(importer),
+      scope(scope), def(def), read(def.inputs.size()) {}
+
+const Argument &Node::argument(Key key) {
+  static const Argument none;
+  for (auto [index, input] : llvm::enumerate(def.inputs)) {
+    if (key.position < 0 ? input.first == key.name : int(index) == key.position) {
+      read.set(index);
+      return input.second;
+    }
+  }
+  return none;
+}
+
+static std::string nameOfKey(Key key) {
+  return key.position < 0 ? join({"'", key.name, "'"}) : join({key.position});
+}
+
+const Argument &Node::required(Key key) {
+  if (!has(key))
+    fail("argument ", nameOfKey(key), " is missing");
+  return argument(key);
+}
+
+void Node::ignore(std::initializer_list<Key> keys) {
+  for (Key key : keys)
+    argument(key);
+}
+
+Variable &Node::variable(Key key) {
+  if (!required(key).isValue())
+    fail("argument ", nameOfKey(key), " must be a tensor");
+  return scope.lookUp(argument(key).text);
+}
+
+const TensorMeta &Node::meta(Key key) { return scope.graph.metaOf(required(key).text); }
+
+SmallVector<Value> Node::tensors(Key key) {
+  return llvm::map_to_vector(required(key).items, [&](const Argument &item) {
+    return item.kind == Argument::None ? Value() : valueOf(item);
+  });
+}
+
+Value Node::valueOf(const Argument &given) {
+  switch (given.kind) {
+  case Argument::Int: return ints(given.integer, DType::I64, Shape());
+  case Argument::Float: return scalar(DType::F64, given.real);
+  case Argument::Bool: return scalar(DType::Bool, given.real);
+  default: break;
+  }
+  if (!given.isValue())
+    fail("an argument must be a tensor or a number");
+  return scope.lookUp(given.text).read();
+}
+
+Value Node::operand(Key key, DType type) {
+  const Argument &given = required(key);
+  if (given.kind == Argument::Int)
+    return ints(given.integer, type, Shape());
+  return given.kind == Argument::Float ? scalar(type, given.real) : cast(valueOf(given), type);
+}
+
+int64_t Node::integer(Key key, std::optional<int64_t> otherwise) {
+  const Dim value = otherwise && !has(key) ? *otherwise : sizeOf(required(key));
+  if (!value.isKnown())
+    fail("argument ", nameOfKey(key), " must be static");
+  return value.value();
+}
+
+double Node::real(Key key, std::optional<double> otherwise) {
+  if (otherwise && !has(key))
+    return *otherwise;
+  std::optional<double> value =
+      required(key).isValue() ? tryScalar(tensor(key)) : argument(key).real;
+  if (!value)
+    fail("argument ", nameOfKey(key), " must be static");
+  return *value;
+}
+
+IntList Node::integers(Key key) {
+  return llvm::map_to_vector(sizes(key), [&](Dim value) {
+    if (!value.isKnown())
+      fail("argument ", nameOfKey(key), " must be static");
+    return value.value();
+  });
+}
+
+Dim Node::sizeOf(const Argument &given) {
+  if (given.kind == Argument::Int || given.kind == Argument::Bool)
+    return given.integer;
+  const DimList list = elements(valueOf(given));
+  if (list.size() != 1)
+    fail("an argument must be one integer");
+  return list[0];
+}
+
+Dim Node::size(Key key, std::optional<Dim> otherwise) {
+  return otherwise && !has(key) ? *otherwise : sizeOf(required(key));
+}
+
+DimList Node::sizes(Key key) {
+  const Argument &given = argument(key);
+  if (given.kind != Argument::List)
+    return has(key) ? DimList{sizeOf(given)} : DimList();
+  return llvm::map_to_vector(given.items, [&](const Argument &item) { return sizeOf(item); });
+}
+
+DType Node::resultType(size_t index) const {
+  if (index >= numOutputs())
+    fail("the node has too few outputs");
+  switch (def.outputs[index].kind) {
+  case Argument::Tensor: return scope.graph.metaOf(def.outputs[index].text).dtype();
+  case Argument::Float:
+  case Argument::SymFloat: return DType::F64;
+  case Argument::Bool:
+  case Argument::SymBool: return DType::Bool;
+  default: return DType::I64;
+  }
+}
+
+bool Node::wants(size_t index) const {
+  return index < numOutputs() && scope.graph.used.contains(def.outputs[index].text);
+}
+
+/// Gives a value the type that the graph declares.
+Value Node::conform(Value value, size_t index) {
+  value = cast(value, resultType(index));
+  if (def.outputs[index].kind != Argument::Tensor)
+    return value;
+  const Shape declared = scope.graph.metaOf(def.outputs[index].text).shape();
+  const Type type = tensorType(context(), dtypeOf(value), declared);
+  if (!areCompatible(type, value.getType()))
+    fail("the result has the shape ", sizesOf(value).span(), ", but the graph declares ",
+         declared.span());
+  if (mostStatic(type, value.getType()) == value.getType())
+    return value;
+  auto refined = RefineOp::create(builder, location, mostStatic(type, value.getType()), value);
+  refine(refined);
+  return refined;
+}
+
+void Node::output(Value value) {
+  if (!value)
+    return results.push_back(nullptr);
+  value = conform(value, results.size());
+  if (isInPlace)
+    variable(0).write(value);
+  output(isInPlace ? variable(0) : importer.variables.emplace_back(value));
+}
+
+void Node::outputView(Variable::Take take, Variable::PutBack putBack) {
+  if (copies)
+    return output(take(self()));
+  if (!putBack)
+    putBack = [this, take](Value base, Value viewed) {
+      Value places = take(viewAs(indices(productOf(dims(base))), base));
+      return viewAs(op("scatter_elements",
+                       {reshape(base, -1), reshape(places, -1), reshape(viewed, -1)},
+                       {{"axis", 0}}),
+                    base);
+    };
+  // A view is first taken here, while the scope that declares its type is alive.
+  auto checked = [this, take, index = results.size(), isFirst = true](Value base) mutable {
+    return std::exchange(isFirst, false) ? conform(take(base), index) : take(base);
+  };
+  output(importer.variables.emplace_back(variable(0), checked, std::move(putBack)));
+  results.back()->read();
+}
+
+void Node::finish() {
+  // The graph declares each result's type, and a program has one device and one layout.
+  ignore({"dtype", "device", "layout", "pin_memory", "memory_format", "non_blocking"});
+  for (auto [index, input] : llvm::enumerate(def.inputs))
+    if (!read[index] && input.second.kind != Argument::None)
+      fail("argument '", input.first, "' is not supported");
+  for (auto [index, named] : llvm::enumerate(def.outputs)) {
+    Variable *result = index < results.size() ? results[index] : nullptr;
+    if (!result && wants(index))
+      fail("output ", index, " is not supported");
+    scope.variables[named.text] = result;
+  }
+}
+
+} // namespace mlir::model::torch

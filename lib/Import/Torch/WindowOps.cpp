@@ -1,0 +1,203 @@
+// Convolutions, pooling and resampling.
+
+#include "Node.h"
+
+namespace mlir::model::torch {
+namespace {
+
+/// One number stands for every spatial axis.
+IntList perAxis(Node &n, Key key, int64_t count, const IntList &otherwise) {
+  IntList values = n.integers(key);
+  values = values.empty() ? otherwise : values;
+  if (values.size() != 1 && int64_t(values.size()) != count)
+    fail("argument '", key.name, "' must fit ", count, " spatial axes");
+  return values.size() == 1 ? IntList(count, values[0]) : values;
+}
+
+Attrs window(Node &n, int64_t count, const IntList &strides, Attrs more) {
+  const Text mode = n.text("padding", "");
+  IntList pads = mode.empty() ? perAxis(n, "padding", count, {0}) : IntList(count, 0);
+  pads.append(IntList(pads));
+  more.append({{"strides", perAxis(n, "stride", count, strides)},
+               {"dilations", perAxis(n, "dilation", count, {1})},
+               {"pads", pads},
+               {"padding", mode == "same" ? "same_upper" : "explicit"}});
+  return more;
+}
+
+/// Builds on an input that may lack its batch axis.
+Value batched(Node &n, int64_t count, function_ref<Value(Value)> build) {
+  Value x = n.self();
+  return n.squeeze(build(n.toRank(x, count + 2)), iota(0, count + 2 - rankOf(x)));
+}
+
+void convolution(Node &n, bool isTransposed) {
+  n.ignore({"output_padding"});
+  n.self();
+  Value weight = n.tensor("weight"), bias = n.optional("bias");
+  const int64_t count = std::max<int64_t>(rankOf(weight) - 2, 1);
+  Attrs attrs = window(n, count, {1}, {{"groups", n.integer("groups", 1)}});
+  if (isTransposed)
+    attrs.emplace_back("output_padding", perAxis(n, "output_padding", count, {0}));
+  n.output(batched(n, count, [&](Value x) {
+    return n.op(isTransposed ? "conv_transpose" : "conv", {x, weight, bias}, attrs);
+  }));
+}
+
+void pool(Node &n, StringRef op, int64_t count) {
+  const IntList kernel = perAxis(n, "kernel_size", count, {});
+  const Attrs attrs = window(n, count, kernel,
+                             {{"kernel", kernel},
+                              {"ceil_mode", n.flag("ceil_mode")},
+                              {"count_pads", n.flag("count_include_pad", op == "avg_pool")}});
+  n.output(batched(n, count, [&](Value x) {
+    return n.op(op, isFloat(dtypeOf(x)) ? x : n.cast(x, DType::F32), attrs);
+  }));
+  if (n.wants(1))
+    n.output(batched(n, count, [&](Value x) {
+      // PyTorch counts within a channel.
+      return n.op("mod", {n.op("arg_max_pool", x, attrs),
+                          n.tensorOf(n.productOf(ArrayRef(n.dims(x)).drop_front(2)))});
+    }));
+}
+
+/// Windows of unequal sizes are reduced one by one.
+Value reduceInto(Node &n, StringRef kind, Value x, int64_t axis, int64_t count) {
+  constexpr int64_t kMostWindows = 4096;
+  if (count > kMostWindows)
+    fail("there are more than ", kMostWindows, " windows of unequal sizes");
+  const Dim size = n.dims(x)[axis];
+  SmallVector<Value> parts;
+  for (int64_t i = 0; i < count; ++i)
+    parts.push_back(n.reduce(
+        kind, n.part(x, axis, floorDiv(size * i, count), ceilDiv(size * (i + 1), count)), {axis}));
+  return n.concat(parts, axis);
+}
+
+void adaptivePool(Node &n, bool takesMax, int64_t count) {
+  const IntList targets = perAxis(n, "output_size", count, {});
+  const StringRef kind = takesMax ? "max" : "mean";
+  n.output(batched(n, count, [&](Value x) {
+    if (llvm::all_of(targets, [](int64_t size) { return size == 1; }))
+      return n.reduce(kind, x, iota(2, count + 2));
+    IntList kernel;
+    for (auto [size, target] : llvm::zip(llvm::drop_begin(sizesOf(x), 2), targets))
+      kernel.push_back(size > 0 && target > 0 && size % target == 0 ? size / target : 0);
+    if (!llvm::is_contained(kernel, 0))
+      return n.op(takesMax ? "max_pool" : "avg_pool", x,
+                  {{"kernel", kernel},
+                   {"strides", kernel},
+                   {"dilations", IntList(count, 1)},
+                   {"pads", IntList(2 * count, 0)}});
+    for (int64_t i = 0; i < count; ++i)
+      x = reduceInto(n, kind, x, i + 2, targets[i]);
+    return x;
+  }));
+}
+
+struct Resampling {
+  Resampling(Node &n, int64_t count) : sizes(n.sizes("output_size")) {
+    for (const Argument &item : n.argument("scale_factors").items)
+      scales.push_back(item.real);
+    for (const char *name : {"scales", "scales_d", "scales_h", "scales_w"})
+      if (n.has(name))
+        scales.push_back(n.real(name));
+    if (rankOf(n.self()) != count + 2 || (sizes.empty() && scales.empty()) ||
+        (!sizes.empty() && int64_t(sizes.size()) != count) ||
+        (!scales.empty() && int64_t(scales.size()) != count))
+      fail("the sizes or the scales must fit ", count, " spatial axes");
+    for (int64_t i = int64_t(sizes.size()); i < count; ++i)
+      sizes.push_back(scaledSize(n, n.dims(n.self())[i + 2], scales[i]));
+  }
+
+  static Dim scaledSize(Node &n, Dim size, double scale) {
+    if (const double parts = scale * 64; parts == std::floor(parts) && std::abs(scale) <= 1024)
+      return floorDiv(size * int64_t(parts), 64);
+    return n.elements(n.mul(n.cast(n.tensorOf(size), DType::F64), scale))[0];
+  }
+
+  /// Whether the scales say nothing that the sizes do not.
+  bool areWhole() const {
+    return llvm::all_of(scales, [](double scale) { return scale == std::floor(scale); });
+  }
+
+  DimList sizes;
+  SmallVector<double> scales;
+};
+
+void nearest(Node &n, int64_t count, bool isExact) {
+  const Resampling to(n, count);
+  Value x = n.self();
+  const DimList from = n.dims(x);
+  const bool repeats =
+      to.areWhole() && llvm::all_of(iota(0, count), [&](int64_t i) {
+        return !to.scales.empty() || apply(ExprOp::Mod, to.sizes[i], from[i + 2]).is(0);
+      });
+  if (repeats && isFloat(dtypeOf(x)))
+    return n.output(
+        n.op("resize", {x, n.shapeOf(to.sizes)},
+             {{"axes", iota(2, count + 2)}, {"coordinates", "asymmetric"}, {"rounding", "floor"}}));
+  // Which neighbour is nearest depends on PyTorch's rounding in f32, so that is spelled out.
+  for (int64_t i = 0; i < count; ++i) {
+    auto real = [&](Value value) { return n.cast(value, DType::F32); };
+    Value size = n.tensorOf(from[i + 2]), places = real(n.indices(to.sizes[i]));
+    Value step = to.scales.empty() ? n.div(real(size), real(n.tensorOf(to.sizes[i])))
+                                   : n.scalar(DType::F32, 1 / to.scales[i]);
+    places = n.cast(n.mul(isExact ? n.add(places, 0.5) : places, step), DType::I64);
+    x = n.gather(x, n.op("min", {places, n.add(size, -1)}), i + 2);
+  }
+  n.output(x);
+}
+
+void interpolate(Node &n, StringRef mode, int64_t count, bool antialias) {
+  const Resampling to(n, count);
+  const bool corners = n.flag("align_corners"), byScales = !corners && !to.areWhole();
+  n.output(n.op("resize",
+                {n.self(), byScales ? Value() : n.shapeOf(to.sizes),
+                 byScales ? n.constant(DType::F32, {count}, to.scales) : Value()},
+                {{"axes", iota(2, count + 2)},
+                 {"mode", mode},
+                 {"coordinates", corners ? "align_corners" : "half_pixel"},
+                 {"cubic_a", antialias ? -0.5 : -0.75},
+                 {"exclude_outside", antialias},
+                 {"antialias", antialias}}));
+}
+
+void gridSample(Node &n) {
+  auto pick = [&](Key key, std::array<const char *, 3> names) {
+    return names[n.axisIn(n.integer(key), 3)];
+  };
+  n.output(n.op("grid_sample", {n.self(), n.tensor("grid")},
+                {{"mode", pick("interpolation_mode", {"linear", "nearest", "cubic"})},
+                 {"border", pick("padding_mode", {"zeros", "border", "reflection"})},
+                 {"align_corners", n.flag("align_corners")}}));
+}
+
+} // namespace
+
+void addWindowOps(Handlers &ops) {
+  for (int64_t count = 1; count <= 3; ++count) {
+    auto name = [&](Text stem, Text end = "") { return join({stem, count, "d", end}); };
+    addAten(ops, {name("adaptive_avg_pool"), name("_adaptive_avg_pool")},
+            [=](Node &n) { adaptivePool(n, false, count); });
+    addAten(ops, {name("adaptive_max_pool")}, [=](Node &n) { adaptivePool(n, true, count); });
+    addAten(ops, {name("avg_pool")}, [=](Node &n) { pool(n, "avg_pool", count); });
+    addAten(ops, {name("conv")}, [](Node &n) { convolution(n, false); });
+    addAten(ops, {name("conv_transpose")}, [](Node &n) { convolution(n, true); });
+    addAten(ops, {name("max_pool"), name("max_pool", "_with_indices")},
+            [=](Node &n) { pool(n, "max_pool", count); });
+    addAten(ops, {name("upsample_nearest")}, [=](Node &n) { nearest(n, count, false); });
+    addAten(ops, {name("_upsample_nearest_exact")}, [=](Node &n) { nearest(n, count, true); });
+    addAten(
+        ops,
+        {name(std::array{"upsample_linear", "upsample_bilinear", "upsample_trilinear"}[count - 1])},
+        [=](Node &n) { interpolate(n, "linear", count, false); });
+  }
+  addAten(ops, {"convolution"}, [](Node &n) { convolution(n, n.flag("transposed")); });
+  addAten(ops, {"grid_sampler", "grid_sampler_2d", "grid_sampler_3d"}, gridSample);
+  addAten(ops, {"upsample_bicubic2d"}, [](Node &n) { interpolate(n, "cubic", 2, false); });
+  addAten(ops, {"_upsample_bicubic2d_aa"}, [](Node &n) { interpolate(n, "cubic", 2, true); });
+  addAten(ops, {"_upsample_bilinear2d_aa"}, [](Node &n) { interpolate(n, "linear", 2, true); });
+}
+
+} // namespace mlir::model::torch
