@@ -72,6 +72,7 @@ constexpr SupportRow kRows[] = {
     {"rms_norm", floats, kPlain},
     {"rnn", packsWeight, kPlain | kAnchor},
     {"rotary_embedding", floats, kPlain},
+    {"separable_conv", packsWeight, kPlain | kAnchor},
     {"sigmoid", floats, kPlain},
     {"silu", floats, kPlain},
     {"slice", floatsOrBytes, kPlain},

@@ -1,6 +1,7 @@
 #include "model-mlir/Pipelines/Pipelines.h"
 #include "model-mlir/Dialect/Backends.h"
 #include "model-mlir/PTE/Passes.h"
+#include "model-mlir/Transforms/FuseSeparable.h"
 #include "model-mlir/Transforms/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -62,8 +63,10 @@ Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options
   passes.addPass(createFoldShapes());
   passes.addPass(createFuseActivations({nativeIsNext()}));
   MODEL_TRY(addQuantizePasses(passes, options.quantize, forPte));
-  if (nativeIsNext())
+  if (nativeIsNext()) {
+    passes.addPass(createFuseSeparable());
     passes.addPass(createNarrowWeights());
+  }
   for (const std::string &backend : backends)
     if (!forPte || (backend != "native" && backend != "xnnpack"))
       MODEL_TRY(addPartitioner(passes, backend, options));
@@ -107,6 +110,7 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
 
 void registerPassesAndPipelines() {
   registerModelPasses();
+  registerPass(createFuseSeparable);
   registerPtePasses();
   registerQuantizationPasses();
   registerVulkanPasses();

@@ -4,4 +4,4 @@ model_mlir_compiler_library(Quantization
   LINK ModelMLIR::Runtime ModelMLIR::Target ModelMLIR::Transforms)
 # This loops over every element of the weights, and must round alike on every machine.
 set_source_files_properties(RoundWeights.cpp PROPERTIES
-  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-ffp-contract=off;$<$<CONFIG:Release>:-O3>")
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;$<$<CONFIG:Release>:-O3>")

@@ -10,9 +10,7 @@ namespace mlir::model {
 namespace {
 
 constexpr int64_t kDefaultGroupSize = 32;
-/// Language models have a few activations that are thousands of times the rest. Rounding an input
-/// in groups of this many features keeps such a value from erasing its whole row.
-constexpr int64_t kInputGroup = 64;
+constexpr int64_t kInputGroup = 32;
 
 unsigned weightIndex(Operation *layer) { return isa<GatherOp>(layer) ? 0 : 1; }
 ConstantOp weightOf(Operation *layer) {
@@ -60,21 +58,46 @@ llvm::Regex toRegex(StringRef pattern) {
       "(^|[/.])" + llvm::join(llvm::map_to_vector(pieces, llvm::Regex::escape), ".*") + "($|[/.])");
 }
 
+/// What computed a linear's input, before any selection of its tokens.
+Operation *inputSource(Operation *layer) {
+  Operation *source = isa<LinearOp>(layer) ? layer->getOperand(0).getDefiningOp() : nullptr;
+  while (source && (isa<CastOp, SliceOp>(source) || hasFlag(source, OpFlags::View)))
+    source = source->getOperand(0).getDefiningOp();
+  return source;
+}
+
+/// In a language model, RMS norms and gates give a few values that are hundreds of times the rest.
+/// Rounding in groups, which is a fifth slower, keeps such a value from erasing its whole row.
+int64_t inputGroupOf(Operation *layer, const WeightFormat &format, int64_t features) {
+  constexpr int64_t kLongestRow = 1 << 14;
+  if (format.groupSize)
+    return format.groupSize;
+  return isa_and_nonnull<GatedOp, MulOp, RmsNormOp>(inputSource(layer)) || features > kLongestRow
+             ? kInputGroup
+             : 0;
+}
+
 /// Without data, a norm's scales are the best guess at the sizes of the features that follow it.
 std::vector<float> importanceOf(Operation *layer) {
-  Operation *norm = isa<LinearOp>(layer) ? layer->getOperand(0).getDefiningOp() : nullptr;
-  while (norm && (isa<SliceOp>(norm) || hasFlag(norm, OpFlags::View)))
-    norm = norm->getOperand(0).getDefiningOp();
+  Operation *norm = inputSource(layer);
   std::optional<ConstantData> scales = isa_and_nonnull<RmsNormOp, LayerNormOp>(norm)
                                            ? ConstantData::of(OpInfo(norm).operands[1])
                                            : std::nullopt;
   if (!scales || scales->shape[0] != sizesOf(weightOf(layer))[!isTransposed(layer)])
     return {};
   const Tensor tensor = scales->aligned();
-  std::vector<float> squares;
+  std::vector<float> sizes(tensor.size());
   for (int64_t i = 0; i < tensor.size(); ++i)
-    squares.push_back(std::pow(loadElement<float>(tensor, i), 2.0F));
-  return squares;
+    sizes[i] = std::max(std::abs(loadElement<float>(tensor, i)), 0x1p-20F);
+  return sizes;
+}
+
+/// An embedding that also gives the logits costs a language model a third of int4's whole error.
+/// Where it is at most a quarter of the weights, 8 bits for it leave the mean under 5.4.
+bool keepsEightBits(ArrayRef<Operation *> layers, int64_t allElements) {
+  return llvm::any_of(layers, llvm::IsaPred<GatherOp>) &&
+         llvm::any_of(layers, llvm::IsaPred<LinearOp>) &&
+         4 * product(sizesOf(weightOf(layers.front()))) <= allElements;
 }
 
 struct RoundedWeight {
@@ -163,9 +186,8 @@ void useWeight(Operation *layer, const RoundedWeight &rounded) {
   if (isa<LinearOp>(layer)) {
     changes.emplace_back("weight_layout", "out_in");
     if (!operands[0].getDefiningOp<DequantizeOp>())
-      operands[0] = b.op(
-          "fake_quantize", operands[0],
-          {{"input_group", rounded.format.groupSize ? rounded.format.groupSize : kInputGroup}});
+      operands[0] = b.op("fake_quantize", operands[0],
+                         {{"input_group", inputGroupOf(layer, rounded.format, rounded.features)}});
   }
   Value result = b.rebuild(layer, operands, changes)->getResult(0);
   // A table of 16 bits gave its rows in 16 bits, mostly only to have them widened.
@@ -231,10 +253,14 @@ struct Quantize : PassWrapper<Quantize, OperationPass<ModuleOp>> {
     const WeightFormat format =
         mode == "int4" ? WeightFormat{4, groupSize ? groupSize : kDefaultGroupSize, positiveScales}
                        : WeightFormat{8, 0};
+    int64_t elements = 0;
+    for (const auto &[key, users] : byWeight)
+      elements += product(sizesOf(weightOf(users.front())));
     // The weights come first, so that a NaN in one is reported as that.
     std::vector<RoundedWeight> weights;
     for (const auto &[key, users] : byWeight) {
-      FailureOr<RoundedWeight> rounded = roundWeight(users, format);
+      FailureOr<RoundedWeight> rounded =
+          roundWeight(users, keepsEightBits(users, elements) ? WeightFormat{8, 0} : format);
       if (failed(rounded))
         return failure();
       weights.push_back(*rounded);

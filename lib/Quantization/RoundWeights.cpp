@@ -42,7 +42,9 @@ static BFloat16 searchScale(std::span<const float> group, const float *importanc
   // Errors are taken relative to the extreme, so that their squares stay in range.
   const float unit = 1 / std::max(std::abs(extreme), kLeastScale);
   for (size_t k = 0; k < group.size(); ++k) {
-    const float value = group[k], factor = importance ? importance[k] : 1;
+    // A model suffers more from errors in its larger weights than their squares say.
+    const float value = group[k], size = value * unit,
+                factor = (importance ? importance[k] : 1) * std::sqrt(0.2F + size * size);
     for (size_t i = 0; i < kCount; ++i) {
       const float miss = (value - roundWithin(value * inverses[i], -8, 7) * scales[i]) * unit;
       errors[i] += factor * miss * miss;

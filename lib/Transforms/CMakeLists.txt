@@ -1,6 +1,7 @@
 model_mlir_compiler_library(Transforms
   ChannelsLast.cpp ConvTransposeToConv.cpp
   FoldBatchNorm.cpp FoldConstants.cpp FoldShapes.cpp FuseActivations.cpp
+  FuseSeparable.cpp
   FuseTransformers.cpp LegalizeTypes.cpp NarrowWeights.cpp ShareWeights.cpp SpecializeDims.cpp
   SplitSharedBias.cpp UpdateInPlace.cpp Utilities.cpp
   Fusion/Activations.cpp Fusion/Attention.cpp Fusion/AttentionKeys.cpp Fusion/Fusion.cpp Fusion/Norms.cpp Fusion/Rotary.cpp

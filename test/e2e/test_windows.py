@@ -54,6 +54,30 @@ def test_conv_transpose(size, weight, attributes, tmp_path):
     check(g.model(g.ConvTranspose(x, g.weight(*weight), bias, **attributes)), tmp_path, g.feed(B=2))
 
 
+@pytest.mark.parametrize(
+    "window, expands, projects",
+    [
+        ({"kernel_shape": [3, 3], "pads": [1] * 4}, True, True),
+        ({"kernel_shape": [5, 5], "pads": [1, 2, 2, 1], "strides": [2, 2]}, True, False),
+        ({"kernel_shape": [7, 7], "auto_pad": "SAME_UPPER"}, False, True),
+        ({"kernel_shape": [3, 2], "pads": [5, 0, 6, 3], "dilations": [2, 3]}, True, True),
+        ({"kernel_shape": [2, 3], "strides": [3, 1]}, True, False),
+    ],
+)
+def test_separable_conv(window, expands, projects, tmp_path):
+    g = Graph()
+    y = x = g.input("x", ["B", 11 if expands else 70, 45, 47])
+    if expands:
+        y = g.HardSwish(g.Conv(y, g.weight(70, 11, 1, 1), g.weight(70)))
+    y = g.Conv(y, g.floats(70, 1, *window["kernel_shape"]), g.weight(70), group=70, **window)
+    y = g.Clip(y, -0.5, 1.0)
+    if projects:
+        y = g.Conv(y, g.weight(11, 70, 1, 1), g.weight(11))
+        y = g.Tanh(g.Add(y, x) if window.get("pads") == [1] * 4 else y)
+    program = check(g.model(y), tmp_path, g.feed(B=1), g.feed(B=3), backends=["native"])["native"]
+    assert (program.count("separable_conv"), program.count("conv")) == (1, 0)
+
+
 def test_nan_reaches_the_outputs(tmp_path):
     g = Graph()
     y = g.MatMul(g.Conv(g.input("x", [1, 3, 4, 20]), g.weight(5, 3, 1, 1)), g.weight(20, 9))

@@ -64,6 +64,48 @@ TEST_P(Simd, Gemm) {
   }
 }
 
+TEST_P(Simd, Depthwise) {
+  constexpr int64_t kRows = 2;
+  for (int round = 0; round < 300; ++round) {
+    auto pick = [&](int64_t least, int64_t most) {
+      return std::uniform_int_distribution(least, most)(generator);
+    };
+    const int64_t channels = pick(1, 70), taps = pick(1, 7), stride = pick(1, 2),
+                  dilation = round % 4 ? 1 : 2, width = pick(13, 30),
+                  before = pick(0, taps / 2 + 1),
+                  pixels =
+                      (before + width + pick(0, taps / 2) - (taps - 1) * dilation - 1) / stride + 1;
+    const std::vector<float> input = random(kRows * width * channels),
+                             weight = random(kRows * taps * channels), bias = random(channels),
+                             residual = random(pixels * channels);
+    const float *rows[] = {input.data(), &input[width * channels]},
+                *weights[] = {weight.data(), &weight[taps * channels]};
+    std::vector<float> y(pixels * channels + 1, 7);
+    simd::depthwise({rows,
+                     weights,
+                     kRows,
+                     channels,
+                     width,
+                     pixels,
+                     taps,
+                     stride,
+                     dilation,
+                     before,
+                     y.data(),
+                     {bias.data(), residual.data(), Activation::None, -1, 2}});
+    for (int64_t i = 0; i < pixels * channels; ++i) {
+      const int64_t c = i % channels;
+      double sum = bias[c] + residual[i];
+      for (int64_t row = 0; row < kRows; ++row)
+        for (int64_t tap = 0; tap < taps; ++tap)
+          if (int64_t x = i / channels * stride + tap * dilation - before; x >= 0 && x < width)
+            sum += double(rows[row][x * channels + c]) * weights[row][tap * channels + c];
+      ASSERT_NEAR(y[i], std::clamp(sum, -1.0, 2.0), 1e-5) << "round " << round;
+    }
+    ASSERT_EQ(y.back(), 7);
+  }
+}
+
 TEST_P(Simd, Activations) {
   const std::pair<Activation, double (*)(double)> formulas[] = {
       {Activation::Gelu, [](double x) { return x / 2 * std::erfc(-x / std::sqrt(2)); }},

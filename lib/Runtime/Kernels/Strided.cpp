@@ -16,28 +16,42 @@ Shape broadcastStrides(const Shape &from, const Shape &to) {
   return strides;
 }
 
+constexpr int64_t kTile = 16;
+
+/// Its sizes are values of its own, which no store of bytes could change.
+template <typename Word>
+static void copyBand(const Word *from, int64_t columnStride, Word *to, int64_t rowStride,
+                     int64_t rows, int64_t columns) {
+  if (rows > kTile) {
+    for (int64_t column = 0; column < columns; ++column)
+      for (int64_t row = 0; row < rows; ++row)
+        to[row * rowStride + column] = from[row + column * columnStride];
+    return;
+  }
+  for (int64_t left = 0; left < columns; left += kTile)
+    for (int64_t row = 0; row < rows; ++row)
+      for (int64_t column = left, right = std::min(columns, left + kTile); column < right; ++column)
+        to[row * rowStride + column] = from[row + column * columnStride];
+}
+
 /// Copies in square tiles between two axes: the source's dense one and the target's last.
 template <typename Word>
 static void transposeTiled(ThreadPool &pool, const Word *source, const Shape &strides,
                            const Tensor &target, size_t denseAxis) {
-  constexpr int64_t kTile = 16;
   Shape targetStrides = stridesOf(target.shape), outer = target.shape;
   const int64_t rows = outer[denseAxis], columns = outer.back(),
                 rowStride = targetStrides[denseAxis], columnStride = strides.back();
   outer[denseAxis] = outer.back() = 1;
-  const int64_t bands = divideUp(rows, kTile);
+  // A few columns, as an image's colours are, go down long bands one at a time.
+  const int64_t band = columns <= 4 ? 32 * kTile : kTile, bands = divideUp(rows, band);
   StridedWalk<2> walk(outer, {strides, targetStrides});
-  pool.forRanges(product(outer) * bands, kTile * columns, [&](int64_t first, int64_t last) {
+  pool.forRanges(product(outer) * bands, band * columns, [&](int64_t first, int64_t last) {
     for (int64_t task = first; task < last; ++task) {
       walk.over(task / bands, task / bands + 1, [&](int64_t, const auto &offsets, int64_t) {
         const Word *from = source + offsets[0];
         Word *to = target.as<Word>() + offsets[1];
-        const int64_t top = task % bands * kTile, bottom = std::min(rows, top + kTile);
-        for (int64_t left = 0; left < columns; left += kTile)
-          for (int64_t row = top; row < bottom; ++row)
-            for (int64_t column = left, right = std::min(columns, left + kTile); column < right;
-                 ++column)
-              to[row * rowStride + column] = from[row + column * columnStride];
+        const int64_t top = task % bands * band, height = std::min(rows - top, band);
+        copyBand(from + top, columnStride, to + top * rowStride, rowStride, height, columns);
       });
     }
   });

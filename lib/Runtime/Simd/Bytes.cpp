@@ -15,9 +15,13 @@ static HWY_INLINE void forSums(const float *values, int64_t rows, int64_t stride
                                const Destination &to, const Store &store) {
   const float *biases = to.bias;
   auto run = [&](const auto &addResidual) HWY_ATTR {
+    if (rows == 1 && !biases)
+      return forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+        store(addResidual(lanes.load(values + i), 0, i, lanes), 0, i, lanes);
+      });
     forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
       const Vec bias = biases ? lanes.load(biases + i) : splat(0);
-      HWY_UNROLL(1)
+      HWY_UNROLL(2)
       for (int64_t row = 0; row < rows; ++row)
         store(addResidual(hn::Add(lanes.load(values + row * stride + i), bias), row, i, lanes), row,
               i, lanes);

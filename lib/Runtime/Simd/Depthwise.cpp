@@ -49,7 +49,64 @@ static void runPixels(const DepthwiseRow &row, int64_t x, int64_t firstTap, int6
              [&](int64_t c, auto lanes) HWY_ATTR { run.template operator()<1>(done + c, lanes); });
 }
 
-void depthwise(const DepthwiseRow &row) {
+/// With a window's weights, so many sums fill the registers of AVX2.
+constexpr int kRun = 7;
+
+/// Computes a run of pixels for a window of known width, loading each input once. Up to half a
+/// window at either end may be padding.
+template <int Width, int Stride> static void runKnown(const DepthwiseRow &row, int64_t x) {
+  constexpr int kInputs = (kRun - 1) * Stride + Width, kEdge = Width / 2;
+  const int64_t channels = row.channels, start = x * Stride - row.padBefore, before = -start,
+                after = row.inputWidth - start;
+  const Vec min = splat(StoreClamp(row.epilogue).min), max = splat(StoreClamp(row.epilogue).max);
+  const float *bias = row.epilogue.bias,
+              *residual = row.epilogue.residual ? row.epilogue.residual + x * channels : nullptr;
+  float *output = row.output + x * channels;
+  forVectors(channels, [&](int64_t c, auto lanes) HWY_ATTR {
+    Vec sums[kRun];
+    for (Vec &sum : sums)
+      sum = bias ? lanes.load(bias + c) : splat(0);
+    HWY_UNROLL(1)
+    for (int64_t r = 0; r < row.numRows; ++r) {
+      Vec weights[Width];
+      for (int tap = 0; tap < Width; ++tap)
+        weights[tap] = lanes.load(row.weights[r] + tap * channels + c);
+      const float *input = row.rows[r] + c;
+      HWY_UNROLL(32)
+      for (int i = 0; i < kInputs; ++i) {
+        if ((i < kEdge && i < before) || (i >= kInputs - kEdge && i >= after))
+          continue;
+        const Vec value = lanes.load(input + (start + i) * channels);
+        HWY_UNROLL(8)
+        for (int p = 0; p < kRun; ++p)
+          if (const int tap = i - p * Stride; tap >= 0 && tap < Width)
+            sums[p] = hn::MulAdd(value, weights[tap], sums[p]);
+      }
+    }
+    if (residual)
+      for (int p = 0; p < kRun; ++p)
+        sums[p] = hn::Add(sums[p], lanes.load(residual + p * channels + c));
+    for (int p = 0; p < kRun; ++p)
+      lanes.store(clamp(sums[p], min, max), output + p * channels + c);
+  });
+}
+
+using RunKernel = void (*)(const DepthwiseRow &, int64_t);
+
+/// Null unless the whole row can be computed in such runs.
+static RunKernel knownKernel(const DepthwiseRow &row) {
+  static constexpr RunKernel kKernels[][2] = {{runKnown<3, 1>, runKnown<3, 2>},
+                                              {runKnown<5, 1>, runKnown<5, 2>},
+                                              {runKnown<7, 1>, nullptr}};
+  const int64_t width = row.kernelWidth, padAfter = (row.outputWidth - 1) * row.stride + width -
+                                                    row.padBefore - row.inputWidth;
+  return (width == 3 || width == 5 || width == 7) && row.stride <= 2 && row.dilation == 1 &&
+                 row.outputWidth >= kRun && std::max(row.padBefore, padAfter) <= width / 2
+             ? kKernels[width / 2 - 1][row.stride - 1]
+             : nullptr;
+}
+
+static void runAny(const DepthwiseRow &row) {
   const int64_t reach = (row.kernelWidth - 1) * row.dilation;
   for (int64_t x = 0; x < row.outputWidth;) {
     const int64_t start = x * row.stride - row.padBefore;
@@ -69,6 +126,15 @@ void depthwise(const DepthwiseRow &row) {
                             divideUp(std::max<int64_t>(row.inputWidth - start, 0), row.dilation)));
     }
   }
+}
+
+void depthwise(const DepthwiseRow &row) {
+  // The last run overlaps the one before it.
+  if (const RunKernel kernel = knownKernel(row))
+    for (int64_t x = 0; x < row.outputWidth; x += kRun)
+      kernel(row, std::min(x, row.outputWidth - kRun));
+  else
+    runAny(row);
   if (row.epilogue.activation != Activation::None)
     activateRows(row.output, row.output, 1, 0, row.outputWidth * row.channels, row.epilogue);
 }

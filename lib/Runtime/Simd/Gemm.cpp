@@ -33,15 +33,40 @@ static void packPanel(const Matrix &matrix, int64_t depth, int64_t first, int64_
   const Word *from = static_cast<const Word *>(matrix.data) + first * matrix.columnStride;
   if (count < kPanel)
     std::fill_n(panel, depth * kPanel, Word(0));
-  if (matrix.columnStride == 1 && count == kPanel && matrix.type != DType::BF16) {
+  if (matrix.columnStride == 1 && count % kLanes == 0 && matrix.type != DType::BF16) {
     for (int64_t k = 0; k < depth; ++k)
-      std::copy_n(from + k * matrix.rowStride, kPanel, panel + k * kPanel);
+      for (int64_t column = 0; column < count; column += kLanes)
+        hwy::CopyBytes<kLanes * sizeof(Word)>(from + k * matrix.rowStride + column,
+                                              panel + k * kPanel + column);
     return;
+  }
+  // Squares of four are turned in registers.
+  int64_t turned = 0;
+  if constexpr (sizeof(Word) == 4) {
+    const hn::FixedTag<Word, 4> four;
+    const int64_t stride = matrix.columnStride;
+    for (; matrix.rowStride == 1 && depth % 4 == 0 && turned + 16 <= count; turned += 16) {
+      for (int64_t k = 0; k < depth; k += 4) {
+        for (int64_t column = turned; column < turned + 16; column += 4) {
+          auto at = [&](int i)
+                        HWY_ATTR { return hn::LoadU(four, from + (column + i) * stride + k); };
+          const auto a = hn::InterleaveLower(four, at(0), at(2)),
+                     b = hn::InterleaveLower(four, at(1), at(3)),
+                     c = hn::InterleaveUpper(four, at(0), at(2)),
+                     d = hn::InterleaveUpper(four, at(1), at(3));
+          Word *to = panel + k * kPanel + column;
+          hn::StoreU(hn::InterleaveLower(four, a, b), four, to);
+          hn::StoreU(hn::InterleaveUpper(four, a, b), four, to + kPanel);
+          hn::StoreU(hn::InterleaveLower(four, c, d), four, to + 2 * kPanel);
+          hn::StoreU(hn::InterleaveUpper(four, c, d), four, to + 3 * kPanel);
+        }
+      }
+    }
   }
   // In blocks of rows, so that both sides stay in the first cache.
   constexpr int64_t kBlock = 64;
   for (int64_t begin = 0; begin < depth; begin += kBlock) {
-    for (int64_t column = 0; column < count; ++column) {
+    for (int64_t column = turned; column < count; ++column) {
       const Word *source = from + column * matrix.columnStride;
       Word *target = panel + slotOf(matrix.type, column);
       for (int64_t k = begin, end = std::min(depth, begin + kBlock); k < end; ++k)
@@ -60,8 +85,8 @@ void pack(const Matrix &matrix, int64_t depth, int64_t first, int64_t count, voi
   }
 }
 
-static HWY_INLINE void loadRow(const float *row, Vec (&b)[kVectors]) {
-  for (int v = 0; v < kVectors; ++v)
+template <int Vectors> static HWY_INLINE void loadRow(const float *row, Vec (&b)[Vectors]) {
+  for (int v = 0; v < Vectors; ++v)
     b[v] = hn::LoadU(kTag, row + v * kLanes);
 }
 
@@ -90,8 +115,8 @@ struct Tile {
   int64_t prefetchStep;
 };
 
-template <int Rows, typename Lanes>
-static HWY_INLINE void store(const Tile &tile, Vec (&sums)[Rows][kVectors], int v, Lanes lanes) {
+template <int Rows, int Vectors, typename Lanes>
+static HWY_INLINE void store(const Tile &tile, Vec (&sums)[Rows][Vectors], int v, Lanes lanes) {
   const Gemm &p = tile.problem;
   const int64_t column = tile.column + v * kLanes, stride = p.cStride,
                 offset = tile.row * stride + column;
@@ -110,26 +135,26 @@ static HWY_INLINE void store(const Tile &tile, Vec (&sums)[Rows][kVectors], int 
 
 /// Adds `depth` terms, from element `offset` of each row on, to `totals`, or with `first` starts
 /// them.
-template <typename Weight, int Rows>
+template <typename Weight, int Rows, int Vectors>
 static HWY_NOINLINE void
 accumulate(const float *const (&rows)[Rows], int64_t offset, const Weight *panel, int64_t depth,
-           const char *prefetch, int64_t prefetchStep, Vec (&totals)[Rows][kVectors], bool first) {
+           const char *prefetch, int64_t prefetchStep, Vec (&totals)[Rows][Vectors], bool first) {
   // Few rows give too few independent sums to hide latency, so the depth is split between more.
-  constexpr int kSplit = Rows == 1 ? 8 / kVectors : Rows == 2 ? 4 / kVectors : 1;
+  constexpr int kSplit = std::clamp(8 / (Rows * Vectors), 1, 4);
   constexpr int kUnroll = 4;
-  Vec sums[kSplit][Rows][kVectors];
+  Vec sums[kSplit][Rows][Vectors];
   for (auto &part : sums)
     for (auto &row : part)
       for (Vec &sum : row)
         sum = splat(0);
   const float *a[Rows];
   std::copy_n(rows, Rows, a);
-  auto step = [&](int64_t k, Vec(&into)[Rows][kVectors]) HWY_ATTR {
-    Vec b[kVectors];
+  auto step = [&](int64_t k, Vec(&into)[Rows][Vectors]) HWY_ATTR {
+    Vec b[Vectors];
     loadRow(panel, b);
     panel += kPanel;
     for (int r = 0; r < Rows; ++r)
-      for (int v = 0; v < kVectors; ++v)
+      for (int v = 0; v < Vectors; ++v)
         into[r][v] = hn::MulAdd(splat(a[r][k]), b[v], into[r][v]);
   };
   int64_t k = offset;
@@ -144,7 +169,7 @@ accumulate(const float *const (&rows)[Rows], int64_t offset, const Weight *panel
   for (; k < offset + depth; ++k)
     step(k, sums[0]);
   for (int r = 0; r < Rows; ++r) {
-    for (int v = 0; v < kVectors; ++v) {
+    for (int v = 0; v < Vectors; ++v) {
       for (int part = 1; part < kSplit; ++part)
         sums[0][r][v] = hn::Add(sums[0][r][v], sums[part][r][v]);
       totals[r][v] = first ? sums[0][r][v] : hn::Add(totals[r][v], sums[0][r][v]);
@@ -158,19 +183,19 @@ static HWY_NOINLINE void accumulateApart(Arguments &&...arguments) {
   accumulate(arguments...);
 }
 
-template <int Rows>
-static HWY_INLINE void storeTile(const Tile &tile, Vec (&totals)[Rows][kVectors]) {
+template <int Rows, int Vectors>
+static HWY_INLINE void storeTile(const Tile &tile, Vec (&totals)[Rows][Vectors]) {
   HWY_UNROLL(4)
-  for (int v = 0; v < kVectors; ++v) {
+  for (int v = 0; v < Vectors; ++v) {
     int64_t left = tile.width - v * kLanes;
     if (HWY_LIKELY(left >= kLanes))
-      store<Rows>(tile, totals, v, Whole());
+      store(tile, totals, v, Whole());
     else if (left > 0)
-      store<Rows>(tile, totals, v, Partial{size_t(left)});
+      store(tile, totals, v, Partial{size_t(left)});
   }
 }
 
-template <typename Weight, int Rows> static void runTile(const Tile &tile) {
+template <typename Weight, int Rows, int Vectors> static void runTile(const Tile &tile) {
   // Rounding errors grow with the length of a sum, so runs of this many terms are totalled apart.
   constexpr int64_t kRun = Rows == 1 ? 1024 : 256;
   const Gemm &p = tile.problem;
@@ -178,7 +203,7 @@ template <typename Weight, int Rows> static void runTile(const Tile &tile) {
   for (int r = 0; r < Rows; ++r) {
     rows[r] = p.a + (p.rowOffsets ? p.rowOffsets[tile.row + r] : (tile.row + r) * p.aStride);
     // The tile's own memory is strided, which hardware does not foresee.
-    for (int64_t line = 0; line < kPanel; line += 16) {
+    for (int64_t line = 0; line < Vectors * kLanes; line += 16) {
       const int64_t offset = (tile.row + r) * p.cStride + tile.column + line;
       __builtin_prefetch(p.c + offset, 1);
       if (p.epilogue.residual)
@@ -187,12 +212,12 @@ template <typename Weight, int Rows> static void runTile(const Tile &tile) {
   }
   if (!p.tapOffsets && p.depth < kRun * 3 / 2) {
     // A shallow product is over quickly, so its sums must stay in registers.
-    Vec sums[Rows][kVectors];
+    Vec sums[Rows][Vectors];
     accumulate(rows, 0, static_cast<const Weight *>(tile.panel), p.depth, tile.prefetch,
                tile.prefetchStep, sums, true);
     return storeTile(tile, sums);
   }
-  Vec totals[Rows][kVectors];
+  Vec totals[Rows][Vectors];
   int64_t tap = 0, k = 0, done = 0;
   do {
     const int64_t count = p.depth - k < kRun * 3 / 2 ? p.depth - k : kRun;
@@ -206,10 +231,21 @@ template <typename Weight, int Rows> static void runTile(const Tile &tile) {
   storeTile(tile, totals);
 }
 
+using TileKernel = void (*)(const Tile &);
+
+/// The last panel's tiles have only the vectors that its columns fill.
+template <typename Weight, int Vectors = kVectors>
+static const TileKernel *tilesFor(int64_t columns) {
+  if constexpr (Vectors > 1 && std::is_same_v<Weight, float>)
+    if (columns <= (Vectors - 1) * kLanes)
+      return tilesFor<Weight, Vectors - 1>(columns);
+  static constexpr TileKernel kTiles[kRows] = {
+      runTile<Weight, 1, Vectors>, runTile<Weight, 2, Vectors>, runTile<Weight, 3, Vectors>,
+      runTile<Weight, 4, Vectors>, runTile<Weight, 5, Vectors>, runTile<Weight, 6, Vectors>};
+  return kTiles;
+}
+
 template <typename Weight> static void runPanels(const Gemm &p) {
-  constexpr void (*kTiles[kRows])(const Tile &) = {runTile<Weight, 1>, runTile<Weight, 2>,
-                                                   runTile<Weight, 3>, runTile<Weight, 4>,
-                                                   runTile<Weight, 5>, runTile<Weight, 6>};
   constexpr int64_t kRowBytes = kPanel * sizeof(Weight), kLookAhead = 2048;
   const int64_t depth = p.depth * p.taps, tiles = divideUp(p.rows, kRows);
   Tile tile{p, StoreClamp(p.epilogue), 0, 0, 0, nullptr, nullptr, divideUp(kRowBytes, tiles)};
@@ -218,12 +254,13 @@ template <typename Weight> static void runPanels(const Gemm &p) {
         static_cast<const char *>(p.panels) + tile.column * depth * int64_t(sizeof(Weight));
     tile.panel = panel;
     tile.width = std::min(kPanel, p.columns - tile.column);
+    const TileKernel *kernels = tilesFor<Weight>(tile.width);
     tile.prefetch = panel + (tiles == 1 ? kLookAhead : depth * kRowBytes);
     for (tile.row = 0; tile.row < p.rows; tile.prefetch += depth * tile.prefetchStep) {
       // Two tiles of four are quicker than one of six and one of two.
       int64_t left = p.rows - tile.row;
       int64_t rows = left <= kRows ? left : left < kRows + 4 ? (left + 1) / 2 : kRows;
-      kTiles[rows - 1](tile);
+      kernels[rows - 1](tile);
       tile.row += rows;
     }
     if (p.epilogue.activation != Activation::None)

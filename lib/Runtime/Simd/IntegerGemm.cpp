@@ -171,14 +171,15 @@ struct Group {
 };
 
 /// For rows of i8 that are rounded in groups. Each group's sums are scaled and totalled in floats.
-template <int Bits, int Rows> void multiplyGroups(const Tile &tile) {
+/// Unless the weight's groups are `Scaled` too, its scales are applied once, at the end.
+template <int Bits, bool Scaled, int Rows> void multiplyGroups(const Tile &tile) {
   // Without a dot product, 32 terms with 4-bit weights are summed in pairs of 16-bit lanes.
   constexpr bool kInShorts = Bits == 4 && !kHasDot;
   const PanelLayout &layout = tile.problem.layout;
   const uint8_t *a[Rows];
   for (int r = 0; r < Rows; ++r)
     a[r] = tile.input(r);
-  float *HWY_RESTRICT totals = tile.values;
+  float *totals = tile.values;
   for (int i = 0; i < Rows * kVectors; ++i)
     hn::Store(splat(0), kTag, totals + i * kLanes);
   const Rounding *roundings = tile.roundings(0);
@@ -249,17 +250,24 @@ template <int Bits, int Rows> void multiplyGroups(const Tile &tile) {
     if constexpr (Rows <= 2)
       for (int64_t line = 0; line < group.headerBytes; line += 64)
         __builtin_prefetch(group.run + kLookAhead + line, 0, 2);
-    HWY_UNROLL(4)
-    for (int v = 0; v < kVectors; ++v) {
-      const Vec scale = group.scale(v);
-      for (int r = 0; r < Rows; ++r) {
+    Vec scales[kVectors];
+    for (int v = 0; v < kVectors; ++v)
+      scales[v] = group.scale(v);
+    HWY_UNROLL(8)
+    for (int r = 0; r < Rows; ++r) {
+      const Vec factor = splat(roundings[r * stride].scale);
+      for (int v = 0; v < kVectors; ++v) {
         float *total = totals + r * kPanel + v * kLanes;
-        hn::Store(hn::MulAdd(hn::Mul(hn::ConvertTo(kTag, sums[r][v]), scale),
-                             splat(roundings[r * stride].scale), hn::Load(kTag, total)),
-                  kTag, total);
+        Vec sum = hn::ConvertTo(kTag, sums[r][v]);
+        if constexpr (Scaled)
+          sum = hn::Mul(sum, scales[v]);
+        hn::Store(hn::MulAdd(sum, factor, hn::Load(kTag, total)), kTag, total);
       }
     }
   }
+  for (int v = 0; v < kVectors && !Scaled; ++v)
+    for (float *total = totals + v * kLanes; total < totals + Rows * kPanel; total += kPanel)
+      hn::Store(hn::Mul(hn::Load(kTag, total), loadFloats(tile.panel, v)), kTag, total);
 }
 
 using TileKernel = void (*)(const Tile &);
@@ -270,9 +278,13 @@ TileKernel tileKernel(const PanelLayout &layout, int64_t rows, int64_t columns,
   static constexpr TileKernel kKernels[][sizeof...(Index)] = {
       {multiplyWhole<Index + 1, kVectors>...},
       {multiplyWhole<Index + 1, kVectors / 2>...},
-      {multiplyGroups<8, Index + 1>...},
-      {multiplyGroups<4, std::min(Index + 1, kRows<4>)>...}};
-  return kKernels[layout.grouped ? 2 + (layout.bits == 4) : columns <= kPanel / 2][rows - 1];
+      {multiplyGroups<8, false, Index + 1>...},
+      {multiplyGroups<8, true, Index + 1>...},
+      {multiplyGroups<4, true, std::min(Index + 1, kRows<4>)>...}};
+  const int kind = !layout.grouped    ? columns <= kPanel / 2
+                   : layout.bits == 8 ? 2 + (layout.scaleBytes != 0)
+                                      : 4;
+  return kKernels[kind][rows - 1];
 }
 
 /// Calls `use(k, v, weights)` with the integers of a group less their zero points, as floats.
@@ -319,19 +331,27 @@ HWY_INLINE void forGroups(const PanelLayout &layout, const std::byte *panel, con
 void integerGemm(const IntegerGemm &p) {
   const int64_t most = p.layout.bits == 4 ? kRows<4> : kRows<8>, tiles = divideUp(p.rows, most),
                 panelBytes = p.layout.bytes(), words = p.layout.runs * p.layout.words();
-  HWY_ALIGN float values[kRows<8> * kPanel];
+  // Several tiles are delivered together.
+  constexpr int64_t kHeldRows = 24;
+  HWY_ALIGN float values[kHeldRows * kPanel];
   Tile tile{p, 0, p.panels, nullptr, divideUp(panelBytes, words * tiles), values};
   for (int64_t column = 0; column < p.columns; column += kPanel, tile.panel += panelBytes) {
     const int64_t columns = std::min(kPanel, p.columns - column);
     tile.prefetch = tile.panel + panelBytes;
-    for (tile.row = 0; tile.row < p.rows; tile.prefetch += words * tile.prefetchStep) {
+    tile.row = 0;
+    for (int64_t held = 0; tile.row < p.rows; tile.prefetch += words * tile.prefetchStep) {
       // Two tiles of four are quicker than one of six and one of two.
       const int64_t left = p.rows - tile.row, rows = left <= most      ? left
                                                      : left < most + 3 ? (left + 1) / 2
                                                                        : most;
+      tile.values = values + held * kPanel;
       tileKernel(p.layout, rows, columns, std::make_integer_sequence<int, kRows<8>>())(tile);
-      deliver(values, rows, kPanel, columns, p.destination.at(tile.row, column));
       tile.row += rows;
+      held += rows;
+      if (held + most > kHeldRows || tile.row == p.rows) {
+        deliver(values, held, kPanel, columns, p.destination.at(tile.row - held, column));
+        held = 0;
+      }
     }
   }
 }
