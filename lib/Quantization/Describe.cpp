@@ -20,7 +20,7 @@ llvm::json::Array describeQuantization(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (!isa<QuantizedLinearOp, QuantizedConvOp, QuantizedGatherOp>(op))
       return;
-SmallVector<Value> operands = OpInfo(op).operands;
+    SmallVector<Value> operands = OpInfo(op).operands;
     operands.resize(defOf(op)->operands.size());
     int64_t bytes = 0;
     for (Value part : {operands[1], operands.end()[-2], operands.back()})

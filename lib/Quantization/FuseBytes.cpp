@@ -136,7 +136,7 @@ public:
       auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
         if (Value known = values.lookup(operand))
           return known;
-return b.scalarLike(operand, *constantScalar(operand));
+        return b.scalarLike(operand, *constantScalar(operand));
       });
       Operation *onTable = b.rebuild(op, operands);
       results = evaluateOnConstants(onTable, operands, SIZE_MAX);

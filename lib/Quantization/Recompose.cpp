@@ -94,7 +94,7 @@ LogicalResult recompose(MulOp op, PatternRewriter &rewriter) {
     auto inner = operand.getDefiningOp<MulOp>();
     llvm::append_range(factors, inner ? ValueRange(inner.getOperands()) : ValueRange(operand));
   }
-if (factors.size() > 3 || dtypeOf(op.getResult()) != DType::F32)
+  if (factors.size() > 3 || dtypeOf(op.getResult()) != DType::F32)
     return rewriter.notifyMatchFailure(op, "it is no product of two or three floats");
   IntList order = iota(0, int64_t(factors.size()));
   do {
@@ -103,7 +103,7 @@ if (factors.size() > 3 || dtypeOf(op.getResult()) != DType::F32)
     if (!isa_and_nonnull<IntegerMatmulOp, PermuteOp>(sums))
       continue;
     GraphBuilder b(rewriter, sums->getLoc());
-Value first = factors[order[1]], last = factors[order.back()], layer;
+    Value first = factors[order[1]], last = factors[order.back()], layer;
     if (auto product = dyn_cast<IntegerMatmulOp>(sums))
       layer = factors.size() == 2 ? recomposeStatic(b, product, first)
                                   : recomposeMatmul(b, product, first, last);
