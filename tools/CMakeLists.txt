@@ -1,5 +1,6 @@
-model_mlir_tool(model-run model-run/Options.cpp model-run/Profile.cpp model-run/model-run.cpp
+model_mlir_tool(model-run model-run/Info.cpp model-run/Options.cpp model-run/Profile.cpp model-run/model-run.cpp
   LINK ModelMLIR::Runtime)
+target_compile_definitions(model-run PRIVATE $<$<BOOL:${MODEL_MLIR_VULKAN}>:MODEL_MLIR_HAS_VULKAN>)
 model_mlir_tool(model-kernels model-kernels/model-kernels.cpp LINK ModelMLIR::Format)
 target_include_directories(model-kernels PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 

@@ -80,18 +80,22 @@ PartitionPlan planPartition(Block &block, const PartitionRules &rules) {
   groups.compress();
 
   std::vector<RegionPlan> candidates(groups.getNumClasses());
+  auto isPlanned = [](Operation *op) { return defOf(op) || isa<CustomOp, IfOp, LoopOp>(op); };
+  bool isWhole = rules.takesWholeBlocks;
+  for (auto [op, reason] : llvm::zip(graph.ops, reasons))
+    isWhole &= !reason || !(isPlanned(op) || isa<DelegateOp>(op)) || isa<ComputeShapeOp>(op);
   std::vector<bool> anchored(candidates.size());
   for (unsigned i = 0; i < count; ++i) {
     if (reasons[i])
       continue;
     candidates[groups[i]].ops.push_back(graph.ops[i]);
-    if (rules.support.find(defOf(graph.ops[i])->name)->flags & SupportRow::Anchor)
+    if (isWhole || (rules.support.find(defOf(graph.ops[i])->name)->flags & SupportRow::Anchor))
       anchored[groups[i]] = true;
   }
   PartitionPlan plan;
   for (unsigned i = 0; i < count; ++i) {
     Operation *op = graph.ops[i];
-    if (!anchored[groups[i]] && (defOf(op) || isa<CustomOp, IfOp, LoopOp>(op)))
+    if (!anchored[groups[i]] && isPlanned(op))
       plan.leftOut.emplace_back(
           op, reasons[i] ? reasons[i]
                          : "a region for it would hold no operator that the back end speeds up");

@@ -1,1 +1,1 @@
-model_mlir_compiler_library(VulkanPasses Passes.cpp LINK ModelMLIR::Partition)
+model_mlir_compiler_library(VulkanPasses Fit.cpp Fuse.cpp Passes.cpp Tag.cpp LINK ModelMLIR::Partition)

@@ -1,4 +1,6 @@
 #include "Options.h"
+#include "model-mlir/Runtime/Delegate.h"
+#include "model-mlir/Runtime/Vulkan.h"
 
 #include <charconv>
 
@@ -19,6 +21,12 @@ const char *const kUsage = R"(usage: model-run PROGRAM.mprog [options]
   --profile              prints the time of each operator
   --trace FILE.json      writes a trace that Perfetto opens
   --benchmark N          times N runs; with --json, prints the figures as JSON
+
+  --list-devices         lists the Vulkan devices, and needs no program
+  --device N|NAME        runs Vulkan regions on this device, by its number or a part of its name
+  --validate             turns on Vulkan's validation layer; any message from it is an error
+  --texture-limits X,Y,Z holds the device to smaller images, as model-compile's flag means it
+  --buffer-limit BYTES   holds the device to smaller buffers
 )";
 
 static Result<int64_t> parseNumber(std::string_view text, int64_t least) {
@@ -36,6 +44,16 @@ static Status setValue(Options &options, std::string_view flag, std::string_view
                                                            {"--trace", &options.trace}};
   if (auto text = texts.find(flag); text != texts.end()) {
     *text->second = value;
+    return {};
+  }
+  const std::map<std::string_view, const char *> settings = {
+      {"--device", vulkan::kDeviceOption},
+      {"--texture-limits", vulkan::kTextureLimitsOption},
+      {"--buffer-limit", vulkan::kBufferLimitOption}};
+  if (auto setting = settings.find(flag); setting != settings.end()) {
+    // The first of a name counts, and on a command line that should be the last.
+    auto &list = options.instance.delegateOptions;
+    list.emplace(list.begin(), setting->second, value);
     return {};
   }
   if (flag == "--input" || flag == "--dim") {
@@ -72,12 +90,15 @@ Result<Options> parseOptions(std::span<char *> arguments) {
       {"--info", &options.info},
       {"--profile", &options.profile},
       {"--json", &options.json},
+      {"--list-devices", &options.listDevices},
       {"--help", &options.help},
       {"-h", &options.help}};
   for (size_t i = 0; i < arguments.size(); ++i) {
     std::string_view argument = arguments[i];
     if (auto found = switches.find(argument); found != switches.end()) {
       *found->second = true;
+    } else if (argument == "--validate") {
+      options.instance.delegateOptions.emplace_back(vulkan::kValidateOption, "on");
     } else if (!argument.starts_with('-')) {
       if (!options.program.empty())
         return makeError("expected one program, but got '", options.program, "' and '", argument,
@@ -93,8 +114,10 @@ Result<Options> parseOptions(std::span<char *> arguments) {
                     .within({flag}));
     }
   }
-  if (options.program.empty() && !options.help)
+  if (options.program.empty() && !options.help && !options.listDevices)
     return makeError("no program was given; see --help");
+  if (options.profile || !options.trace.empty())
+    options.instance.delegateOptions.emplace_back(kProfileOption, "on");
   // Where only time matters and no input was given, there is nothing to mistake made-up inputs for.
   bool onlyTimes = options.benchmarkRuns || options.profile || !options.trace.empty();
   options.sources.makeUp |=

@@ -10,7 +10,7 @@ struct Options {
   InputSources sources;
   InstanceOptions instance;
   int64_t benchmarkRuns = 0;
-  bool info = false, profile = false, json = false, help = false;
+  bool info = false, profile = false, json = false, help = false, listDevices = false;
 };
 
 extern const char *const kUsage;

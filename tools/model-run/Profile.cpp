@@ -31,9 +31,15 @@ static void printTable(const char *title, const std::map<std::string, int64_t> &
 
 void Profile::print(int64_t runs) const {
   std::map<std::string, int64_t> byKind, bySource;
-  for (const OperatorEvent &event : events) {
-    byKind[kindOf(event)] += event.nanoseconds;
-    bySource[join({event.location, " (", kindOf(event), ")"})] += event.nanoseconds;
+  for (size_t i = 0; i < events.size(); ++i) {
+    // A region that reports its operators keeps the rest of its time: copying and waiting.
+    const OperatorEvent &event = events[i];
+    int64_t own = event.nanoseconds;
+    for (size_t inner = i; event.op == "delegate" && inner-- > 0 &&
+                           events[inner].startNanoseconds >= event.startNanoseconds;)
+      own -= events[inner].nanoseconds;
+    byKind[kindOf(event)] += own;
+    bySource[join({event.location, " (", kindOf(event), ")"})] += own;
   }
   printTable("operator", byKind, runs, SIZE_MAX);
   printTable("source", bySource, runs, 60);
@@ -45,14 +51,16 @@ static std::string jsonString(std::string_view text) {
 }
 
 Status Profile::writeTrace(const std::string &path) const {
+  int64_t start = INT64_MAX;
+  for (const OperatorEvent &event : events)
+    start = std::min(start, event.startNanoseconds);
   std::string json = "{\"traceEvents\": [";
   for (const OperatorEvent &event : events)
-    json +=
-        join({&event == events.data() ? "\n" : ",\n", R"({"ph": "X", "pid": 0, "tid": 0, "name": )",
-              jsonString(kindOf(event)), ", \"ts\": ",
-              std::to_string(double(event.startNanoseconds - events[0].startNanoseconds) / 1e3),
-              ", \"dur\": ", std::to_string(double(event.nanoseconds) / 1e3),
-              R"(, "args": {"source": )", jsonString(event.location), "}}"});
+    json += join({&event == events.data() ? "\n" : ",\n",
+                  R"({"ph": "X", "pid": 0, "tid": 0, "name": )", jsonString(kindOf(event)),
+                  ", \"ts\": ", std::to_string(double(event.startNanoseconds - start) / 1e3),
+                  ", \"dur\": ", std::to_string(double(event.nanoseconds) / 1e3),
+                  R"(, "args": {"source": )", jsonString(event.location), "}}"});
   AtomicFile file(path);
   file.write(json + "\n]}\n");
   return file.commit();

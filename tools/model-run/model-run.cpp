@@ -1,5 +1,6 @@
 // Runs a program on .npy files or made-up inputs.
 
+#include "Info.h"
 #include "Options.h"
 #include "Profile.h"
 #include "model-mlir/Runtime/Npy.h"
@@ -28,8 +29,6 @@ private:
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };
 
-void printLine(std::initializer_list<Piece> pieces) { std::puts(join(pieces).c_str()); }
-
 /// Unlike getrusage's figure, this one does not carry over from the process that started us.
 double peakMegabytes() {
   std::ifstream status("/proc/self/status");
@@ -38,25 +37,6 @@ double peakMegabytes() {
     if (word == "VmHWM:")
       status >> kilobytes;
   return kilobytes * 1024 / 1e6;
-}
-
-void printInfo(const Program &program) {
-  for (size_t method = 0; method < program.numMethods(); ++method) {
-    const Signature &signature = program.signature(method);
-    printLine({"method ", signature.name});
-    for (const Port &port : signature.inputs)
-      printLine({"  input  ", port.name, ": ", describe(port, signature)});
-    for (const Port &port : signature.outputs)
-      printLine({"  output ", port.name, ": ", describe(port, signature)});
-    for (const Symbol &symbol : signature.symbols)
-      printLine({"  symbol ", symbol.name, ": ", symbol.min,
-                 symbol.max == INT64_MAX ? " or more" : join({" to ", symbol.max})});
-  }
-  std::string backends;
-  for (std::string_view backend : program.backends())
-    backends += join({backends.empty() ? "" : ", ", backend});
-  printLine({"back ends: ", backends.empty() ? "none" : backends});
-  printLine({"constants: ", program.constantBytes(), " bytes"});
 }
 
 void printOutputs(const Signature &signature, std::span<const Tensor> outputs) {
@@ -85,6 +65,8 @@ Status writeOutputs(const std::string &folder, std::span<const Tensor> outputs) 
 }
 
 Status run(Options &options) {
+  if (options.listDevices)
+    return printDevices(options.instance.delegateOptions);
   Profile profile;
   if (options.profile || !options.trace.empty())
     options.instance.observer = [&](const OperatorEvent &event) { profile.record(event); };
@@ -92,6 +74,9 @@ Status run(Options &options) {
   MODEL_ASSIGN(program, Program::load(options.program));
   MODEL_ASSIGN(method,
                options.method.empty() ? Result<size_t>(0U) : program->findMethod(options.method));
+  // This much is known even on a machine that cannot run the program.
+  if (options.info)
+    printProgram(*program);
   MODEL_ASSIGN(instance,
                options.packedCache.empty()
                    ? Instance::create(program, options.instance)
@@ -99,14 +84,7 @@ Status run(Options &options) {
   const double loadMs = loading.milliseconds();
   MODEL_ASSIGN(set, gatherInputs(program->signature(method), options.sources));
   if (options.info) {
-    printInfo(*program);
-    printLine({"packed weights: ", program->packedWeights().bytes(), " bytes"});
-    // Sizes may depend on data, so the one sure way to learn them is to run.
-    if (instance->run(set.inputs, method).ok())
-      printLine({"activations and workspace: ", instance->memoryUsed(), " bytes",
-                 program->signature(method).symbols.empty()
-                     ? ""
-                     : " (with dimensions of 1, or as --dim sets them)"});
+    printMemory(*program, *instance, method, set.inputs);
     return {};
   }
 

@@ -15,6 +15,9 @@ struct PartitionRules {
   std::function<bool(OpOperand &)> staysOutside = nullptr;
   /// Gives a reason to leave out an operator that the table takes, or null.
   std::function<const char *(Operation *)> veto = nullptr;
+  /// Needs no anchor in a block whose every operator the back end takes, apart from those that
+  /// compute shapes: no region there is a detour from the CPU's work.
+  bool takesWholeBlocks = false;
 };
 
 struct RegionPlan {

@@ -6,6 +6,8 @@
 
 #include "model-mlir/Runtime/Kernel.h"
 
+#include <functional>
+
 namespace model_mlir {
 
 /// The body of a model.delegate. The loader has checked each operator against its shape rule and
@@ -33,6 +35,17 @@ struct DelegateRegion {
   std::vector<int32_t> arguments, results;
   /// Each follows those whose results it uses.
   std::vector<Op> ops;
+};
+
+struct OperatorEvent;
+
+/// With any value, asks delegates to time the operators in their regions. The observer gets these
+/// events, which have no outputs, before that of the region itself.
+constexpr const char *kProfileOption = "profile";
+
+/// The instance's observer, through Resources::shared.
+struct DelegateObserver {
+  const std::function<void(const OperatorEvent &)> *report = nullptr;
 };
 
 extern const OpDef kDelegateOp;

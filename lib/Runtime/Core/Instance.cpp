@@ -1,5 +1,6 @@
 #include "BlockRunner.h"
 #include "model-mlir/Ops/Dim.h"
+#include "model-mlir/Runtime/Delegate.h"
 
 #include <cstring>
 #include <unistd.h>
@@ -141,6 +142,7 @@ struct Instance::State {
                                  : size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
     resources.randomState = options.seed;
     resources.options = options.delegateOptions;
+    resources.shared<DelegateObserver>().report = &options.observer;
   }
 
   std::shared_ptr<const Program> program;

@@ -1,0 +1,55 @@
+// What the Vulkan back end's support table says beyond yes or no: how an operator wants its
+// operands stored. The tagging pass follows it, and the runtime checks a program against it.
+
+#ifndef MODEL_MLIR_OPS_VULKANSUPPORT_H
+#define MODEL_MLIR_OPS_VULKANSUPPORT_H
+
+#include "model-mlir/Ops/Support.h"
+#include "model-mlir/Ops/VulkanStorage.h"
+
+namespace model_mlir::vulkan {
+
+/// The element types that shaders write. A boolean is stored as the float 0 or 1.
+constexpr TypeSet kResultTypes = kF32OrBoolTypes;
+
+enum class Role : uint8_t {
+  /// Stored as the results are.
+  Tensor,
+  /// A bias or a scale. Beside textures it is a texture that is packed along its one dimension.
+  Vector,
+  /// Always a buffer. The host checks the range, which makes it safe to narrow them to 32 bits.
+  Indices,
+  /// A constant that the operator packs in its own way.
+  Weight,
+  /// Read while the commands are recorded.
+  Host,
+};
+
+struct Usage {
+  /// The operator runs in one of these.
+  StorageSet storages = kAnyStorage;
+  std::array<Role, 5> roles = {};
+  /// For the operand with Role::Weight.
+  PackedWeight weight = {};
+
+  Role role(size_t operand) const { return operand < roles.size() ? roles[operand] : Role::Tensor; }
+
+  /// Where an operand must be if the operator runs in `storage`. A weight may be in a
+  /// Storage::PackedBuffer as well.
+  Storage storageOf(size_t operand, Storage storage) const {
+    switch (role(operand)) {
+    case Role::Tensor: return storage;
+    case Role::Vector: return isImage(storage) ? Storage::Width : Storage::Buffer;
+    case Role::Indices: return Storage::Buffer;
+    case Role::Weight: return Storage::PackedTexture;
+    default: return Storage::Host;
+    }
+  }
+};
+
+/// kVulkanSupport must take the use.
+Usage usageOf(const OpUse &use);
+
+} // namespace model_mlir::vulkan
+
+#endif

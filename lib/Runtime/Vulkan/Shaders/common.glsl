@@ -1,0 +1,155 @@
+// The start of every shader. The build sets TEXTURE and FIRST_TEXTURE to say whether the result and
+// the first operand are images.
+//
+// A position is (x, y, channel, batch). That of a texel counts the packed axis in fours. The lanes of
+// a texel past the end of that axis are always zero, so a product may read them.
+
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_samplerless_texture_functions : require
+
+#include "Interface.h"
+
+layout(local_size_x = kGroupSize) in;
+layout(binding = 0, std140) uniform ParameterBlock { Parameters p; };
+
+// Specialization, in Dispatch.h, describes these.
+layout(constant_id = 0) const int PACKED = 0;
+layout(constant_id = 1) const bool ALIGNED = false;
+layout(constant_id = 2) const bool ONE_AXIS = false;
+layout(constant_id = 3) const int TEAM = 1;
+layout(constant_id = 4) const int ROWS = 1;
+layout(constant_id = 5) const int COLUMNS = 1;
+layout(constant_id = 6) const int RANK = 0;
+layout(constant_id = 7) const int ACTIVATION = 0;
+layout(constant_id = 8) const int KIND = 0;
+// Constants 9 to 11 are each shader's own.
+
+#define INFINITY uintBitsToFloat(0x7F800000u)
+#define NAN uintBitsToFloat(0x7FC00000u)
+const ivec4 kLanes = ivec4(0, 1, 2, 3);
+
+int texels(int elements) { return (elements + 3) >> 2; }
+bool isPresent(int operand) { return (p.present >> operand & 1) != 0; }
+vec4 keep(vec4 value, bvec4 lanes) { return mix(vec4(0), value, lanes); }
+
+int flatIndex(ivec4 at, ivec4 sizes) {
+  return at.x + sizes.x * (at.y + sizes.y * (at.z + sizes.z * at.w));
+}
+
+ivec4 positionOf(int index, ivec4 sizes) {
+  int row = index / sizes.x, plane = row / sizes.y, batch = plane / sizes.z;
+  return ivec4(index - row * sizes.x, row - plane * sizes.y, plane - batch * sizes.z, batch);
+}
+
+/// Each operand's offset for a flat index over some of p.axes.
+ivec3 offsetsOf(int index, int first, int last) {
+  ivec3 offsets = ivec3(0);
+  [[unroll]] for (int axis = first; axis < last; ++axis) {
+    int rest = axis == last - 1 ? 0 : index / p.axes[axis].x;
+    offsets += (index - rest * p.axes[axis].x) * p.axes[axis].yzw;
+    index = rest;
+  }
+  return offsets;
+}
+
+ivec4 along(int axis) { return ivec4(equal(kLanes, ivec4(axis))); }
+ivec4 texelHolding(ivec4 element, int axis) { return element >> 2 * along(axis); }
+ivec4 elementIn(ivec4 texel, int lane) { return (texel << 2 * along(PACKED)) + lane * along(PACKED); }
+
+bvec4 lanesInside(ivec4 texel, ivec4 sizes) {
+  return lessThan(4 * texel[PACKED] + kLanes, ivec4(sizes[PACKED]));
+}
+
+ivec3 inImage(ivec4 texel, ivec4 sizes, int axis) {
+  return ONE_AXIS ? texel.xzw
+                  : ivec3(texel.xy, texel.w * (axis == 2 ? texels(sizes.z) : sizes.z) + texel.z);
+}
+
+/// Where a buffer has a texel's elements. Lanes past the end repeat the last one.
+ivec4 inBuffer(ivec4 texel, ivec4 sizes) {
+  return flatIndex(elementIn(texel, 0), sizes) +
+         min(kLanes, sizes[PACKED] - 1 - 4 * texel[PACKED]) * flatIndex(along(PACKED), sizes);
+}
+
+// An operand `x` can be read as xTexel(position), xElement(position) and xAt(flat index).
+#define TEXTURE_OPERAND(x, number, axis)                                                           \
+  layout(binding = number + 1) uniform texture3D x;                                                \
+  vec4 x##Texel(ivec4 at) { return texelFetch(x, inImage(at, p.sizes[number], axis), 0); }         \
+  float x##Element(ivec4 at) { return x##Texel(texelHolding(at, axis))[at[axis] & 3]; }            \
+  float x##At(int index) { return x##Element(positionOf(index, p.sizes[number])); }
+
+#define BUFFER_OPERAND(x, number)                                                                  \
+  layout(binding = number + 1) readonly buffer x##Floats { float x[]; };                           \
+  layout(binding = number + 1) readonly buffer x##Vectors { vec4 x##Fours[]; };                    \
+  vec4 x##Texel(ivec4 at) {                                                                        \
+    ivec4 i = inBuffer(at, p.sizes[number]);                                                       \
+    if (ALIGNED)                                                                                   \
+      return x##Fours[i[0] >> 2];                                                                  \
+    return keep(vec4(x[i[0]], x[i[1]], x[i[2]], x[i[3]]), lanesInside(at, p.sizes[number]));       \
+  }                                                                                                \
+  float x##Element(ivec4 at) { return x[flatIndex(at, p.sizes[number])]; }                         \
+  float x##At(int index) { return x[index]; }
+
+// A vector `x` is read four at a time, as xFour(index). Lanes past its end may hold anything.
+#if TEXTURE
+#define OPERAND(x, number) TEXTURE_OPERAND(x, number, PACKED)
+#define VECTOR(x, number)                                                                          \
+  layout(binding = number + 1) uniform texture3D x;                                                \
+  vec4 x##Four(int index) { return texelFetch(x, ivec3(index, 0, 0), 0); }
+
+#ifdef WRITES_PART
+layout(binding = 1, rgba32f) uniform restrict image3D result;
+#else
+layout(binding = 1, rgba32f) uniform restrict writeonly image3D result;
+#endif
+
+void store(ivec4 at, vec4 value) {
+  imageStore(result, inImage(at, p.sizes[0], PACKED), keep(value, lanesInside(at, p.sizes[0])));
+}
+#else
+#define OPERAND(x, number) BUFFER_OPERAND(x, number)
+#define VECTOR(x, number)                                                                          \
+  layout(binding = number + 1) readonly buffer x##Vectors { vec4 x[]; };                           \
+  vec4 x##Four(int index) { return x[index]; }
+
+layout(binding = 1) writeonly buffer ResultFloats { float result[]; };
+layout(binding = 1) writeonly buffer ResultVectors { vec4 resultFours[]; };
+
+void store(ivec4 at, vec4 value) {
+  ivec4 i = inBuffer(at, p.sizes[0]);
+  if (ALIGNED) {
+    resultFours[i.x >> 2] = value;
+    return;
+  }
+  bvec4 inside = lanesInside(at, p.sizes[0]);
+  [[unroll]] for (int lane = 0; lane < 4; ++lane)
+    if (inside[lane])
+      result[i[lane]] = value[lane];
+}
+#endif
+
+// TEAM invocations share one item of work. Its members are neighbours, unless the shader reads
+// memory better when neighbours have neighbouring items.
+const int TEAMS = kGroupSize / TEAM;
+#ifdef ITEMS_ARE_NEIGHBOURS
+const int MEMBER_STRIDE = TEAMS, ITEM_STRIDE = 1;
+#else
+const int MEMBER_STRIDE = 1, ITEM_STRIDE = TEAM;
+#endif
+
+int item, member;
+bool isLive;
+
+/// Gives false if the invocation may stop. A team past the last item may not, since every
+/// invocation has to reach each barrier: it repeats that item, and must store nothing.
+bool start() {
+  int invocation = int(gl_LocalInvocationIndex);
+  uint number = (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x) * uint(TEAMS) +
+                uint(invocation / ITEM_STRIDE % TEAMS);
+  member = invocation / MEMBER_STRIDE % TEAM;
+  isLive = number < uint(p.items);
+  item = isLive ? int(number) : p.items - 1;
+  return isLive || TEAM > 1;
+}
+
+int teammate(int other) { return int(gl_LocalInvocationIndex) + (other - member) * MEMBER_STRIDE; }

@@ -1,0 +1,30 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+// The greatest element of each window with kMax, and the mean with kAdd.
+
+#include "common.glsl"
+#include "team.glsl"
+
+layout(constant_id = 9) const bool COUNTS_PADS = false;
+OPERAND(source, 1)
+
+/// The number of a window's taps that lie before a position.
+ivec2 tapsBefore(ivec2 position, ivec2 corner) {
+  return min(p.kernel, (max(position - corner, 0) + p.dilation - 1) / p.dilation);
+}
+
+void main() {
+  if (!start())
+    return;
+  ivec4 at = positionOf(item, p.grid);
+  ivec2 corner = at.xy * p.stride - p.before;
+  ivec2 first = tapsBefore(ivec2(0), corner), last = tapsBefore(p.sizes[1].xy, corner);
+  vec4 total = neutral(KIND);
+  for (int y = first.y + member; y < last.y; y += TEAM)
+    for (int x = first.x; x < last.x; ++x)
+      total = combined(KIND, total, sourceTexel(ivec4(corner + ivec2(x, y) * p.dilation, at.zw)));
+  total = acrossTeam(KIND, total);
+  ivec2 counted = COUNTS_PADS ? tapsBefore(p.sizes[1].xy + p.after, corner) : last - first;
+  if (isLive && member == 0)
+    store(at, KIND == kMax ? total : total / (float(counted.x) * float(counted.y)));
+}
