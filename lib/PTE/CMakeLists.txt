@@ -1,1 +1,18 @@
-model_mlir_compiler_library(PTE Passes.cpp LINK ModelMLIR::Partition)
+set(folder ${PROJECT_BINARY_DIR}/include/model-mlir/PTE)
+foreach(name Program Xnnpack)
+  set(schema ${CMAKE_CURRENT_SOURCE_DIR}/Write/${name}.fbs)
+  add_custom_command(OUTPUT ${folder}/${name}_generated.h
+    COMMAND ${MODEL_MLIR_FLATC} --cpp --scoped-enums -o ${folder} ${schema}
+    DEPENDS ${schema})
+  list(APPEND schemas ${folder}/${name}_generated.h)
+endforeach()
+
+model_mlir_compiler_library(PTE ${schemas}
+  Annotations.cpp BoundShapes.cpp Kernels.cpp PartitionXnnpack.cpp Passes.cpp XnnpackSupport.cpp
+  Expand/Decompose.cpp Expand/Expander.cpp Expand/Indexing.cpp Expand/Legalize.cpp
+  Expand/Quantized.cpp Expand/Recurrent.cpp Expand/Windows.cpp
+  Lower/CallBuilder.cpp Lower/LowerToAten.cpp
+  Write/DataStore.cpp Write/Emit.cpp Write/MemoryPlan.cpp Write/MethodWriter.cpp
+  Write/Refusals.cpp Write/XnnpackWriter.cpp
+  LINK ModelMLIR::Partition)
+target_include_directories(ModelMLIRPTE PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,13 +1,32 @@
 #include "model-mlir/PTE/Passes.h"
-#include "model-mlir/PTE/Emit.h"
+#include "PassList.h"
+#include "model-mlir/Transforms/Passes.h"
+
+#include "mlir/Pass/PassRegistry.h"
 
 namespace mlir::model {
 
-Status addPtePasses(OpPassManager &, const PteOptions &) { return {}; }
-void registerPtePasses() {}
-LogicalResult emitPte(ModuleOp module, function_ref<void(Bytes)>) {
-  return emitError(module.getLoc(), ".pte programs cannot be written yet");
+Status addPtePasses(OpPassManager &passes, const PteOptions &options) {
+  if (options.dynamicLinear && !options.xnnpack)
+    return makeError("--dynamic-linear needs the xnnpack back end in a .pte");
+  passes.addPass(pte::createDecompose());
+  passes.addPass(createFoldShapes());
+  // With attention decomposed, this only makes model.update.
+  passes.addPass(createUpdateInPlace());
+  passes.addPass(pte::createLegalize(options.xnnpack));
+  if (options.xnnpack)
+    passes.addPass(pte::createPartitionXnnpack(options.dynamicLinear, options.sharedOnly));
+  passes.addPass(pte::createBoundShapes());
+  passes.addPass(pte::createLowerToAten());
+  return {};
 }
-std::vector<std::string> pteKernels(ModuleOp) { return {}; }
+
+void registerPtePasses() {
+  registerPass([] { return pte::createDecompose(); });
+  registerPass([] { return pte::createLegalize(); });
+  registerPass([] { return pte::createPartitionXnnpack(); });
+  registerPass([] { return pte::createBoundShapes(); });
+  registerPass([] { return pte::createLowerToAten(); });
+}
 
 } // namespace mlir::model

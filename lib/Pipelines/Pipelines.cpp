@@ -56,7 +56,8 @@ Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options
   // Vulkan's shaders keep the channels first.
   if (!backends.empty() && backends.front() == "vulkan")
     MODEL_TRY(addPartitioner(passes, backends.consume_front(), options));
-  if (!forPte)
+  // ATen's kernels do too.
+  if (!forPte || llvm::is_contained(backends, "xnnpack"))
     passes.addPass(createChannelsLast());
   passes.addPass(createFoldConstants());
   passes.addPass(createConvTransposeToConv());

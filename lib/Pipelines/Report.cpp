@@ -36,14 +36,17 @@ Report::Report(ModuleOp compiled, int64_t importedOperators, Target target)
     kernels = pteKernels(compiled);
   compiled.walk<WalkOrder::PreOrder>([&](Operation *op) {
     const bool isDelegated = isa_and_nonnull<DelegateOp>(op->getParentOp());
-    const std::string name = op->getName().getStringRef().str();
+    const std::string name = nameBeforeLowering(op).str();
     if (auto delegate = dyn_cast<DelegateOp>(op))
       regions.push_back({delegate.getBackend().str(), {}});
     else if (auto constant = dyn_cast<ConstantOp>(op))
       addWeight(constant, isDelegated ? int64_t(regions.size()) - 1 : -1);
     if (!isCounted(op))
       return;
-    shapeOperators += isa<ComputeShapeOp, ToShapeOp, ToTensorOp>(op);
+    shapeOperators +=
+        llvm::is_contained({ComputeShapeOp::getOperationName(), ToShapeOp::getOperationName(),
+                            ToTensorOp::getOperationName()},
+                           name);
     auto reason = op->getAttrOfType<StringAttr>(kReasonAttr);
     if (isDelegated)
       ++regions.back().operators[name];

@@ -1,0 +1,79 @@
+// Rewrites operators as other operators of the dialect, with their symbolic sizes at hand.
+
+#ifndef MODEL_MLIR_PTE_EXPAND_EXPANDER_H
+#define MODEL_MLIR_PTE_EXPAND_EXPANDER_H
+
+#include "Annotations.h"
+#include "model-mlir/Analysis/ShapeAnalysis.h"
+
+namespace mlir::model::pte {
+
+/// What replaces an operator's results. Empty if the operator stays.
+using Values = SmallVector<Value, 3>;
+
+/// Builds operators that have every size that the analysis proves, and folds those on constants.
+class Expander final : public GraphBuilder {
+public:
+  using Rule = function_ref<Values(Expander &, Operation *)>;
+
+  /// Applies `rule` to each operator outside the delegates, and again to those that it builds.
+  static void run(func::FuncOp function, Rule rule);
+
+  Operation *create(StringRef name, ArrayRef<Value> operands, ArrayRef<AttrInit> attrs = {},
+                    Type declared = {}) override;
+
+  Dims dims(Value value) { return analysis.shapeOf(value); }
+  /// The entries of a shape value.
+  SmallVector<Dim> entries(Value shape) { return *analysis.elementsOf(shape); }
+  bool isNatural(Dim dim) { return analysis.bounds(dim).min >= 0; }
+
+  Value sizes(ArrayRef<Dim> list) { return analysis.materialize(*this, list); }
+  Value sizes(const Dims &list) { return sizes(ArrayRef(list.begin(), list.end())); }
+  /// A tensor of rank 0.
+  Value number(Dim dim, DType type = DType::I64);
+  /// start, start + 1, ..., end - 1
+  Value count(Dim start, Dim end);
+
+  // These give their input back when they would do nothing.
+  Value view(Value value, Dims to);
+  Value broadcast(Value value, const Dims &to);
+  Value cut(Value value, int64_t axis, Dim start, Dim end);
+  /// `amounts` are as those of model.pad.
+  Value padded(Value value, const IntList &axes, ArrayRef<Dim> amounts, double fill = 0);
+  Value clamped(Value value, double min, double max);
+
+  Value flip(Value value, int64_t axis) { return slice(value, axis, -1, INT64_MIN, -1); }
+  Value gather(Value value, Value indices, int64_t axis) {
+    return op("gather", {value, indices}, {{"axis", axis}});
+  }
+
+  /// Leaves `op` for the translator to report.
+  static Values refuse(Operation *op, const Twine &reason) {
+    pte::refuse(op, reason);
+    return {};
+  }
+
+  ShapeAnalysis &analysis;
+
+private:
+  Expander(OpBuilder &builder, Location location, ShapeAnalysis &analysis)
+      : GraphBuilder(builder, location), analysis(analysis) {}
+
+  SmallVector<Operation *> made;
+};
+
+/// The sizes of several lists in a row.
+Dims joined(std::initializer_list<Dims> parts);
+
+/// An operator with a fused clamp, as the operator without it and a clamp.
+Values splitClamp(Expander &b, Operation *op);
+
+// The rules, by subject. Each gives nothing for the operators of other subjects.
+Values expandRecurrent(Expander &b, Operation *op);
+Values legalizeIndexing(Expander &b, Operation *op);
+Values legalizeQuantized(Expander &b, Operation *op);
+Values legalizeWindow(Expander &b, Operation *op);
+
+} // namespace mlir::model::pte
+
+#endif

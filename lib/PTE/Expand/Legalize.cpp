@@ -1,0 +1,169 @@
+// Brings each operator that XNNPACK does not take into a form that it does take or, failing that,
+// into one that a kernel of ATen computes.
+
+#include "Expand/Expander.h"
+#include "PassList.h"
+#include "XnnpackSupport.h"
+
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+
+#include <numbers>
+
+namespace mlir::model::pte {
+namespace {
+
+Value geluTanh(Expander &b, Value x) {
+  const double factor = std::sqrt(2 / std::numbers::pi);
+  Value inner = b.mul(x, b.add(b.mul(b.mul(x, x), 0.044715 * factor), factor));
+  return b.mul(x, b.add(b.mul(b.op("tanh", inner), 0.5), 0.5));
+}
+
+/// The activations are transposed and never the weight, which others may share.
+Value linear(Expander &b, LinearOp op) {
+  const Dims input = b.dims(op.getInput()), rows = input.slice(0, input.size() - 1);
+  Value x = b.view(op.getInput(), {product(rows), input.back()});
+  Value y = op.getWeightLayout() == "in_out"
+                ? b.op("matmul", {x, op.getWeight()})
+                : b.permute(b.op("matmul", {op.getWeight(), b.permute(x, {1, 0})}), {1, 0});
+  y = b.view(y, joined({rows, {b.dims(y)[1]}}));
+  return b.clamped(op.getBias() ? b.add(y, op.getBias()) : y, op.getMin().convertToDouble(),
+                   op.getMax().convertToDouble());
+}
+
+/// XNNPACK wants equal ranks of 3 or more. ATen wants matrices, or equally many of them.
+Values matmul(Expander &b, MatmulOp op, bool toXnnpack) {
+  Value lhs = op.getLhs(), rhs = op.getRhs();
+  const Dims result = b.dims(op), batch = result.slice(0, result.size() - 2);
+  if (const int64_t rank = std::max<int64_t>(rankOf(op), 3);
+      toXnnpack && std::min(rankOf(lhs), rankOf(rhs)) < rank) {
+    lhs = b.toRank(lhs, rank);
+    return {b.view(b.op("matmul", {lhs, b.toRank(rhs, rank)}), result)};
+  }
+  if (batch.empty() ||
+      (rankOf(lhs) == 3 && rankOf(rhs) == 3 && b.analysis.areEqual(b.dims(lhs)[0], b.dims(rhs)[0])))
+    return {};
+  const Dim count = product(batch);
+  for (Value *operand : {&lhs, &rhs}) {
+    const Dims all = b.dims(*operand), matrix = all.slice(all.size() - 2, all.size());
+    *operand = b.op("reshape", {b.broadcast(*operand, joined({batch, matrix})),
+                                b.sizes(joined({{count}, matrix}))});
+  }
+  return {b.view(b.op("matmul", {lhs, rhs}), result)};
+}
+
+Values reduction(Expander &b, Operation *op, bool toXnnpack) {
+  const OpInfo info(op);
+  const auto &attrs = info.as<ReduceAttrs>();
+  Value x = op->getOperand(0);
+  if (op->getNumOperands() > 1)
+    return Expander::refuse(op, "its axes are known only at run time");
+  if (attrs.axes.empty())
+    return {x};
+  // XNNPACK has no sum, but a product with a row of ones is one, whatever sizes are dynamic.
+  if (const int64_t width = sizesOf(x).back();
+      toXnnpack && isa<ReduceMeanOp, ReduceSumOp>(op) && attrs.axes.size() == 1 &&
+      attrs.axes[0] == rankOf(x) - 1 && width > 0 && width <= 16384) {
+    const SmallVector<double> row(width, isa<ReduceMeanOp>(op) ? 1 / double(width) : 1);
+    Value sums =
+        b.op("linear", {x, b.constant(DType::F32, {1, width}, row)}, {{"weight_layout", "out_in"}});
+    return {b.view(sums, b.dims(op->getResult(0)))};
+  }
+  if (!isa<ReduceProdOp>(op) || attrs.axes.size() == 1)
+    return {};
+  for (int64_t axis : attrs.axes)
+    x = b.op("reduce_prod", x, {{"axes", IntList{axis}}, {"keep_dims", true}});
+  return {b.view(x, b.dims(op->getResult(0)))};
+}
+
+Values lastExtreme(Expander &b, Operation *op) {
+  const OpInfo info(op);
+  const auto &attrs = info.as<ArgReduceAttrs>();
+  if (!attrs.last)
+    return {};
+  Value x = op->getOperand(0);
+  Value fromEnd = b.rebuild(op, b.flip(x, attrs.axis), {{"last", false}})->getResult(0);
+  return {b.sub(b.number(b.dims(x)[attrs.axis] - 1), fromEnd)};
+}
+
+Values cumulate(Expander &b, CumulateOp op) {
+  const Dim given = b.entries(op.getAxis()).front();
+  const int64_t rank = rankOf(op), axis = given.value() + (given.value() < 0 ? rank : 0);
+  if (op.getKind() != "sum")
+    return Expander::refuse(op, "only sums can be accumulated");
+  if (!given.isKnown() || axis < 0 || axis >= rank)
+    return Expander::refuse(op, "its axis is not a constant one of the input");
+  if (!op.getExclusive() && !op.getReverse())
+    return {};
+  Value x = op.getReverse() ? b.flip(op.getInput(), axis) : op.getInput();
+  if (op.getExclusive())
+    x = b.cut(b.padded(x, {axis}, {1, 0}), axis, 0, b.dims(x)[axis]);
+  x = b.op("cumulate", {x, op.getAxis()});
+  return {op.getReverse() ? b.flip(x, axis) : x};
+}
+
+Values longConcat(Expander &b, ConcatOp op) {
+  SmallVector<Value> parts = op.getInputs(), groups;
+  if (parts.size() <= kMostXnnpackParts)
+    return {};
+  for (size_t first = 0; first < parts.size(); first += kMostXnnpackParts) {
+    ArrayRef<Value> group = ArrayRef(parts).drop_front(first).take_front(kMostXnnpackParts);
+    groups.push_back(group.size() == 1 ? group[0] : b.concat(group, int64_t(op.getAxis())));
+  }
+  return {b.concat(groups, int64_t(op.getAxis()))};
+}
+
+Values legalize(Expander &b, Operation *op, bool xnnpack) {
+  if (xnnpack && !xnnpackRefusal(op))
+    return {};
+  const bool toXnnpack = xnnpack && llvm::all_of(op->getOperands(), fitsXnnpack);
+  if (isa<AddOp>(op))
+    return splitClamp(b, op);
+  if (isa<HardSwishOp>(op))
+    return {
+        b.mul(op->getOperand(0), b.clamped(b.add(b.mul(op->getOperand(0), 1 / 6.0), 0.5), 0, 1))};
+  if (isa<GeluTanhOp>(op) && toXnnpack)
+    return {geluTanh(b, op->getOperand(0))};
+  if (auto product = dyn_cast<LinearOp>(op))
+    return {linear(b, product)};
+  if (auto product = dyn_cast<MatmulOp>(op))
+    return matmul(b, product, toXnnpack);
+  if (isa<ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceProdOp, ReduceSumOp>(op))
+    return reduction(b, op, toXnnpack);
+  if (isa<ArgMaxOp, ArgMinOp>(op))
+    return lastExtreme(b, op);
+  if (auto scan = dyn_cast<CumulateOp>(op))
+    return cumulate(b, scan);
+  if (auto concat = dyn_cast<ConcatOp>(op); concat && toXnnpack)
+    return longConcat(b, concat);
+  for (auto *rule : {legalizeWindow, legalizeQuantized, legalizeIndexing})
+    if (Values results = rule(b, op); !results.empty())
+      return results;
+  return {};
+}
+
+struct Legalize : FunctionwisePass<Legalize> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Legalize)
+  static constexpr StringLiteral
+      kName = "pte-legalize",
+      kSummary = "Rewrites operators into the forms that XNNPACK's delegate or ATen's kernels take";
+
+  explicit Legalize(bool delegates) { xnnpack = delegates; }
+  Legalize(const Legalize &other) : FunctionwisePass(other) {}
+
+  void run(func::FuncOp function) {
+    Expander::run(function, [&](Expander &b, Operation *op) { return legalize(b, op, xnnpack); });
+    IRRewriter rewriter(&getContext());
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, function);
+  }
+
+  Option<bool> xnnpack{*this, "xnnpack", llvm::cl::init(true),
+                       llvm::cl::desc("Whether --pte-partition-xnnpack follows")};
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createLegalize(bool xnnpack) { return std::make_unique<Legalize>(xnnpack); }
+
+} // namespace mlir::model::pte

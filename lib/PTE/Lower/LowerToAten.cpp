@@ -1,0 +1,444 @@
+// Maps the operators that --pte-legalize leaves outside the delegates to ExecuTorch's kernels.
+
+#include "Lower/CallBuilder.h"
+#include "PassList.h"
+#include "model-mlir/Ops/ShapeContext.h"
+#include "model-mlir/Transforms/Utilities.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+namespace mlir::model::pte {
+namespace {
+
+using Values = SmallVector<Value, 2>;
+using List = Argument::List;
+
+/// The kernel that takes an operator's operands and nothing else, if there is one.
+const Kernel *directKernel(StringRef op) {
+  const Kernel *kernel =
+      findKernel("aten::" + llvm::StringSwitch<std::string>(op)
+                                .Case("and", "bitwise_and.Tensor_out")
+                                .Case("equal", "eq.Tensor_out")
+                                .Case("less", "lt.Tensor_out")
+                                .Case("less_equal", "le.Tensor_out")
+                                .Case("max", "maximum.out")
+                                .Case("min", "minimum.out")
+                                .Case("mod", "remainder.Tensor_out")
+                                .Case("not", "bitwise_not.out")
+                                .Case("or", "bitwise_or.Tensor_out")
+                                .Case("pow", "pow.Tensor_Tensor_out")
+                                .Case("rem", "fmod.Tensor_out")
+                                .Case("shift_left", "bitwise_left_shift.Tensor_out")
+                                .Case("shift_right", "bitwise_right_shift.Tensor_out")
+                                .Case("where", "where.self_out")
+                                .Case("xor", "bitwise_xor.Tensor_out")
+                                .Default((op + ".out").str()));
+  return kernel && kernel->signature.ltrim('T').empty() ? kernel : nullptr;
+}
+
+/// Lowers one operator. Each function gives nothing for one that it does not know.
+class Lowering {
+public:
+  Lowering(CallBuilder &b, Operation *op)
+      : b(b), op(op), info(op), x(op->getNumOperands() ? op->getOperand(0) : Value()) {}
+
+  Values run() {
+    for (auto rule : {&Lowering::elementwise, &Lowering::neural, &Lowering::reduction,
+                      &Lowering::layout, &Lowering::indexing, &Lowering::source})
+      if (Values results = (this->*rule)(); !results.empty())
+        return results;
+    return refuse("ExecuTorch has no kernel for it");
+  }
+
+  /// ATen's indices are i64, and most of its kernels take no negative ones.
+  static Value naturalIndices(CallBuilder &b, Value indices, Dim size) {
+    if (std::optional<IntList> list = constantInts(indices);
+        list && llvm::all_of(*list, [](int64_t index) { return index >= 0; }))
+      return b.constants().ints(*list, DType::I64, sizesOf(indices));
+    const Output wide = Output(indices).as(DType::I64);
+    if (dtypeOf(indices) != DType::I64)
+      indices = b.call("aten::_to_copy.out", {indices, false, {}}, wide);
+    Value isNegative = b.call("aten::lt.Scalar_out", {indices, 0}, wide.as(DType::Bool));
+    Value fromEnd = b.call("aten::add.Scalar_out", {indices, size, 1}, wide);
+    return b.call("aten::where.self_out", {isNegative, fromEnd, indices}, wide);
+  }
+
+private:
+  Values refuse(const Twine &reason) {
+    pte::refuse(op, reason);
+    return {};
+  }
+  Output result() const { return op->getResult(0); }
+  Values call(StringRef kernel, ArrayRef<Argument> arguments) {
+    return {b.call(("aten::" + kernel).str(), arguments, result())};
+  }
+  int64_t axis() const { return op->getAttrOfType<IntegerAttr>("axis").getInt(); }
+  Value operand(size_t index) const {
+    return info.use().has(index) ? info.operands[index] : Value();
+  }
+
+  Values elementwise() {
+    if (!info.def.has(OpFlags::Elementwise))
+      return {};
+    if (isa<AddOp, SubOp>(op))
+      return hasNoEpilogue(op) ? call(isa<AddOp>(op) ? "add.out" : "sub.out", {x, operand(1), 1})
+                               : Values();
+    if (isa<FloorDivOp>(op) || (isa<DivOp>(op) && !isFloat(dtypeOf(x))))
+      return call("div.out_mode", {x, operand(1), isa<DivOp>(op) ? "trunc" : "floor"});
+    if (isa<CastOp>(op))
+      return call("_to_copy.out", {x, false, {}});
+    if (isa<ClampOp>(op)) {
+      const auto [min, max] = info.as<ClampAttrs>();
+      return call("clamp.out", {x, min, max});
+    }
+    if (isa<EluOp>(op))
+      return call("elu.out", {x, info.as<EluAttrs>().alpha, 1, 1});
+    if (isa<LeakyReluOp>(op))
+      return call("leaky_relu.out", {x, info.as<LeakyReluAttrs>().alpha});
+    if (isa<GeluOp, GeluTanhOp>(op))
+      return call("gelu.out", {x, isa<GeluOp>(op) ? "none" : "tanh"});
+    const Kernel *kernel = directKernel(info.def.name);
+    return kernel ? Values{b.call(kernel->name, List(op->operand_begin(), op->operand_end()),
+                                  result())}
+                  : Values();
+  }
+
+  template <typename Attrs> static bool isPlainWindow(const Attrs &attrs) {
+    return attrs.layout == Layout::ChannelsFirst && attrs.padding == Padding::Explicit &&
+           attrs.strides.size() == 2 && attrs.pads[0] >= 0 && attrs.pads[1] >= 0 &&
+           llvm::equal(attrs.pads.first(2), attrs.pads.last(2));
+  }
+
+  template <typename Attrs> Values convolution(const Attrs &attrs, Ints outputPadding) {
+    if (!isPlainWindow(attrs) || !hasNoEpilogue(op) || operand(3))
+      return {};
+    return call("convolution.out",
+                {x, operand(1), operand(2), Argument::listOf(attrs.strides),
+                 Argument::listOf(attrs.pads.first(2)), Argument::listOf(attrs.dilations),
+                 isa<ConvTransposeOp>(op), Argument::listOf(outputPadding), attrs.groups});
+  }
+
+  Values pool(const PoolAttrs &attrs) {
+    if (!isPlainWindow(attrs) || attrs.ceilMode || attrs.pads[0] || attrs.pads[1])
+      return {};
+    const Argument kernel = Argument::listOf(attrs.kernel),
+                   strides = Argument::listOf(attrs.strides);
+    if (isa<AvgPoolOp>(op))
+      return attrs.dilations[0] == 1 && attrs.dilations[1] == 1
+                 ? call("avg_pool2d.out", {x, kernel, strides, List{0, 0}, false, true, {}})
+                 : Values();
+    return {b.callAll("aten::max_pool2d_with_indices.out",
+                      {x, kernel, strides, List{0, 0}, Argument::listOf(attrs.dilations), false},
+                      {result(), result().as(DType::I64)})
+                .front()};
+  }
+
+  Values neural() {
+    if (isa<MatmulOp>(op) && rankOf(x) == rankOf(operand(1)) && rankOf(x) <= 3)
+      return call(rankOf(x) == 2 ? "mm.out" : "bmm.out", {x, operand(1)});
+    if (isa<ConvOp>(op))
+      return convolution(info.as<ConvAttrs>(), std::array<int64_t, 2>());
+    if (isa<ConvTransposeOp>(op))
+      return convolution(info.as<ConvTransposeAttrs>(),
+                         info.as<ConvTransposeAttrs>().outputPadding);
+    if (isa<MaxPoolOp, AvgPoolOp>(op))
+      return pool(info.as<PoolAttrs>());
+    if (isa<LayerNormOp>(op)) {
+      Output moments = result();
+      moments.sizes.back() = moments.bounds.back() = 1;
+      return {b.callAll("aten::native_layer_norm.out",
+                        {x, List{b.sizeOf(x, rankOf(x) - 1)}, operand(1), operand(2),
+                         info.as<NormAttrs>().epsilon},
+                        {result(), moments, moments})
+                  .front()};
+    }
+    if (isa<GridSampleOp>(op) && rankOf(x) == 4) {
+      const auto &attrs = info.as<GridSampleAttrs>();
+      const int mode = attrs.mode == Interpolation::Linear    ? 0
+                       : attrs.mode == Interpolation::Nearest ? 1
+                                                              : 2;
+      return call("grid_sampler_2d.out",
+                  {x, operand(1), mode, int(attrs.border), attrs.alignCorners});
+    }
+    return {};
+  }
+
+  Values reduce(const ReduceAttrs &attrs) {
+    if (operand(1) || attrs.axes.empty())
+      return {};
+    const Argument axes = Argument::listOf(attrs.axes);
+    if (isa<ReduceMaxOp, ReduceMinOp>(op))
+      return llvm::is_contained(sizesOf(x), 0)
+                 ? refuse("its input is empty")
+                 : call(isa<ReduceMaxOp>(op) ? "amax.out" : "amin.out", {x, axes, attrs.keepDims});
+    if (isa<ReduceProdOp>(op))
+      return attrs.axes.size() == 1 ? call("prod.int_out", {x, attrs.axes[0], attrs.keepDims, {}})
+                                    : Values();
+    return call(isa<ReduceMeanOp>(op) ? "mean.out" : "sum.IntList_out",
+                {x, axes, attrs.keepDims, {}});
+  }
+
+  Values reduction() {
+    if (isa<ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceProdOp, ReduceSumOp>(op))
+      return reduce(info.as<ReduceAttrs>());
+    if (isa<ArgMaxOp, ArgMinOp>(op) && !info.as<ArgReduceAttrs>().last)
+      return call(isa<ArgMaxOp>(op) ? "argmax.out" : "argmin.out",
+                  {x, axis(), info.as<ArgReduceAttrs>().keepDims});
+    if (isa<SoftmaxOp, LogSoftmaxOp>(op))
+      return call(isa<SoftmaxOp>(op) ? "_softmax.out" : "_log_softmax.out", {x, axis(), false});
+    if (auto scan = dyn_cast<CumulateOp>(op);
+        scan && scan.getKind() == "sum" && !scan.getExclusive() && !scan.getReverse())
+      return call("cumsum.out", {x, b.element(scan.getAxis()), {}});
+    if (auto top = dyn_cast<TopKOp>(op))
+      return b.callAll("aten::topk.values",
+                       {x, b.element(top.getK()), axis(), !top.getSmallest(), true},
+                       {Value(top.getValues()), Value(top.getIndices())});
+    if (isa<NonZeroOp>(op)) {
+      Output rows = result();
+      std::ranges::reverse(rows.sizes);
+      std::ranges::reverse(rows.bounds);
+      return call("permute_copy.out", {b.call("aten::nonzero.out", {x}, rows), List{1, 0}});
+    }
+    return {};
+  }
+
+  /// The sizes of a view or an expand.
+  Argument targetSizes() {
+    const Shape known = result().sizes;
+    Dims sizes = Dims::filled(known.size(), 0);
+    IntList axes;
+    if (auto listed = op->getAttrOfType<DenseI64ArrayAttr>("axes"))
+      llvm::append_range(axes, listed.asArrayRef());
+    const auto rank = int64_t(known.size());
+    for (int64_t to = 0, from = 0; to < rank; ++to) {
+      while (isa<SqueezeOp>(op) && llvm::is_contained(axes, from))
+        ++from;
+      const bool isNew = isa<UnsqueezeOp>(op) && llvm::is_contained(axes, to);
+      sizes[to] = isNew ? 1 : known[to] != kDynamic ? known[to] : dynamicSize(to, from, rank);
+      from += !isNew;
+    }
+    return Argument::listOf(sizes);
+  }
+
+  Dim dynamicSize(int64_t to, int64_t from, int64_t rank) {
+    if (auto reshape = dyn_cast<ReshapeOp>(op)) {
+      const Dim size = b.element(reshape.getShape(), to);
+      return reshape.getZeroCopies() && to < rankOf(x)
+                 ? select(equal(size, 0), b.sizeOf(x, to), size)
+                 : size;
+    }
+    if (!isa<ExpandOp>(op))
+      return b.sizeOf(x, from);
+    const int64_t own = to - rank + rankOf(x), asked = to - rank + sizesOf(operand(1))[0];
+    const Dim size = own < 0 ? 1 : b.sizeOf(x, own);
+    return apply(ExprOp::Broadcast, size, asked < 0 ? 1 : b.element(operand(1), asked));
+  }
+
+  Values slice(SliceOp range) {
+    Value y = x;
+    for (auto [i, axis] : llvm::enumerate(range.getAxes())) {
+      const auto index = int64_t(i);
+      Dim step = b.element(range.getSteps(), index);
+      if (!step.isKnown())
+        return refuse("a step is known only at run time");
+      Dim start = b.element(range.getStarts(), index), end = b.element(range.getEnds(), index);
+      if (step.value() < 0) {
+        const Dim size = b.sizeOf(x, axis);
+        const auto [first, count] = resolveSlice(size, start, end, step);
+        y = b.call("aten::flip.out", {y, List{axis}}, y);
+        step = 0 - step;
+        start = size - 1 - first;
+        end = start + count * step;
+      }
+      y = b.call("aten::slice_copy.Tensor_out", {y, axis, start, end, step},
+                 Output(y).with(axis, result()));
+    }
+    return {y};
+  }
+
+  Values pad(PadOp padding) {
+    const SmallVector<Dim> amounts = b.elements(padding.getPads());
+    if (padding.getMode() != "constant" ||
+        llvm::any_of(amounts, [](Dim amount) { return amount.isKnown() && amount.value() < 0; }))
+      return {};
+    // ATen lists both amounts of the last axis first.
+    List pairs(2 * rankOf(x), 0);
+    for (auto [i, axis] : llvm::enumerate(padding.getAxes()))
+      for (size_t side = 0; side < 2; ++side)
+        pairs[2 * (rankOf(x) - 1 - axis) + side] = amounts[side * padding.getAxes().size() + i];
+    return call("constant_pad_nd.out", {x, pairs, operand(2) ? b.scalar(operand(2)) : 0});
+  }
+
+  Values layout() {
+    if (isa<ReshapeOp, SqueezeOp, UnsqueezeOp, RefineOp>(op))
+      return {b.view(x, targetSizes(), result())};
+    if (isa<ExpandOp>(op))
+      return call("expand_copy.out", {x, targetSizes(), false});
+    if (isa<TileOp>(op))
+      return call("repeat.out", {x, Argument::listOf(b.elements(operand(1)))});
+    if (auto permute = dyn_cast<PermuteOp>(op))
+      return call("permute_copy.out", {x, Argument::listOf(permute.getPerm())});
+    if (isa<ConcatOp>(op))
+      return call("cat.out", {Argument::listOf(op->getOperands()), axis()});
+    if (auto range = dyn_cast<SliceOp>(op))
+      return slice(range);
+    if (auto padding = dyn_cast<PadOp>(op))
+      return pad(padding);
+    return {};
+  }
+
+  Values indexing() {
+    if (!isa<GatherElementsOp, ScatterElementsOp, PutOp>(op) &&
+        !(isa<GatherOp>(op) && rankOf(operand(1)) == 1))
+      return {};
+    Value indices = naturalIndices(b, operand(1), b.sizeOf(x, axis()));
+    if (isa<GatherOp>(op))
+      return call("index_select.out", {x, axis(), indices});
+    if (isa<GatherElementsOp>(op))
+      return call("gather.out", {x, axis(), indices, false});
+    if (isa<PutOp>(op)) {
+      List selectors(axis());
+      selectors.emplace_back(indices);
+      return call("index_put.out", {x, selectors, operand(2), false});
+    }
+    const StringRef reduction = cast<ScatterElementsOp>(op).getReduction();
+    if (reduction != "none" && reduction != "add")
+      return refuse("it reduces by " + reduction);
+    return call(reduction == "add" ? "scatter_add.out" : "scatter.src_out",
+                {x, axis(), indices, operand(2)});
+  }
+
+  Values sizesAsTensor() {
+    const SmallVector<Dim> elements = b.elements(op->getResult(0));
+    if (elements.size() <= 1)
+      return call("full.out",
+                  {Argument::listOf(result().sizes), elements.empty() ? 0 : elements[0]});
+    List parts;
+    for (Dim element : elements)
+      parts.emplace_back(b.call("aten::full.out", {List{1}, element}, {result().type, {1}, {1}}));
+    const Shape count = {int64_t(parts.size())};
+    return {b.view(b.call("aten::cat.out", {parts, 0}, {result().type, count, count}),
+                   Argument::listOf(result().sizes), result())};
+  }
+
+  Values source() {
+    if (isa<ComputeShapeOp, ToTensorOp>(op))
+      return sizesAsTensor();
+    if (isa<RangeOp>(op))
+      return call("arange.start_out", {b.scalar(x), b.scalar(operand(1)), b.scalar(operand(2))});
+    if (auto random = dyn_cast<RandomOp>(op))
+      return random.getSeed()
+                 ? refuse("ExecuTorch's generator takes no seed")
+                 : call(random.getDistribution() == "uniform" ? "rand.out" : "randn.out",
+                        {Argument::listOf(b.elements(x))});
+    return {};
+  }
+
+  CallBuilder &b;
+  Operation *op;
+  const OpInfo info;
+  const Value x;
+};
+
+void makeScalar(CallBuilder &b, OpOperand &use) {
+  Value value = use.get();
+  if (isConstant(value))
+    return;
+  const Dim count = dtypeOf(value) == DType::I64 ? b.element(value) : Dim();
+  use.set(count.isSymbolic()
+              ? b.valueOf(count)
+              : b.call("aten::_local_scalar_dense", {value}, {dtypeOf(value), {}, {}}));
+}
+
+/// Jumps test scalars, and a loop counts in one.
+void lowerControl(CallBuilder &b, Operation *op) {
+  if (isa<IfOp>(op))
+    return makeScalar(b, op->getOpOperand(0));
+  makeScalar(b, op->getOpOperand(0));
+  makeScalar(b, op->getOpOperand(1));
+  Block &body = op->getRegion(0).front();
+  if (Value counter = body.getArgument(0); !counter.use_empty()) {
+    b.rewriter.setInsertionPointToStart(&body);
+    Value tensor = b.call("aten::full.out", {List(), counter}, counter);
+    counter.replaceAllUsesExcept(tensor, tensor.getDefiningOp());
+  }
+}
+
+/// The carried values are overwritten one by one, so none may be read from another's memory.
+void lowerLoopYield(CallBuilder &b, Operation *yield) {
+  makeScalar(b, yield->getOpOperand(0));
+  for (BlockArgument carried : yield->getBlock()->getArguments().drop_front()) {
+    OpOperand &next = yield->getOpOperand(carried.getArgNumber());
+    if (next.get() != carried &&
+        llvm::is_contained(yield->getBlock()->getArguments(), viewRoot(next.get())))
+      next.set(b.call("aten::clone.out", {next.get(), {}}, next.get()));
+  }
+}
+
+struct LowerToAten : FunctionwisePass<LowerToAten> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerToAten)
+  static constexpr StringLiteral
+      kName = "pte-lower-to-aten",
+      kSummary = "Turns the operators outside the delegates into calls to ExecuTorch's kernels";
+
+  void runOnOperation() override {
+    FunctionwisePass::runOnOperation();
+    // An ONNX graph has no name for its method, and ExecuTorch's users call `forward`.
+    auto main = getOperation().lookupSymbol<func::FuncOp>("main");
+    if (main && !getOperation().lookupSymbol("forward") && main.symbolKnownUseEmpty(getOperation()))
+      main.setSymName("forward");
+  }
+
+  void run(func::FuncOp function) {
+    CallBuilder b(&getContext());
+    SmallVector<Operation *> ops;
+    function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      ops.push_back(op);
+      return isa<DelegateOp>(op) ? WalkResult::skip() : WalkResult::advance();
+    });
+    // Sizes that serve as tensors come last: most of their users can take them as scalars.
+    auto isSizes = [](Operation *op) { return isa<ComputeShapeOp, ToTensorOp>(op); };
+    const SmallVector<Operation *> sizes = llvm::filter_to_vector(ops, isSizes);
+    llvm::erase_if(ops, isSizes);
+    for (Operation *op : ops)
+      lower(b, op);
+    for (Operation *op : llvm::reverse(sizes))
+      lowerAlone(op);
+    eraseDeadOps(function);
+  }
+
+  /// With a builder of its own, since the scalars that another remembers may come later.
+  void lowerAlone(Operation *op) {
+    CallBuilder b(&getContext());
+    lower(b, op);
+  }
+
+  /// What is replaced stays until the end, so that no value's address is used twice.
+  static void lower(CallBuilder &b, Operation *op) {
+    b.startAt(op);
+    if (isa<IfOp, LoopOp>(op))
+      return lowerControl(b, op);
+    if (isa<YieldOp>(op) && isa<LoopOp>(op->getParentOp()))
+      return lowerLoopYield(b, op);
+    if (auto update = dyn_cast<UpdateOp>(op))
+      return update.getIndicesMutable().set(Lowering::naturalIndices(
+          b, update.getIndices(), sizesOf(update.getState())[update.getAxis()]));
+    if (!defOf(op) || isRefused(op) || isa<ReadOp, WriteOp>(op) ||
+        isa<ShapeType>(op->getResult(0).getType()))
+      return;
+    const Values results = Lowering(b, op).run();
+    if (results.empty() || isRefused(op))
+      return;
+    for (auto [old, result] : llvm::zip(op->getResults(), results))
+      old.replaceAllUsesWith(result);
+    // Its effects would keep it alive.
+    if (isa<RandomOp>(op))
+      op->erase();
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createLowerToAten() { return std::make_unique<LowerToAten>(); }
+
+} // namespace mlir::model::pte
