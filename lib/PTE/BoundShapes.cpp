@@ -197,7 +197,9 @@ private:
       return;
     const auto all = llvm::map_to_vector(op->getResults(), [&](Value v) { return bounds(v); });
     setBounds(op, all);
-    if (!llvm::all_of(all, isStatic) && !readsUnbounded(op))
+    // A bound would not help those that have no kernel, and the lowering says so.
+    if (!llvm::all_of(all, isStatic) && !readsUnbounded(op) &&
+        !isa<NonMaxSuppressionOp, UniqueOp>(op))
       refuse(op, "a size of its result depends on data, and has no bound");
   }
 

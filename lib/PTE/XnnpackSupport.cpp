@@ -130,6 +130,8 @@ const char *quantizedLinear(Operation *op) {
     return "the number of features is dynamic or odd";
   if (group && (linear.getBits() != 4 || group % kBlockMultiple || features % group))
     return "only 4-bit weights have groups, which are whole and a multiple of 32";
+  if (group && linear.getRounding() == "none")
+    return "a weight with groups needs an input that may be rounded";
   return quantized(op, group != 0);
 }
 

@@ -15,7 +15,9 @@ void Expander::run(func::FuncOp function, Rule rule) {
     rewriter.setInsertionPoint(op);
     Expander b(rewriter, op->getLoc(), analysis);
     const Values results = rule(b, op);
-    if (results.empty())
+    if (b.hasPlaceholder)
+      refuse(op, "its sizes are too complex to compute with");
+    if (results.empty() || b.hasPlaceholder)
       continue;
     for (auto [old, result] : llvm::zip_equal(op->getResults(), results)) {
       analysis.transfer(old, result);
@@ -31,9 +33,9 @@ void Expander::run(func::FuncOp function, Rule rule) {
 Operation *Expander::create(StringRef name, ArrayRef<Value> operands, ArrayRef<AttrInit> attrs,
                             Type declared) {
   Operation *op = GraphBuilder::create(name, operands, attrs, declared);
-  if (op->getNumResults() == 1 && llvm::all_of(op->getOperands(), isConstant)) {
-    // As in --fold-constants, a weight may change its layout but not grow.
-    size_t limit = 0;
+  if (folding != Folding::Never && op->getNumResults() == 1 &&
+      llvm::all_of(op->getOperands(), isConstant)) {
+    size_t limit = folding == Folding::Always ? SIZE_MAX / 4 : 0;
     for (Value operand : op->getOperands())
       limit += product(sizesOf(operand)) * byteWidth(dtypeOf(operand));
     if (auto folded =
@@ -47,7 +49,21 @@ Operation *Expander::create(StringRef name, ArrayRef<Value> operands, ArrayRef<A
   return made.emplace_back(op);
 }
 
+Value Expander::placeholder(const Shape &shape) {
+  hasPlaceholder = true;
+  return CustomOp::create(builder, location, tensorType(context(), DType::I64, shape),
+                          "placeholder", ValueRange(), builder.getDictionaryAttr({}))
+      .getResult(0);
+}
+
+Value Expander::sizes(ArrayRef<Dim> list) {
+  return analysis.dependsOn(list, {}) ? op("to_shape", placeholder({int64_t(list.size())}))
+                                      : analysis.materialize(*this, list);
+}
+
 Value Expander::number(Dim dim, DType type) {
+  if (analysis.dependsOn(dim, {}))
+    return cast(placeholder({}), type);
   return cast(analysis.materialize(*this, dim, tensorType(context(), DType::I64, {})), type);
 }
 

@@ -27,7 +27,7 @@ public:
   SmallVector<Dim> entries(Value shape) { return *analysis.elementsOf(shape); }
   bool isNatural(Dim dim) { return analysis.bounds(dim).min >= 0; }
 
-  Value sizes(ArrayRef<Dim> list) { return analysis.materialize(*this, list); }
+  Value sizes(ArrayRef<Dim> list);
   Value sizes(const Dims &list) { return sizes(ArrayRef(list.begin(), list.end())); }
   /// A tensor of rank 0.
   Value number(Dim dim, DType type = DType::I64);
@@ -54,12 +54,18 @@ public:
   }
 
   ShapeAnalysis &analysis;
+  /// What `create` folds. As in --fold-constants, a weight may change its layout but not grow.
+  enum class Folding : uint8_t { Never, WithoutGrowth, Always } folding = Folding::WithoutGrowth;
 
 private:
   Expander(OpBuilder &builder, Location location, ShapeAnalysis &analysis)
       : GraphBuilder(builder, location), analysis(analysis) {}
 
+  /// Stands in for sizes that the analysis cannot express. The rule's work is then thrown away.
+  Value placeholder(const Shape &shape);
+
   SmallVector<Operation *> made;
+  bool hasPlaceholder = false;
 };
 
 /// The sizes of several lists in a row.
@@ -68,10 +74,10 @@ Dims joined(std::initializer_list<Dims> parts);
 /// An operator with a fused clamp, as the operator without it and a clamp.
 Values splitClamp(Expander &b, Operation *op);
 
-// The rules, by subject. Each gives nothing for the operators of other subjects.
+// The rules, by subject. The first three give nothing for the operators of other subjects.
 Values expandRecurrent(Expander &b, Operation *op);
 Values legalizeIndexing(Expander &b, Operation *op);
-Values legalizeQuantized(Expander &b, Operation *op);
+Values legalizeQuantized(Expander &b, Operation *op, bool xnnpack);
 Values legalizeWindow(Expander &b, Operation *op);
 
 } // namespace mlir::model::pte

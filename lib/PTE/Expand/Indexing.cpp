@@ -62,17 +62,28 @@ Value padByIndex(Expander &b, Value x, StringRef mode, int64_t axis, Dim before,
   return b.gather(x, index, axis);
 }
 
+/// A constant pad may itself be cropped. The other modes repeat only what the crop leaves.
+Value padAndCrop(Expander &b, PadOp op, ArrayRef<Dim> amounts) {
+  auto crop = [&](Value x) {
+    for (auto [i, axis] : llvm::enumerate(op.getAxes()))
+      x = b.cut(x, axis, maxOf(0 - amounts[i], 0),
+                b.dims(x)[axis] + minOf(amounts[op.getAxes().size() + i], 0));
+    return x;
+  };
+  auto grow = [&](Value x) {
+    Value added =
+        b.sizes(llvm::map_to_vector(amounts, [](Dim amount) { return maxOf(amount, 0); }));
+    return b.rebuild(op, {x, added, op.getValue()})->getResult(0);
+  };
+  return op.getMode() == "constant" ? crop(grow(op.getInput())) : grow(crop(op.getInput()));
+}
+
 Values pad(Expander &b, PadOp op) {
-  SmallVector<Dim> amounts = b.entries(op.getPads());
+  const SmallVector<Dim> amounts = b.entries(op.getPads());
   const size_t count = op.getAxes().size();
   Value x = op.getInput();
-  if (!llvm::all_of(amounts, [&](Dim amount) { return b.isNatural(amount); })) {
-    for (auto [i, axis] : llvm::enumerate(op.getAxes()))
-      x = b.cut(x, axis, maxOf(0 - amounts[i], 0), b.dims(x)[axis] + minOf(amounts[count + i], 0));
-    for (Dim &amount : amounts)
-      amount = maxOf(amount, 0);
-    return {b.rebuild(op, {x, b.sizes(amounts), op.getValue()})->getResult(0)};
-  }
+  if (!llvm::all_of(amounts, [&](Dim amount) { return b.isNatural(amount); }))
+    return {padAndCrop(b, op, amounts)};
   if (llvm::all_of(amounts, [](Dim amount) { return amount.is(0); }))
     return {x};
   if (op.getMode() == "constant")

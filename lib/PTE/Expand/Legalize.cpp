@@ -19,6 +19,28 @@ Value geluTanh(Expander &b, Value x) {
   return b.mul(x, b.add(b.mul(b.op("tanh", inner), 0.5), 0.5));
 }
 
+/// Of ExecuTorch's divisions and remainders, only the flooring division is exact on integers.
+Value integerDivision(Expander &b, Operation *op) {
+  Value dividend = op->getOperand(0), divisor = op->getOperand(1);
+  Value quotient = b.op(isa<RemOp>(op) ? "div" : "floor_div", {dividend, divisor});
+  Value whole = b.mul(quotient, divisor);
+  if (!isa<DivOp>(op))
+    return b.sub(dividend, whole);
+  Value isInexact = b.op("not", b.op("equal", {whole, dividend}));
+  Value wentDown = b.op("and", {isInexact, b.op("less", {quotient, b.scalarLike(quotient, 0)})});
+  return b.add(quotient, b.cast(wentDown, dtypeOf(quotient)));
+}
+
+Value logSoftmax(Expander &b, LogSoftmaxOp op) {
+  const Attrs along = {{"axes", IntList{int64_t(op.getAxis())}}, {"keep_dims", true}};
+  Value shifted = b.sub(op.getInput(), b.op("reduce_max", op.getInput(), along));
+  // The greatest element's 1 is left out of the sum, so that small terms keep their digits.
+  Value isGreatest = b.cast(b.op("equal", {shifted, b.scalarLike(shifted, 0)}), dtypeOf(shifted));
+  Value rest = b.op("reduce_sum", b.sub(b.op("exp", shifted), isGreatest), along);
+  Value ties = b.add(b.op("reduce_sum", isGreatest, along), -1.0);
+  return b.sub(shifted, b.op("log1p", b.add(rest, ties)));
+}
+
 /// The activations are transposed and never the weight, which others may share.
 Value linear(Expander &b, LinearOp op) {
   const Dims input = b.dims(op.getInput()), rows = input.slice(0, input.size() - 1);
@@ -116,12 +138,25 @@ Values longConcat(Expander &b, ConcatOp op) {
 Values legalize(Expander &b, Operation *op, bool xnnpack) {
   if (xnnpack && !xnnpackRefusal(op))
     return {};
+  // Several kernels refuse an empty result, or give it other sizes.
+  if (Value result = op->getResult(0); op->getNumResults() == 1 && !isa<ExpandOp>(op) &&
+                                       isa<RankedTensorType>(result.getType()) &&
+                                       llvm::is_contained(sizesOf(result), 0)) {
+    const Dims sizes = b.dims(result);
+    if (!b.analysis.dependsOn({sizes.begin(), sizes.end()}, result))
+      return {b.broadcast(b.scalarLike(result, 0), sizes)};
+  }
   const bool toXnnpack = xnnpack && llvm::all_of(op->getOperands(), fitsXnnpack);
   if (isa<AddOp>(op))
     return splitClamp(b, op);
   if (isa<HardSwishOp>(op))
     return {
         b.mul(op->getOperand(0), b.clamped(b.add(b.mul(op->getOperand(0), 1 / 6.0), 0.5), 0, 1))};
+  if (isa<DivOp, ModOp, RemOp>(op) && !isFloat(dtypeOf(op->getOperand(0))))
+    return {integerDivision(b, op)};
+  if (auto softmax = dyn_cast<LogSoftmaxOp>(op);
+      softmax && dtypeOf(softmax.getInput()) != DType::F32)
+    return {logSoftmax(b, softmax)};
   if (isa<GeluTanhOp>(op) && toXnnpack)
     return {geluTanh(b, op->getOperand(0))};
   if (auto product = dyn_cast<LinearOp>(op))
@@ -136,10 +171,10 @@ Values legalize(Expander &b, Operation *op, bool xnnpack) {
     return cumulate(b, scan);
   if (auto concat = dyn_cast<ConcatOp>(op); concat && toXnnpack)
     return longConcat(b, concat);
-  for (auto *rule : {legalizeWindow, legalizeQuantized, legalizeIndexing})
-    if (Values results = rule(b, op); !results.empty())
-      return results;
-  return {};
+  if (isa<ConvOp, ConvTransposeOp, MaxPoolOp, AvgPoolOp>(op))
+    return legalizeWindow(b, op);
+  const Values results = legalizeQuantized(b, op, xnnpack);
+  return results.empty() ? legalizeIndexing(b, op) : results;
 }
 
 struct Legalize : FunctionwisePass<Legalize> {

@@ -69,10 +69,7 @@ private:
   }
 
   Value padBefore() {
-    const StringRef name = op->getAttrOfType<StringAttr>("padding");
-    const Padding padding = name == "explicit"     ? Padding::Explicit
-                            : name == "same_upper" ? Padding::SameUpper
-                                                   : Padding::SameLower;
+    const StringRef padding = op->getAttrOfType<StringAttr>("padding");
     const Dims input = b.dims(operands[0]), output = b.dims(op->getResult(0));
     // The overhang is what a last window that was rounded up reads past the pads.
     SmallVector<Dim> stated(4), overhang(4), all(4);
@@ -80,7 +77,11 @@ private:
       const Dim size = input[first + i],
                 kernel = isPool ? list("kernel")[i] : b.dims(operands[1])[first + i],
                 span = (kernel - 1) * dilations[i] + 1;
-      std::tie(stated[i], stated[2 + i]) = resolvePads(padding, pads, i, size, span, strides[i]);
+      // This form names the size once, which keeps the expressions small.
+      const Dim total = maxOf(span - 1 - apply(ExprOp::Mod, size - 1, strides[i]), 0);
+      const int64_t oddGoesFirst = padding == "same_lower";
+      stated[i] = padding == "explicit" ? pads[i] : floorDiv(total + oddGoesFirst, 2);
+      stated[2 + i] = padding == "explicit" ? pads[2 + i] : floorDiv(total + 1 - oddGoesFirst, 2);
       if (isPool && flag("ceil_mode"))
         overhang[2 + i] = maxOf(
             (output[first + i] - 1) * strides[i] + span - size - stated[i] - stated[2 + i], 0);
@@ -116,9 +117,6 @@ private:
 
 } // namespace
 
-Values legalizeWindow(Expander &b, Operation *op) {
-  return isa<ConvOp, ConvTransposeOp, MaxPoolOp, AvgPoolOp>(op) ? Window(b, op).legalize()
-                                                                : Values();
-}
+Values legalizeWindow(Expander &b, Operation *op) { return Window(b, op).legalize(); }
 
 } // namespace mlir::model::pte

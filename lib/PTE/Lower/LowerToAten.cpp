@@ -77,16 +77,43 @@ private:
     return info.use().has(index) ? info.operands[index] : Value();
   }
 
+  /// The kernels shift as C++ does, which leaves an amount outside the width undefined.
+  Values shift(StringRef kernel) {
+    const auto last = int64_t(8 * byteWidth(dtypeOf(x)) - 1);
+    Value amount = operand(1);
+    if (std::optional<IntList> known = constantInts(amount);
+        known && llvm::all_of(*known, [&](int64_t bits) { return bits >= 0 && bits <= last; }))
+      return {b.call(kernel, {x, amount}, result())};
+    Value clamped = b.call("aten::clamp.out", {amount, 0, last}, amount);
+    Value isInside =
+        b.call("aten::eq.Tensor_out", {amount, clamped}, Output(amount).as(DType::Bool));
+    Value inside = b.call(kernel, {x, clamped}, result());
+    const bool keepsSign = isa<ShiftRightOp>(op) && contains(kSignedTypes, dtypeOf(x));
+    Value outside = b.constants().scalarLike(x, keepsSign ? double(last) : 0);
+    return call("where.self_out",
+                {isInside, inside, keepsSign ? b.call(kernel, {x, outside}, x) : outside});
+  }
+
+  /// Quantizing relies on a cast that saturates, which ATen's does not.
+  Value saturated() {
+    const DType type = result().type;
+    if (!isFloat(dtypeOf(x)) || !contains(kIntegerTypes, type) || byteWidth(type) > 2)
+      return x;
+    const int64_t count = int64_t(1) << (8 * byteWidth(type)),
+                  lowest = contains(kSignedTypes, type) ? -count / 2 : 0;
+    return b.call("aten::clamp.out", {x, lowest, lowest + count - 1}, x);
+  }
+
   Values elementwise() {
     if (!info.def.has(OpFlags::Elementwise))
       return {};
     if (isa<AddOp, SubOp>(op))
       return hasNoEpilogue(op) ? call(isa<AddOp>(op) ? "add.out" : "sub.out", {x, operand(1), 1})
                                : Values();
-    if (isa<FloorDivOp>(op) || (isa<DivOp>(op) && !isFloat(dtypeOf(x))))
-      return call("div.out_mode", {x, operand(1), isa<DivOp>(op) ? "trunc" : "floor"});
+    if (isa<FloorDivOp>(op))
+      return call("div.out_mode", {x, operand(1), "floor"});
     if (isa<CastOp>(op))
-      return call("_to_copy.out", {x, false, {}});
+      return call("_to_copy.out", {saturated(), false, {}});
     if (isa<ClampOp>(op)) {
       const auto [min, max] = info.as<ClampAttrs>();
       return call("clamp.out", {x, min, max});
@@ -98,6 +125,8 @@ private:
     if (isa<GeluOp, GeluTanhOp>(op))
       return call("gelu.out", {x, isa<GeluOp>(op) ? "none" : "tanh"});
     const Kernel *kernel = directKernel(info.def.name);
+    if (isa<ShiftLeftOp, ShiftRightOp>(op))
+      return shift(kernel->name);
     return kernel ? Values{b.call(kernel->name, List(op->operand_begin(), op->operand_end()),
                                   result())}
                   : Values();
@@ -234,6 +263,17 @@ private:
     return apply(ExprOp::Broadcast, size, asked < 0 ? 1 : b.element(operand(1), asked));
   }
 
+  /// Where every part is empty the kernel makes every size 0, so a view puts them right.
+  Values concat() {
+    const Values joined = call("cat.out", {Argument::listOf(op->getOperands()), axis()});
+    if (rankOf(x) == 1 || llvm::any_of(op->getOperands(), [](Value part) { return isStatic(sizesOf(part)); }))
+      return joined;
+    Dims sizes = b.dimsOf(x);
+    for (Value part : op->getOperands().drop_front())
+      sizes[axis()] = sizes[axis()] + b.sizeOf(part, axis());
+    return {b.view(joined[0], Argument::listOf(sizes), result())};
+  }
+
   Values slice(SliceOp range) {
     Value y = x;
     for (auto [i, axis] : llvm::enumerate(range.getAxes())) {
@@ -279,7 +319,7 @@ private:
     if (auto permute = dyn_cast<PermuteOp>(op))
       return call("permute_copy.out", {x, Argument::listOf(permute.getPerm())});
     if (isa<ConcatOp>(op))
-      return call("cat.out", {Argument::listOf(op->getOperands()), axis()});
+      return concat();
     if (auto range = dyn_cast<SliceOp>(op))
       return slice(range);
     if (auto padding = dyn_cast<PadOp>(op))

@@ -251,6 +251,17 @@ private:
     }
   }
 
+  /// Leaves a loop's stack with no slice, and ready for those of this one's sizes or of the bounds.
+  void clearStack(Value stack, Value slice = {}) {
+    Ids sizes = {integer(0)};
+    for (int64_t axis = 1; axis < rankOf(stack); ++axis) {
+      sizes.push_back(slice ? variable() : integer(boundsOf(stack)[axis]));
+      if (slice)
+        call("aten::sym_size.int", {idOf(slice), integer(axis - 1), sizes.back()});
+    }
+    call("aten::full.out", {list('L', sizes), integer(0), idOf(stack), idOf(stack)});
+  }
+
   void writeLoop(LoopOp op) {
     Block &body = op.getBody().front();
     const size_t carried = op.getCarried().size();
@@ -261,12 +272,8 @@ private:
     }
     copyAll(op.getCarried(), op.getResults());
     const ValueRange stacks = op.getResults().drop_front(carried);
-    for (Value stack : stacks) {
-      Ids sizes = {integer(0)};
-      for (const Shape bounds = boundsOf(stack); int64_t size : llvm::drop_begin(bounds))
-        sizes.push_back(integer(size));
-      call("aten::full.out", {list('L', sizes), integer(0), idOf(stack), idOf(stack)});
-    }
+    for (Value stack : stacks)
+      clearStack(stack);
     move(integer(0), counter);
     move(scalarOf(op.getCondition()), proceed);
 
@@ -275,8 +282,15 @@ private:
     const std::array exits = {jumpUnless(inRange), jumpUnless(proceed)};
     writeBlock(body);
     const ValueRange yields = body.back().getOperands();
-    for (auto [stack, slice] : llvm::zip(stacks, yields.drop_front(1 + carried)))
+    for (auto [stack, slice] : llvm::zip(stacks, yields.drop_front(1 + carried))) {
+      if (!isStatic(sizesOf(slice))) {
+        call("executorch_prim::lt.Scalar", {counter, integer(1), inRange});
+        const Jump later = jumpUnless(inRange);
+        clearStack(stack, slice);
+        land(later, instructions.size());
+      }
       call("executorch_prim::et_copy_index.tensor", {idOf(stack), idOf(slice), counter});
+    }
     copyAll(yields.slice(1, carried), op.getResults());
     move(scalarOf(yields.front()), proceed);
     call("executorch_prim::add.Scalar", {counter, integer(1), counter});

@@ -212,7 +212,7 @@ private:
     auto transposed = dyn_cast<ConvTransposeOp>(op);
     Id filter = 0;
     if (auto linear = dyn_cast<QuantizedLinearOp>(op)) {
-      input = rounded(linear.getInput(), 1);
+      input = linear.getRounding() == "none" ? input : rounded(linear.getInput(), 1);
       filter = quantizedFilter(op, int64_t(linear.getBits()), int64_t(linear.getGroupSize()));
     } else if (isa<QuantizedConvOp>(op)) {
       input = rounded(op->getOperand(0), 3);
