@@ -6,12 +6,21 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
 endif()
 
 # The one place that chooses how MLIR is linked. A static copy beside the shared one would duplicate
-# type ids and command-line options, so everything takes the shared libraries.
+# type ids and command-line options, so everything takes the same kind.
 add_library(ModelMLIRUpstream INTERFACE)
 add_library(ModelMLIR::Upstream ALIAS ModelMLIRUpstream)
 set_target_properties(ModelMLIRUpstream PROPERTIES EXPORT_NAME Upstream)
-target_include_directories(ModelMLIRUpstream SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-target_link_libraries(ModelMLIRUpstream INTERFACE MLIR LLVM)
+target_include_directories(ModelMLIRUpstream SYSTEM INTERFACE
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS}>")
+if(MODEL_MLIR_STATIC_MLIR)
+  # MLIR's own targets would bring the shared LLVM. The linker takes only what is used.
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+  list(JOIN archives "," archives)
+  target_link_libraries(ModelMLIRUpstream INTERFACE "-Wl,--start-group,${archives},--end-group" z zstd)
+else()
+  target_link_libraries(ModelMLIRUpstream INTERFACE MLIR LLVM)
+  set(model_mlir_llvm_rpath ${LLVM_LIBRARY_DIR})
+endif()
 
 file(GLOB model_mlir_ods ${PROJECT_SOURCE_DIR}/include/model-mlir/Dialect/*.td)
 

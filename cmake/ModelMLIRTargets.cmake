@@ -7,6 +7,7 @@ function(model_mlir_configure target)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     CXX_SCAN_FOR_MODULES OFF
+    INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}/model-mlir;${model_mlir_llvm_rpath}"
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -23,6 +24,10 @@ function(model_mlir_library name)
   target_include_directories(ModelMLIR${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
   target_compile_options(ModelMLIR${name} PRIVATE -fno-exceptions)
   target_link_libraries(ModelMLIR${name} PUBLIC ${ARG_LINK})
+  if(MODEL_MLIR_INSTALL)
+    install(TARGETS ModelMLIR${name} EXPORT ${model_mlir_export}
+      ARCHIVE COMPONENT development INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endif()
 endfunction()
 
 function(model_mlir_tool name)

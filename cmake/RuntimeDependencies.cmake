@@ -2,13 +2,33 @@
 
 find_package(Threads REQUIRED)
 
+# Where ./dev keeps the libraries that Debian 12 lacks.
+if(DEFINED ENV{MODEL_MLIR_CACHE})
+  list(APPEND CMAKE_PREFIX_PATH $ENV{MODEL_MLIR_CACHE}/xnnpack)
+elseif(DEFINED ENV{XDG_CACHE_HOME})
+  list(APPEND CMAKE_PREFIX_PATH $ENV{XDG_CACHE_HOME}/model-mlir/xnnpack)
+else()
+  list(APPEND CMAKE_PREFIX_PATH $ENV{HOME}/.cache/model-mlir/xnnpack)
+endif()
+
+# Has Install.cmake bundle the file of ModelMLIR::<name>.
+function(model_mlir_bundle name file)
+  set_target_properties(ModelMLIR::${name} PROPERTIES MODEL_MLIR_FILE ${file})
+  set_property(GLOBAL APPEND PROPERTY MODEL_MLIR_IMPORTED ${name})
+endfunction()
+
 function(model_mlir_import name header library)
-  find_path(MODEL_MLIR_${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_path(MODEL_MLIR_${name}_INCLUDE_DIR ${header})
+  if(NOT MODEL_MLIR_${name}_INCLUDE_DIR)
+    message(FATAL_ERROR "${header} is missing. `./dev deps` installs what the build needs; "
+      "docs/building.md lists it.")
+  endif()
   find_library(MODEL_MLIR_${name}_LIBRARY ${library} REQUIRED)
   add_library(ModelMLIR::${name} UNKNOWN IMPORTED GLOBAL)
   set_target_properties(ModelMLIR::${name} PROPERTIES
     IMPORTED_LOCATION ${MODEL_MLIR_${name}_LIBRARY}
     INTERFACE_INCLUDE_DIRECTORIES ${MODEL_MLIR_${name}_INCLUDE_DIR})
+  model_mlir_bundle(${name} ${MODEL_MLIR_${name}_LIBRARY})
 endfunction()
 
 model_mlir_import(hwy hwy/highway.h hwy)
@@ -29,7 +49,13 @@ if(MODEL_MLIR_XNNPACK AND MODEL_MLIR_XNNPACK_SOURCE_DIR)
     string(APPEND CMAKE_C_FLAGS " -Wno-incompatible-pointer-types")
     add_subdirectory(${MODEL_MLIR_XNNPACK_SOURCE_DIR} xnnpack EXCLUDE_FROM_ALL SYSTEM)
   endblock()
-  add_library(ModelMLIR::libXNNPACK ALIAS XNNPACK)
+  add_library(ModelMLIR::microkernels INTERFACE IMPORTED GLOBAL)
+  add_library(ModelMLIR::libXNNPACK INTERFACE IMPORTED GLOBAL)
+  model_mlir_import(cpuinfo cpuinfo.h cpuinfo)
+  model_mlir_bundle(microkernels $<TARGET_FILE:microkernels-prod>)
+  model_mlir_bundle(libXNNPACK $<TARGET_FILE:XNNPACK>)
+  target_link_libraries(ModelMLIR::libXNNPACK INTERFACE
+    XNNPACK ModelMLIR::microkernels ModelMLIR::cpuinfo ModelMLIR::pthreadpool)
 elseif(MODEL_MLIR_XNNPACK)
   model_mlir_import(libXNNPACK xnnpack.h XNNPACK)
   file(STRINGS ${MODEL_MLIR_libXNNPACK_INCLUDE_DIR}/xnnpack.h recent REGEX xnn_create_unary_elementwise_nc)

@@ -12,8 +12,9 @@ if(NOT MODEL_MLIR_BUILD_COMPILER)
   return()
 endif()
 
-model_mlir_tool(compiler-tests unit/InstanceTest.cpp unit/SymbolicTest.cpp
-  LINK ModelMLIR::Pipelines ModelMLIR::Runtime GTest::gmock_main)
+model_mlir_tool(compiler-tests
+  unit/CInterfaceTest.cpp unit/InstanceTest.cpp unit/SymbolicTest.cpp unit/VerifyTest.cpp
+  LINK ModelMLIR::CompilerC ModelMLIR::RuntimeC ModelMLIR::Verify GTest::gmock_main)
 target_compile_options(compiler-tests PRIVATE -O0)
 add_test(NAME compiler-tests COMMAND compiler-tests)
 

@@ -8,9 +8,15 @@ if(NOT MODEL_MLIR_BUILD_COMPILER)
   return()
 endif()
 
-foreach(tool model-compile model-opt model-translate)
+model_mlir_tool(model-compile model-compile/Progress.cpp model-compile/model-compile.cpp
+  LINK ModelMLIR::Pipelines ModelMLIR::Verify)
+foreach(tool model-opt model-translate)
   model_mlir_tool(${tool} ${tool}/${tool}.cpp LINK ModelMLIR::Pipelines)
 endforeach()
+
+if(MODEL_MLIR_STATIC_MLIR)
+  return()
+endif()
 
 add_library(ModelMLIRPlugin MODULE plugin/Plugin.cpp)
 model_mlir_configure(ModelMLIRPlugin)

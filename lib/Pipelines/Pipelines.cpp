@@ -1,4 +1,5 @@
 #include "model-mlir/Pipelines/Pipelines.h"
+#include "model-mlir/Conversion/TosaToModel.h"
 #include "model-mlir/Dialect/Backends.h"
 #include "model-mlir/PTE/Passes.h"
 #include "model-mlir/Transforms/FuseSeparable.h"
@@ -43,6 +44,7 @@ Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options
     return !backends.empty() && backends.front() == "native" && !options.dynamicLinear && !forPte;
   };
 
+  passes.addPass(createConvertTosaToModel());
   addQuantizedImportPasses(passes);
   passes.addPass(createSpecializeDims({{options.dims.begin(), options.dims.end()}}));
   passes.addPass(createFoldShapes());
@@ -109,7 +111,8 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
 };
 } // namespace
 
-void registerPassesAndPipelines() {
+static void registerAll() {
+  registerConvertTosaToModel();
   registerModelPasses();
   registerPass(createFuseSeparable);
   registerPtePasses();
@@ -127,6 +130,10 @@ void registerPassesAndPipelines() {
                        [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
                          describe(PipelineFlags());
                        });
+}
+
+void registerPassesAndPipelines() {
+  [[maybe_unused]] static const bool once = (registerAll(), true);
 }
 
 } // namespace mlir::model

@@ -1,4 +1,5 @@
 #include "model-mlir/Pipelines/Tools.h"
+#include "model-mlir/Conversion/TosaToModel.h"
 #include "model-mlir/Dialect/OpInfo.h"
 #include "model-mlir/Import/Torch.h"
 #include "model-mlir/PTE/Emit.h"
@@ -24,6 +25,9 @@ ToolDiagnostics::ToolDiagnostics(MLIRContext *context, std::string tool)
 }
 
 OwningOpRef<ModuleOp> readIr(const std::string &path, MLIRContext *context) {
+  DialectRegistry registry;
+  registerInputDialects(registry);
+  context->appendDialectRegistry(registry);
   context->loadDialect<ModelDialect>();
   auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!buffer) {

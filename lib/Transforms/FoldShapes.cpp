@@ -1,10 +1,8 @@
 #include "model-mlir/Transforms/Passes.h"
 #include "model-mlir/Transforms/Utilities.h"
 
-#include "mlir/IR/Dominance.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
-#include "mlir/Transforms/CSE.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_FOLDSHAPES
@@ -181,6 +179,36 @@ void hoistShapeReads(func::FuncOp function) {
   ShapeFolder(function, {.learn = false}).hoistShapeReads();
 }
 
+/// MLIR's own elimination of common subexpressions would touch other dialects' operators too.
+static bool mergeEqualOps(func::FuncOp function) {
+  using Equivalence = OperationEquivalence;
+  std::unordered_map<size_t, SmallVector<Operation *, 1>> seen;
+  bool merged = false;
+  for (Operation *op : undelegatedOps(function)) {
+    if (!isa_and_nonnull<ModelDialect>(op->getDialect()) || op->getNumRegions() > 0 ||
+        op->getNumResults() == 0 || !isMemoryEffectFree(op))
+      continue;
+    auto &alike =
+        seen[Equivalence::computeHash(op, Equivalence::directHashValue,
+                                      Equivalence::ignoreHashValue, Equivalence::IgnoreLocations)];
+    auto *earlier = llvm::find_if(alike, [&](Operation *other) {
+      return other->getBlock()->findAncestorOpInBlock(*op) &&
+             other->getParentWithTrait<OpTrait::IsIsolatedFromAbove>() ==
+                 op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>() &&
+             Equivalence::isEquivalentTo(other, op, Equivalence::exactValueMatch, nullptr,
+                                         Equivalence::IgnoreLocations);
+    });
+    if (earlier == alike.end()) {
+      alike.push_back(op);
+    } else {
+      op->replaceAllUsesWith(*earlier);
+      op->erase();
+      merged = true;
+    }
+  }
+  return merged;
+}
+
 LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty) {
   // Each round is complete and correct. More are needed only where sizes depend on folded floats.
   constexpr int kMaxRounds = 64;
@@ -188,7 +216,6 @@ LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty) {
   RewritePatternSet owning(context);
   context->getLoadedDialect<ModelDialect>()->getCanonicalizationPatterns(owning);
   const FrozenRewritePatternSet patterns(std::move(owning));
-  IRRewriter rewriter(context);
   eraseDeadOps(function);
   for (int round = 0; round < kMaxRounds; ++round) {
     FailureOr<bool> folded = ShapeFolder(function, {true, assumeNonEmpty}).run();
@@ -196,9 +223,7 @@ LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty) {
     bool canonicalized = false;
     if (failed(folded) || failed(applyPatterns(function, patterns, nullptr, &canonicalized)))
       return failure();
-    bool merged = false;
-    DominanceInfo dominance;
-    eliminateCommonSubExpressions(rewriter, dominance, function, &merged);
+    const bool merged = mergeEqualOps(function);
     if (!foldConstants(function) && !*folded && !canonicalized && !merged)
       break;
   }

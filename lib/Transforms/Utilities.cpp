@@ -19,12 +19,21 @@ LogicalResult applyPatterns(Operation *root, const FrozenRewritePatternSet &patt
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setListener(listener).setRegionSimplificationLevel(
       GreedySimplifyRegionLevel::Disabled);
-  const bool hasDelegates =
-      root->walk([](DelegateOp) { return WalkResult::interrupt(); }).wasInterrupted();
-  return succeeded(hasDelegates
-                       ? applyOpPatternsGreedily(undelegatedOps(root), patterns,
-                                                 config.setScope(&root->getRegion(0)), changed)
-                       : applyPatternsGreedily(root, patterns, config, changed))
+  // The driver would also fold and erase what belongs to a back end or to another dialect.
+  auto isOurs = [](Operation *op) { return isa_and_nonnull<ModelDialect>(op->getDialect()); };
+  const bool isAllOurs = !root->walk([&](Operation *op) {
+                                return isa<ModuleOp, func::FuncOp, func::ReturnOp>(op) ||
+                                               (isOurs(op) && !isa<DelegateOp>(op))
+                                           ? WalkResult::advance()
+                                           : WalkResult::interrupt();
+                              })
+                              .wasInterrupted();
+  if (!isAllOurs)
+    config.setScope(&root->getRegion(0)).setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
+  return succeeded(isAllOurs ? applyPatternsGreedily(root, patterns, config, changed)
+                             : applyOpPatternsGreedily(
+                                   llvm::filter_to_vector(undelegatedOps(root), isOurs), patterns,
+                                   config, changed))
              ? success()
              : emitError(root->getLoc(), "the rewrite patterns did not converge");
 }

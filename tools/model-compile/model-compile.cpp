@@ -1,8 +1,10 @@
 // Compiles a model into a program.
 
+#include "Progress.h"
 #include "model-mlir/Pipelines/Pipelines.h"
 #include "model-mlir/Pipelines/Report.h"
 #include "model-mlir/Pipelines/Tools.h"
+#include "model-mlir/Verify/Verify.h"
 
 #include "mlir/IR/AsmState.h"
 #include "llvm/Support/CommandLine.h"
@@ -10,6 +12,8 @@
 #include "llvm/Support/InitLLVM.h"
 
 #include <filesystem>
+#include <list>
+#include <set>
 
 using namespace mlir;
 using namespace mlir::model;
@@ -66,19 +70,83 @@ struct Flags {
   cl::list<std::string> customOps{
       "custom-op", cl::desc("An ONNX operator whose kernel the application registers"),
       cl::value_desc("domain.Name"), cl::cat(category)};
-  cl::opt<std::string> report{"report", cl::desc("Writes what was delegated, and why not"),
-                              cl::value_desc("file.json"), cl::cat(category)};
+  cl::list<std::string> reports{"report", cl::desc("Writes what was delegated, and why not"),
+                                cl::value_desc("file.html|file.json"), cl::cat(category)};
+  cl::opt<std::string> emitIr{"emit-ir", cl::desc("Writes the final IR, without the weights' data"),
+                              cl::value_desc("file.mlir"), cl::cat(category)};
+  cl::opt<bool> verify{"verify", cl::desc("Compares the program with the unoptimised model"),
+                       cl::cat(category)};
+  cl::list<std::string> inputs{"input", cl::desc("An input for --verify; the others are made up"),
+                               cl::value_desc("NAME=file.npy"), cl::cat(category)};
+  cl::opt<double> tolerance{
+      "tolerance", cl::desc("What --verify allows, as a share of an output's largest magnitude"),
+      cl::value_desc("share"), cl::cat(category)};
   cl::opt<bool> quiet{"quiet", cl::desc("Prints no summary"), cl::cat(category)};
 };
 
-Status checkPaths(const Flags &flags, const std::string &output) {
+Status checkFlags(const Flags &flags, const std::string &output) {
+  std::vector<std::string> paths = {output};
+  llvm::append_range(paths, flags.reports);
+  if (!flags.emitIr.empty())
+    paths.push_back(flags.emitIr);
   std::error_code ignored;
-  for (const std::string &path : {output, flags.report.getValue()})
+  std::set<std::filesystem::path> seen;
+  for (const std::string &path : paths) {
     if (std::filesystem::equivalent(flags.input.getValue(), path, ignored))
       return makeError(path, " is the model itself");
-  if (flags.report == output || flags.report.ends_with(".html"))
-    return makeError(flags.report.getValue(), ": the report needs a .json file of its own");
-  return {};
+    if (!seen.insert(std::filesystem::absolute(path, ignored).lexically_normal()).second)
+      return makeError(path, " is named for two outputs");
+  }
+  if (!flags.verify)
+    return flags.inputs.empty() && !flags.tolerance.getNumOccurrences()
+               ? Status()
+               : makeError("--input and --tolerance go with --verify");
+  if (output.ends_with(".pte"))
+    return makeError("--verify runs .mprog programs, and cannot run ", output);
+  if (flags.input == "-")
+    return makeError("--verify reads the model several times, so it needs a file");
+  for (const std::string &input : flags.inputs)
+    if (!llvm::is_contained(input, '='))
+      return makeError("--input takes NAME=file.npy, but got ", input);
+  return flags.tolerance >= 0 ? Status() : makeError("--tolerance cannot be negative");
+}
+
+OwningOpRef<ModuleOp> import(const Flags &flags, MLIRContext *context) {
+  return readModel(flags.input, context, {{flags.customOps.begin(), flags.customOps.end()}});
+}
+
+Result<double> verify(ModuleOp compiled, const Flags &flags, const CompileOptions &options) {
+  VerifyOptions verification{
+      [&](MLIRContext *context) { return import(flags, context); },
+      [&](OpPassManager &passes) { return buildCompilePipeline(passes, options); }};
+  for (StringRef input : flags.inputs)
+    verification.inputs[input.split('=').first.str()] = input.split('=').second;
+  if (flags.tolerance.getNumOccurrences())
+    verification.tolerance = flags.tolerance;
+  Result<double> difference = verifyCompilation(compiled, verification);
+  MODEL_TRY(difference.takeError().within({"verifying ", flags.input.getValue()}));
+  return difference;
+}
+
+/// Replaces no file until all of them are written.
+Status commitAll(AtomicFile &program, ModuleOp module, const Report &report, const Flags &flags) {
+  std::list<AtomicFile> files;
+  for (const std::string &path : flags.reports) {
+    FileStream stream(files.emplace_back(path));
+    if (path.ends_with(".html"))
+      report.printHtml(stream, std::filesystem::path(flags.input.getValue()).filename().string());
+    else
+      report.printJson(stream);
+  }
+  if (!flags.emitIr.empty()) {
+    FileStream stream(files.emplace_back(flags.emitIr));
+    module.print(stream, OpPrintingFlags().elideLargeElementsAttrs(16).elideLargeResourceString(0));
+  }
+  for (AtomicFile &file : files)
+    MODEL_TRY(file.finish());
+  for (AtomicFile &file : files)
+    MODEL_TRY(file.commit());
+  return program.commit();
 }
 
 LogicalResult compile(Flags &flags, MLIRContext *context) {
@@ -97,36 +165,37 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
   if (!flags.backends.empty())
     options.backends.assign(flags.backends.begin(), flags.backends.end());
   PassManager passes(context);
-  if (failed(check(context, checkPaths(flags, output))) ||
+  if (failed(check(context, checkFlags(flags, output))) ||
       failed(check(context, buildCompilePipeline(passes, options))) ||
       failed(applyPassManagerCLOptions(passes)))
     return failure();
   applyDefaultTimingPassManagerCLOptions(passes);
-  OwningOpRef<ModuleOp> module =
-      readModel(flags.input, context, {{flags.customOps.begin(), flags.customOps.end()}});
+  Progress progress(context);
+  progress.follow(passes);
+  progress.begin("importing");
+  OwningOpRef<ModuleOp> module = import(flags, context);
   if (!module)
     return failure();
   const int64_t imported = countOperators(*module);
   if (failed(passes.run(*module)))
     return failure();
 
+  progress.begin("writing");
   AtomicFile program(output);
   FailureOr<uint64_t> bytes = writeProgram(*module, program, options.target);
   if (failed(bytes) || failed(check(context, program.finish())))
     return failure();
+  progress.begin("verifying");
+  Result<double> difference = flags.verify ? verify(*module, flags, options) : 0.0;
   const Report report(*module, imported, options.target);
-  if (!flags.report.empty()) {
-    AtomicFile file(flags.report);
-    FileStream stream(file);
-    report.printJson(stream);
-    stream.flush();
-    if (failed(check(context, file.commit())))
-      return failure();
-  }
-  if (failed(check(context, program.commit())))
+  if (failed(check(context, difference.takeError())) ||
+      failed(check(context, commitAll(program, *module, report, flags))))
     return failure();
+  progress.finish();
   if (!flags.quiet) {
     report.printSummary(llvm::errs());
+    if (flags.verify)
+      llvm::errs() << llvm::format("verified: the outputs differ by at most %.2g\n", *difference);
     llvm::errs() << "wrote " << output << llvm::format(", %.3g MB\n", double(*bytes) / 1e6);
   }
   return success();

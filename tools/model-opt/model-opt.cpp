@@ -1,5 +1,6 @@
 // mlir-opt with the model dialect, except that a failure leaves an existing output whole.
 
+#include "model-mlir/Conversion/TosaToModel.h"
 #include "model-mlir/Pipelines/Pipelines.h"
 #include "model-mlir/Pipelines/Tools.h"
 
@@ -29,7 +30,7 @@ int main(int argc, char **argv) {
   registerTransformsPasses();
   registerPassesAndPipelines();
   DialectRegistry registry;
-  registry.insert<ModelDialect, func::FuncDialect>();
+  registerInputDialects(registry);
   const auto [input, output] =
       registerAndParseCLIOptions(argc, argv, "The model dialect's optimizer\n", registry);
   if (output == "-")

@@ -1,5 +1,6 @@
 // Translates into and out of the model dialect, and optimises nothing.
 
+#include "model-mlir/Dialect/Backends.h"
 #include "model-mlir/Import/Torch.h"
 #include "model-mlir/Pipelines/Tools.h"
 
@@ -19,7 +20,8 @@ enum class Action : uint8_t {
   EmitProgram,
   EmitPte,
   ListOnnxOps,
-  ListTorchOps
+  ListTorchOps,
+  ListBackendOps
 };
 } // namespace
 
@@ -38,7 +40,9 @@ int main(int argc, char **argv) {
                  clEnumValN(Action::ListOnnxOps, "list-onnx-ops",
                             "List the ONNX operators that can be imported"),
                  clEnumValN(Action::ListTorchOps, "list-torch-ops",
-                            "List the PyTorch operators that can be imported")));
+                            "List the PyTorch operators that can be imported"),
+                 clEnumValN(Action::ListBackendOps, "list-backend-ops",
+                            "List the operators that each back end can take")));
   cl::opt<bool> bytecode("emit-bytecode", cl::desc("Write IR as bytecode"), cl::cat(category));
   cl::list<std::string> customOps(
       "custom-op", cl::desc("An ONNX operator whose kernel the application registers"),
@@ -52,6 +56,12 @@ int main(int argc, char **argv) {
                                                              : supportedTorchOps(),
                                "\n")
                  << "\n";
+    return 0;
+  }
+  if (action == Action::ListBackendOps) {
+    for (const SupportTable *table : knownBackends())
+      for (const SupportRow &row : table->rows)
+        llvm::outs() << table->backend << " " << row.op << "\n";
     return 0;
   }
   MLIRContext context(MLIRContext::Threading::DISABLED);

@@ -7,18 +7,16 @@
 
 using namespace mlir;
 
-/// Either flag loads everything, and both may be given.
-static void registerOnce() {
-  [[maybe_unused]] static const bool done = (model::registerPassesAndPipelines(), true);
-}
+// Either flag loads everything, and both may be given.
 
 extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "ModelMLIR", MODEL_MLIR_VERSION, [](DialectRegistry *registry) {
             registry->insert<model::ModelDialect>();
-            registerOnce();
+            model::registerPassesAndPipelines();
           }};
 }
 
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "ModelMLIR", MODEL_MLIR_VERSION, registerOnce};
+  return {MLIR_PLUGIN_API_VERSION, "ModelMLIR", MODEL_MLIR_VERSION,
+          model::registerPassesAndPipelines};
 }

@@ -30,7 +30,7 @@ struct CompileOptions {
 /// Everything between an importer and the translator. Fails on options that make no sense.
 Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options);
 
-/// Registers every pass, and the pipeline as `model-pipeline`.
+/// Registers every pass, and the pipeline as `model-pipeline`. Further calls do nothing.
 void registerPassesAndPipelines();
 
 } // namespace mlir::model

@@ -16,9 +16,12 @@ int64_t countOperators(ModuleOp module);
 
 class Report {
 public:
+  /// The module must outlive the report.
   Report(ModuleOp compiled, int64_t importedOperators, Target target = Target::Program);
 
   void printJson(raw_ostream &os) const;
+  /// One page that needs no other file.
+  void printHtml(raw_ostream &os, StringRef title) const;
   /// A few lines for a person.
   void printSummary(raw_ostream &os) const;
 
@@ -27,9 +30,14 @@ private:
     std::string backend;
     std::map<std::string, int64_t> operators;
     int64_t ownedBytes = 0;
+    /// Counts the results by the first word of their encoding.
+    std::map<std::string, int64_t> storage = {};
   };
-  struct LeftOut {
+  struct Entry {
+    Operation *source;
     std::string op, location, reason;
+    /// An index into `regions`, or -1.
+    int64_t region;
   };
   struct Weight {
     std::string name, type;
@@ -40,10 +48,18 @@ private:
 
   void addWeight(ConstantOp constant, int64_t region);
 
-  int64_t imported, remaining, shapeOperators = 0;
+  void addOperator(Operation *op, int64_t region);
+  /// Rounded down to a tenth, so that 100 means all of it.
+  double delegatedPercent() const;
+  llvm::json::Object toJson() const;
+
+  ModuleOp module;
+  int64_t imported, shapeOperators = 0;
+  double arithmetic = 0, delegatedArithmetic = 0;
   std::vector<Region> regions;
-  std::vector<LeftOut> leftOut;
-  llvm::MapVector<Attribute, Weight> weights;
+  std::vector<Entry> entries;
+  /// By resource, which constants of several shapes may share, or else by attribute.
+  llvm::MapVector<const void *, Weight> weights;
   llvm::json::Array quantized;
   std::optional<std::vector<std::string>> kernels;
 };

@@ -29,7 +29,7 @@ static OwningOpRef<ModuleOp> tryImport(const Archive &archive, Weights &weights,
   weights.declareStates(builder);
   std::vector<std::string> warnings;
   std::optional<ImportError> failure;
-  bool foundState = false;
+  SmallVector<Weights::Id> written;
   for (const ExportedProgram &program : archive.programs) {
     const bool isAlone = archive.programs.size() == 1;
     GraphImporter importer(builder, program, weights);
@@ -38,10 +38,12 @@ static OwningOpRef<ModuleOp> tryImport(const Archive &archive, Weights &weights,
     } catch (const ImportError &error) {
       failure = {join({isAlone ? "" : "method '" + program.name + "': ", error.message})};
     }
-    for (Weights::Id id : importer.written())
-      foundState |= weights.makeState(id);
+    llvm::append_range(written, importer.written());
     llvm::append_range(warnings, importer.warnings);
   }
+  bool foundState = false;
+  for (Weights::Id id : written)
+    foundState |= weights.makeState(id);
   if (foundState)
     return nullptr;
   if (failure)

@@ -1,0 +1,8 @@
+# Each example is also a project of its own, which finds the installed package.
+add_subdirectory(c-app)
+add_subdirectory(custom-kernel)
+if(MODEL_MLIR_BUILD_COMPILER)
+  add_subdirectory(host-compiler)
+endif()
+set_target_properties(c-app custom-kernel-example PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

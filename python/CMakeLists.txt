@@ -1,0 +1,26 @@
+# The extension holds the runtime alone. The package compiles by running the tools beside it.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS Runtime.cpp)
+model_mlir_configure(_runtime)
+target_link_libraries(_runtime PRIVATE ModelMLIR::Runtime)
+
+# build/python is the package as it is installed, made of links.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/model_mlir)
+set_target_properties(_runtime PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR}/model-mlir)
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS model_mlir/*.py*)
+foreach(source ${sources} ${PROJECT_BINARY_DIR}/bin)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS _runtime LIBRARY DESTINATION . COMPONENT tools)
+endif()

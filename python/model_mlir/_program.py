@@ -1,0 +1,131 @@
+"""Loads and runs programs."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from ._runtime import Error, Session
+
+Path = str | os.PathLike[str]
+Inputs: TypeAlias = Mapping[str, Any] | Sequence[Any] | npt.ArrayLike
+Array: TypeAlias = npt.NDArray[Any]
+
+KINDS = {"f": "float", "i": "int", "u": "uint"}
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or an output. A dynamic size is its symbol in an input, and None in an output."""
+
+    name: str
+    dtype: str
+    shape: tuple[int | str | None, ...]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    bounds: Mapping[str, tuple[int, int | None]]
+
+    def arrange(self, inputs: Inputs) -> list[Any]:
+        """Puts inputs that are given by name, by position or alone into the method's order."""
+        names = [port.name for port in self.inputs]
+        if isinstance(inputs, Mapping):
+            for name in inputs:
+                if name not in names:
+                    raise Error(f"there is no input '{name}'; the inputs are {', '.join(names)}")
+            for name in names:
+                if name not in inputs:
+                    raise Error(f"input '{name}' is missing")
+            values = [inputs[name] for name in names]
+        else:
+            values = list(inputs) if isinstance(inputs, list | tuple) else [inputs]
+        if len(values) != len(names):
+            raise Error(f"the method takes {len(names)} inputs, {names}, but got {len(values)}")
+        return [as_array(value, port) for value, port in zip(values, self.inputs, strict=True)]
+
+
+def as_array(value: Any, port: Port) -> Any:
+    if hasattr(value, "detach"):
+        return value.detach()
+    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return np.asarray(value, value.dtype.newbyteorder("="))
+    # Python's numbers have no width of their own.
+    try:
+        return np.asarray(value).astype(port.dtype, casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise Error(f"input '{port.name}': {error}") from None
+
+
+def make_port(name: str, dtype: str, shape: tuple[int | str | None, ...]) -> Port:
+    spelled = {"bool": "bool", "bf16": "bfloat16"}.get(dtype) or KINDS[dtype[0]] + dtype[1:]
+    return Port(name, spelled, shape)
+
+
+class Program:
+    """A loaded program with its state. Threads may share it, and then take turns."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.methods = {
+            name: Method(
+                name,
+                tuple(make_port(*port) for port in inputs),
+                tuple(make_port(*port) for port in outputs),
+                bounds,
+            )
+            for name, inputs, outputs, bounds in session.signatures()
+        }
+
+    def method(self, name: str | None = None) -> Method:
+        """The method of that name, or the only one."""
+        if name is None and len(self.methods) == 1:
+            return next(iter(self.methods.values()))
+        if name not in self.methods:
+            raise Error(f"method must be one of {', '.join(self.methods)}, but is {name}")
+        return self.methods[name]
+
+    def run(self, inputs: Inputs = (), method: str | None = None) -> list[Array]:
+        """Takes a mapping by name, a list by position, or the one input. Each is a NumPy array,
+        anything with DLPack, or a number. After an error, the state is as it was."""
+        chosen = self.method(method)
+        return self._session.run(list(self.methods).index(chosen.name), chosen.arrange(inputs))
+
+    def reset(self) -> None:
+        """Gives every state its initial value."""
+        self._session.reset()
+
+    def cancel(self) -> None:
+        """Makes the run of another thread, or else the next one, fail."""
+        self._session.cancel()
+
+
+def load(
+    path: Path,
+    threads: int = 0,
+    *,
+    memory_limit: int = 0,
+    seed: int = 0,
+    packed_cache: Path | None = None,
+    device: int | str | None = None,
+) -> Program:
+    """Maps a .mprog file and packs its weights.
+
+    threads: with 0, one for each core.
+    memory_limit: the most bytes for activations, workspace and state.
+    seed: starts the generator of the random operators.
+    packed_cache: a file that keeps the packed weights for later loads.
+    device: the Vulkan device, by number or by a part of its name.
+    """
+    if min(threads, memory_limit, seed) < 0:
+        raise Error("threads, memory_limit and seed cannot be negative")
+    options = [] if device is None else [("vulkan-device", str(device))]
+    return Program(Session(path, threads, memory_limit, seed, packed_cache, options))

@@ -1,0 +1,65 @@
+"""The installed package, moved elsewhere, as projects outside the source tree use it."""
+
+import shutil
+import subprocess
+
+import pytest
+import reference
+from harness import BUILD, ROOT, tool
+
+
+def build_example(name, folder, *options):
+    shutil.copytree(ROOT / "examples" / name, folder / name)
+    subprocess.run(["cmake", "-S", folder / name, "-B", folder / "build", *options], check=True)
+    subprocess.run(["cmake", "--build", folder / "build"], check=True)
+    return folder / "build" / name
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
+    return (folder / "first").rename(folder / "moved here")
+
+
+def test_the_package_names_no_folder_of_the_build(prefix):
+    for path in prefix.rglob("*.cmake"):
+        assert str(ROOT) not in path.read_text() and "/.cache/" not in path.read_text()
+
+
+def test_a_c_app_links_the_runtime_alone(prefix, tmp_path):
+    app = build_example("c-app", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert "MLIR_DIR:" not in (tmp_path / "build/CMakeCache.txt").read_text().replace(
+        "ModelMLIR", ""
+    )
+    libraries = subprocess.check_output(["ldd", app], text=True)
+    assert "LLVM" not in libraries and "/.cache/" not in libraries
+    tool(prefix / "bin/model-compile", ROOT / "examples/edges.mlir", "-o", tmp_path / "m.mprog")
+    # The image rises by 1 to the right and by 8 downwards.
+    assert tool(app, tmp_path / "m.mprog").split() == [f"{8 * 65**0.5:g}"] * 36
+
+
+def test_a_compiler_with_its_own_dialect_and_back_end(prefix, tmp_path):
+    compiler = build_example("host-compiler", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    printed = tool(compiler, tmp_path / "host-compiler/model.mlir")
+    assert "regions: 1 acme" in printed and "left out: 1 model.sqrt" in printed
+    assert printed.split()[-4:] == ["2", f"{12**0.5:g}", "4", "5"]
+
+
+def test_the_plugin_has_every_pass(prefix):
+    (plugin,) = prefix.rglob("ModelMLIRPlugin.so")
+    for name in reference.passes():
+        options = "{backend=native}" if name == "partition-backend" else ""
+        done = subprocess.run(
+            [reference.llvm_folder() / "bin/mlir-opt", f"--load-dialect-plugin={plugin}"]
+            + ["--dump-pass-pipeline"]
+            + [f"--pass-pipeline=builtin.module({name}{options})", "/dev/null"],
+            capture_output=True,
+            text=True,
+        )
+        assert "Pass Manager with" in done.stderr, done.stderr
+
+
+def test_the_reference_is_current():
+    for name, text in reference.pages().items():
+        assert (ROOT / "docs" / name).read_text() == text, "run scripts/reference.py"

@@ -1,0 +1,56 @@
+"""Text generation with real models, against Transformers' own."""
+
+import os
+import re
+import subprocess
+import sys
+
+import model_mlir
+import pytest
+import torch
+import transformers
+from harness import BUILD
+from model_mlir import generate
+from torch_harness import count
+
+
+@pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"])
+def test_greedy_tokens_are_those_of_transformers(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("MODEL_MLIR_CACHE", str(tmp_path))
+    generator = generate.Generator(name, context=256, threads=1)
+    prompt = generator.encode("Tell me a long story about a lighthouse keeper.")
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+    torch.set_num_threads(1)
+    expected = model.generate(torch.tensor([prompt]), max_new_tokens=64, do_sample=False)
+    expected = expected[0, len(prompt) :].tolist()
+    assert len(expected) == 64
+    assert list(generator.stream(prompt, 64)) == expected
+    monkeypatch.setattr(generate, "MOST_TOKENS_A_CALL", 4)
+    assert list(generator.stream(prompt, 8)) == expected[:8]
+    with pytest.raises(model_mlir.Error, match="the prompt has 257 tokens"):
+        next(generator.stream([1] * 257))
+    if "gpt2" not in name:
+        return
+    done = subprocess.run(
+        [sys.executable, "-m", "model_mlir.generate", name, generator.tokenizer.decode(prompt)]
+        + ["--context=256", "--max-new-tokens=8"],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PYTHONPATH": str(BUILD / "python")},
+    )
+    assert done.stdout == generator.tokenizer.decode(expected[:8]) + "\n"
+    assert re.search(r"prefill: .* tokens/s; decode: 8 tokens, .* tokens/s", done.stderr)
+    assert "Compiling" not in done.stderr
+
+
+@pytest.mark.parametrize("family", ["llama", "gpt2", "qwen3"])
+def test_a_step_copies_no_cache_and_gives_one_token_its_logits(family):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 99}
+    if family != "gpt2":
+        sizes |= {"num_key_value_heads": 2, "intermediate_size": 48, "head_dim": 8}
+    config = transformers.AutoConfig.for_model(family, **sizes)
+    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    program = model_mlir.compile(generate.export(model, 24))
+    assert count(program, "cached_attention") == 2 and count(program, "update") == 4
+    assert not re.search(r"model\.(read|put|write) .*x24x8xf32>", program.ir)
+    assert program.loaded.method().outputs[0].shape == (1, 1, 99)
