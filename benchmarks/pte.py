@@ -60,6 +60,8 @@ def compare(name: str, paths: tuple[Path, Path], threads: int, seconds: float) -
     import torch
     from executorch.extension.pybindings import _C as runtime
 
+    # PyTorch only copies the outputs, but its workers would then spin beside ExecuTorch's.
+    torch.set_num_threads(1)
     runtime._unsafe_reset_threadpool(threads)
     full = runtime.Verification.InternalConsistency
     programs = [runtime._load_program(str(path), program_verification=full) for path in paths]

@@ -8,7 +8,8 @@ foreach(name Program Xnnpack)
 endforeach()
 
 model_mlir_compiler_library(PTE ${schemas}
-  Annotations.cpp BoundShapes.cpp Kernels.cpp PartitionXnnpack.cpp Passes.cpp XnnpackSupport.cpp
+  Annotations.cpp BoundShapes.cpp HoistSlices.cpp Kernels.cpp PartitionXnnpack.cpp Passes.cpp
+  XnnpackSupport.cpp
   Expand/Decompose.cpp Expand/Expander.cpp Expand/Indexing.cpp Expand/Legalize.cpp
   Expand/Quantized.cpp Expand/Recurrent.cpp Expand/Windows.cpp
   Lower/CallBuilder.cpp Lower/LowerToAten.cpp

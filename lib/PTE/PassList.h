@@ -10,6 +10,7 @@
 
 namespace mlir::model::pte {
 
+std::unique_ptr<Pass> createHoistSlices();
 std::unique_ptr<Pass> createDecompose();
 std::unique_ptr<Pass> createLegalize(bool xnnpack = true);
 std::unique_ptr<Pass> createPartitionXnnpack(bool dynamicLinear = false, bool sharedOnly = false);

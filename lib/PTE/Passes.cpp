@@ -9,6 +9,7 @@ namespace mlir::model {
 Status addPtePasses(OpPassManager &passes, const PteOptions &options) {
   if (options.dynamicLinear && !options.xnnpack)
     return makeError("--dynamic-linear needs the xnnpack back end in a .pte");
+  passes.addPass(pte::createHoistSlices());
   passes.addPass(pte::createDecompose());
   passes.addPass(createFoldShapes());
   // With attention decomposed, this only makes model.update.
@@ -22,6 +23,7 @@ Status addPtePasses(OpPassManager &passes, const PteOptions &options) {
 }
 
 void registerPtePasses() {
+  registerPass([] { return pte::createHoistSlices(); });
   registerPass([] { return pte::createDecompose(); });
   registerPass([] { return pte::createLegalize(); });
   registerPass([] { return pte::createPartitionXnnpack(); });

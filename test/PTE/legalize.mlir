@@ -13,16 +13,21 @@ func.func @linear(%x: tensor<2x8xf32>, %w: tensor<4x8xf32>) -> tensor<2x4xf32> {
   return %0 : tensor<2x4xf32>
 }
 
-// Only a mean over a static last axis is a product.
+// XNNPACK takes a mean over a static last axis as that of an image or, where the reshape to one has
+// two dynamic sizes, as a product.
 // CHECK-LABEL: func @means
+// XNNPACK: model.reduce_mean {{.*}} (tensor<?x1x8x1xf32>) -> tensor<?x1x1x1xf32>
 // XNNPACK: model.constant dense<1.250000e-01> : tensor<1x8xf32>
-// XNNPACK: model.linear
-// ATEN: model.reduce_mean
-// CHECK: model.reduce_mean {{.*}} array<i64: 0>
-func.func @means(%x: tensor<?x8xf32>) -> (tensor<?x1xf32>, tensor<8xf32>) {
-  %0 = model.reduce_mean %x {axes = array<i64: 1>, keep_dims = true} : (tensor<?x8xf32>) -> tensor<?x1xf32>
-  %1 = model.reduce_mean %x {axes = array<i64: 0>} : (tensor<?x8xf32>) -> tensor<8xf32>
-  return %0, %1 : tensor<?x1xf32>, tensor<8xf32>
+// XNNPACK: model.linear %arg1
+// ATEN: model.reduce_mean %arg0
+// ATEN: model.reduce_mean %arg1
+// CHECK: model.reduce_mean %arg0 {axes = array<i64: 0>
+func.func @means(%x: tensor<?x8xf32>, %y: tensor<?x?x8xf32>)
+    -> (tensor<?xf32>, tensor<?x?xf32>, tensor<8xf32>) {
+  %0 = model.reduce_mean %x {axes = array<i64: 1>} : (tensor<?x8xf32>) -> tensor<?xf32>
+  %1 = model.reduce_mean %y {axes = array<i64: 2>} : (tensor<?x?x8xf32>) -> tensor<?x?xf32>
+  %2 = model.reduce_mean %x {axes = array<i64: 0>} : (tensor<?x8xf32>) -> tensor<8xf32>
+  return %0, %1, %2 : tensor<?xf32>, tensor<?x?xf32>, tensor<8xf32>
 }
 
 // CHECK-LABEL: func @uneven_conv

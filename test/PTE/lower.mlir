@@ -12,7 +12,7 @@
 // CHECK-NEXT: model.custom "aten::add.out"(%[[Y]], %arg0) {args = ["%0", "%1", 1]}
 // CHECK-NEXT: return
 func.func @main(%x: tensor<?xf32> {model.dims = [#model.dim<"n" max 8>]}) -> tensor<?x?xf32> {
-  %shape = model.compute_shape [floordiv(d0, 2) + 1, 1] of %x[0] : (tensor<?xf32>) -> !model.shape<2>
+  %shape = model.compute_shape [d0 floordiv 2 + 1, 1] of %x[0] : (tensor<?xf32>) -> !model.shape<2>
   %0 = model.expand %x, %shape : (tensor<?xf32>, !model.shape<2>) -> tensor<?x?xf32>
   %1 = model.add %0, %x : (tensor<?x?xf32>, tensor<?xf32>) -> tensor<?x?xf32>
   return %1 : tensor<?x?xf32>

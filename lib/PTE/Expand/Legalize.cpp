@@ -74,6 +74,21 @@ Values matmul(Expander &b, MatmulOp op, bool toXnnpack) {
   return {b.view(b.op("matmul", {lhs, rhs}), result)};
 }
 
+/// XNNPACK's only reduction is an image's mean. Making an image of each row takes a reshape, which
+/// ends the region if two sizes are dynamic; a product with a row of ones is slower, but does not.
+Value reduceRows(Expander &b, Value x, bool isMean) {
+  constexpr int64_t kWidestProduct = 16384;
+  const int64_t width = sizesOf(x).back();
+  if (llvm::count(sizesOf(x), kDynamic) > 1 && width <= kWidestProduct) {
+    const SmallVector<double> row(width, isMean ? 1 / double(width) : 1);
+    return b.op("linear", {x, b.constant(DType::F32, {1, width}, row)},
+                {{"weight_layout", "out_in"}});
+  }
+  Value images = b.view(x, {floorDiv(product(b.dims(x)), width), 1, width, 1});
+  Value means = b.op("reduce_mean", images, {{"axes", IntList{1, 2}}, {"keep_dims", true}});
+  return isMean ? means : b.mul(means, double(width));
+}
+
 Values reduction(Expander &b, Operation *op, bool toXnnpack) {
   const OpInfo info(op);
   const auto &attrs = info.as<ReduceAttrs>();
@@ -82,15 +97,9 @@ Values reduction(Expander &b, Operation *op, bool toXnnpack) {
     return Expander::refuse(op, "its axes are known only at run time");
   if (attrs.axes.empty())
     return {x};
-  // XNNPACK has no sum, but a product with a row of ones is one, whatever sizes are dynamic.
-  if (const int64_t width = sizesOf(x).back();
-      toXnnpack && isa<ReduceMeanOp, ReduceSumOp>(op) && attrs.axes.size() == 1 &&
-      attrs.axes[0] == rankOf(x) - 1 && width > 0 && width <= 16384) {
-    const SmallVector<double> row(width, isa<ReduceMeanOp>(op) ? 1 / double(width) : 1);
-    Value sums =
-        b.op("linear", {x, b.constant(DType::F32, {1, width}, row)}, {{"weight_layout", "out_in"}});
-    return {b.view(sums, b.dims(op->getResult(0)))};
-  }
+  if (toXnnpack && isa<ReduceMeanOp, ReduceSumOp>(op) && attrs.axes.size() == 1 &&
+      attrs.axes[0] == rankOf(x) - 1 && sizesOf(x).back() != kDynamic)
+    return {b.view(reduceRows(b, x, isa<ReduceMeanOp>(op)), b.dims(op->getResult(0)))};
   if (!isa<ReduceProdOp>(op) || attrs.axes.size() == 1)
     return {};
   for (int64_t axis : attrs.axes)
