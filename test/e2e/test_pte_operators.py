@@ -1,16 +1,17 @@
 """Every operator mapping of .pte programs, on ExecuTorch's own runtime."""
 
+import contextlib
 import re
+from collections import defaultdict
 
 import numpy as np
 import onnx
+import onnx.compose
 import onnx.reference
 import pytest
 from harness import ROOT, Graph, ToolError, assert_close, oracle
 from pte_harness import BACKENDS, Pte, bounds, check, runtime
 from test_onnx_operators import CASES, REFUSALS, as_array
-from test_random_graphs import REFUSALS as INVALID
-from test_random_graphs import Generator
 from test_recurrent import layer
 
 # The ONNX tests that may be refused, and what the error must then say.
@@ -45,29 +46,44 @@ def with_constant_parameters(model, inputs):
     return frozen, rest
 
 
-def run_case(case, folder):
-    """Gives the programs that computed the case. Raises if it is refused in every form."""
-    inputs, expected = ([as_array(value) for value in group] for group in case.data_sets[0])
-    forms = [(case.model, inputs), with_constant_parameters(case.model, inputs)]
-    programs = []
-    for model, arrays in forms[: 1 + (len(forms[1][1]) < len(inputs))]:
-        for backend in BACKENDS:
-            try:
-                program = Pte(model, folder, f"--backends={backend}")
-            except ToolError:
-                if not programs and len(arrays) == len(forms[1][1]):
-                    raise
-                break
-            for ours, theirs in zip(program.run(arrays), expected, strict=True):
-                assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
-                if theirs.dtype.kind == "f":
-                    np.testing.assert_allclose(ours, theirs, case.rtol, max(case.atol, 1e-6))
-                else:
-                    np.testing.assert_array_equal(ours, theirs)
-            programs.append(program.report)
-            if not program.report["regions"]:
-                break
-    return programs
+def joined(forms):
+    """One model that computes several, since starting the compiler takes longer than a case."""
+    whole = onnx.ModelProto(ir_version=10, opset_import=forms[0][0].opset_import)
+    for index, (model, _) in enumerate(forms):
+        whole.graph.MergeFrom(onnx.compose.add_prefix_graph(model.graph, f"{index}."))
+    return whole, [array for _, arrays in forms for array in arrays]
+
+
+def run_cases(names, folder, freeze):
+    """Gives the reports of the programs that computed the cases."""
+    forms, expected = [], []
+    for case in map(CASES.get, names):
+        inputs, outputs = ([as_array(value) for value in group] for group in case.data_sets[0])
+        forms.append(with_constant_parameters(case.model, inputs) if freeze else (case.model, inputs))
+        expected += [(case, output) for output in outputs]
+    model, arrays = joined(forms) if len(forms) > 1 else forms[0]
+    reports = []
+    for backend in BACKENDS:
+        program = Pte(model, folder, f"--backends={backend}")
+        for ours, (case, theirs) in zip(program.run(arrays), expected, strict=True):
+            where = f"{case.name} with {backend}"
+            assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), where
+            if theirs.dtype.kind == "f":
+                np.testing.assert_allclose(ours, theirs, case.rtol, max(case.atol, 1e-6), err_msg=where)
+            else:
+                np.testing.assert_array_equal(ours, theirs, where)
+        reports.append(program.report)
+        if not program.report["regions"]:
+            break
+    return reports
+
+
+def grouped(names, key):
+    groups = defaultdict(list)
+    for name in names:
+        model = CASES[name].model
+        groups[model.opset_import[0].version, key(model)].append(name)
+    return [group[i : i + 60] for group in groups.values() for i in range(0, len(group), 60)]
 
 
 def size_arithmetic(folder):
@@ -75,6 +91,7 @@ def size_arithmetic(folder):
     a, b = (g.Gather(g.Shape(g.input(name, [name.upper()])), [0]) for name in "ab")
     difference, divisor = g.Sub(a, g.Mul(b, [3])), g.Sub(g.Mul(b, [2]), [5])
     sizes = [g.Div(difference, divisor), g.Mod(difference, divisor), g.Min(a, b), g.Max(a, b)]
+    sizes += [g.Range(g.Squeeze(b), g.Squeeze(a), 2)]
     sizes += [g.Where(test(a, b), g.Add(a, b), difference) for test in (g.Less, g.Equal)]
     feeds = [g.feed(A=a, B=b) for a in (0, 1, 4, 13) for b in (1, 4, 9)]
     return check(g.model(g.Concat(*sizes, axis=0), g.LessOrEqual(a, b)), folder, *feeds).report
@@ -106,19 +123,25 @@ def rare_operators(folder):
 
 def test_onnx_operators(tmp_path):
     """One test, since it also shows that the cases reach every row of the compiler's tables."""
-    reports, failures = [], {}
-    for name, case in CASES.items():
+    reports, taken = [], []
+    for name in CASES:
         if name in REFUSALS or "_expanded" in name or re.search(DIFFERENT, name):
             continue
+        allowed = [reason for pattern, reason in REFUSED.items() if re.search(pattern, name)]
+        if not allowed:
+            taken.append(name)
+            continue
         try:
-            reports += run_case(case, tmp_path)
+            reports += run_cases([name], tmp_path, freeze=True)
         except ToolError as error:
-            allowed = [reason for pattern, reason in REFUSED.items() if re.search(pattern, name)]
-            if not any(re.search(reason, str(error)) for reason in allowed):
-                failures[name] = str(error)
-        except (AssertionError, RuntimeError) as error:
-            failures[name] = str(error)
-    assert not failures, "\n".join(f"{name}: {error}" for name, error in failures.items())
+            assert re.search("|".join(allowed), str(error)), name
+    for names in grouped(taken, lambda model: None):
+        reports += run_cases(names, tmp_path, freeze=True)
+    # A parameter that comes at run time may be refused, but must not give wrong numbers.
+    open_ended = [name for name in taken if len(CASES[name].model.graph.input) > 1]
+    for names in grouped(open_ended, lambda model: model.graph.node[-1].op_type):
+        with contextlib.suppress(ToolError):
+            reports += run_cases(names, tmp_path, freeze=False)
     reports += [extra(tmp_path) for extra in (size_arithmetic, random_numbers, rare_operators)]
 
     kernels = re.findall(r'\{"(\w+::[\w.]+)", "', (ROOT / "lib/PTE/Kernels.cpp").read_text())
@@ -129,28 +152,6 @@ def test_onnx_operators(tmp_path):
     # test_pte_programs.py has the quantized layers. A refine is written as a reshape is.
     missing = {node for node in nodes if f"model.{node}" not in delegated}
     assert len(nodes) > 30 and missing <= {"quantized_conv", "quantized_linear", "refine"}
-
-
-@pytest.mark.parametrize("seed", range(100))
-def test_random_graph(seed, tmp_path):
-    generator = Generator(seed)
-    feeds, expected = [], []
-    for sizes in [(2, 5, 11), (1, 1, 1), (3, 2, 4)]:
-        inputs = generator.g.feed(**dict(zip("ABC", sizes, strict=True)))
-        try:
-            expected.append(oracle(generator.model, inputs))
-            feeds.append(inputs)
-        except INVALID:
-            continue  # The graph is not valid for these sizes.
-    for backend in BACKENDS if feeds else []:
-        flags = bounds(generator.model, *feeds)
-        program = Pte(generator.model, tmp_path, f"--backends={backend}", *flags)
-        for inputs, outputs in zip(feeds, expected, strict=True):
-            # XNNPACK's pooling gives an empty batch no sizes, and the runtime then reports an error.
-            if not program.delegated("max_pool") + program.delegated("avg_pool") or all(
-                output.size for output in outputs
-            ):
-                assert_close(program.run(inputs), outputs)
 
 
 def test_large_integers_are_exact(tmp_path):

@@ -215,6 +215,28 @@ def test_methods_share_state(backend, tmp_path):
     assert_close(program.run([], "peek"), [cache], 0)
 
 
+class Counter(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear = torch.nn.Linear(8, 4)
+        self.register_buffer("total", torch.ones(4))
+
+    def forward(self, x):
+        y = torch.nn.functional.gelu(self.linear(x))
+        self.total.add_(y.sum(0))
+        return y * self.total
+
+
+def test_a_pt2_archive_brings_its_bounds_and_its_state(tmp_path):
+    module, rows = Counter(), torch.export.Dim("rows", max=9)
+    exported = torch.export.export(module, (torch.zeros(3, 8),), dynamic_shapes=({0: rows},))
+    torch.export.save(exported, tmp_path / "model.pt2")
+    program = Pte(tmp_path / "model.pt2", tmp_path)
+    for x in (torch.randn(9, 8), torch.randn(2, 8), torch.randn(1, 8)):
+        assert_close(program.run([x.numpy()]), [module(x).detach().numpy()])
+    assert program.delegated("linear") == 1
+
+
 def test_a_branch_with_its_own_sizes(tmp_path):
     g, left, right = Graph(), Graph(prefix="l"), Graph(prefix="r")
     x = g.input("x", ["N", 4])
@@ -280,6 +302,12 @@ def test_all_problems_are_in_one_error(tmp_path):
     assert "three spatial axes, at MaxPool_1" in message and "model.unique" in message
     assert message.count("error:") == 1 and len(message.splitlines()) == 5
     assert (tmp_path / "model.pte").read_text() == "an earlier program"
+
+
+def test_vulkan_regions_are_refused(tmp_path):
+    _, model = perceptron((256, 512, 64))
+    with pytest.raises(ToolError, match="cannot hold a vulkan region; pass --backends=xnnpack"):
+        Pte(model, tmp_path, "--backends=vulkan,xnnpack", "--dim=rows=64")
 
 
 def test_the_tools_write_the_same_file(tmp_path):
