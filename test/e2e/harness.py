@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from onnx import helper, numpy_helper
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MODEL_MLIR_BUILD", ROOT / "build"))
 BACKENDS = ["native,xnnpack", "xnnpack", "none"]
+# A command that stands in for model-run, such as an emulator with another processor's build.
+RUNNER = shlex.split(os.environ.get("MODEL_MLIR_RUNNER", ""))
 
 
 class ToolError(Exception):
@@ -20,7 +23,8 @@ class ToolError(Exception):
 
 
 def tool(name, *arguments, **options):
-    command = [BUILD / "bin" / name, *map(str, arguments)]
+    start = RUNNER if RUNNER and name == "model-run" else [BUILD / "bin" / name]
+    command = [*start, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
     if done.returncode == 1 and done.stderr:
         raise ToolError(done.stderr)
@@ -40,6 +44,13 @@ class Program:
         flags = [*flags, *([f"--backends={backends}"] if backends else [])]
         tool("model-compile", model, "-o", self.path, f"--report={self.folder}/report.json", *flags)
         self.report = json.loads((self.folder / "report.json").read_text())
+
+    @classmethod
+    def existing(cls, path, folder):
+        """A file that is compiled already. It has no report."""
+        program = cls.__new__(cls)
+        program.path, program.folder = Path(path), Path(folder)
+        return program
 
     def input_flags(self, inputs):
         for index, (name, array) in enumerate(inputs.items()):

@@ -3,11 +3,12 @@
 import json
 import resource
 import signal
+import subprocess
 
 import numpy as np
 import onnx
 import pytest
-from harness import ROOT, Graph, Program, ToolError, assert_close, oracle, tool
+from harness import BUILD, ROOT, Graph, Program, ToolError, assert_close, oracle, tool
 from onnx import helper
 
 
@@ -36,23 +37,27 @@ def test_a_bad_model_leaves_the_old_program(small, contents, message, tmp_path):
     assert (tmp_path / "old.mprog").read_text() == "old"
 
 
-def test_a_full_disk_leaves_the_old_program(small, tmp_path):
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+@pytest.mark.parametrize("name", ["old.mprog", "old.pte"])
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_full_disk_or_a_kill_leaves_the_old_program(small, name, is_killed, tmp_path):
+    """Past the limit on a file's size a write fails, unless the signal for that ends the tool."""
 
-    program = Program(small[1], tmp_path)
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(ToolError, match="cannot write .*model.mprog"):
-        tool(
-            "model-compile",
-            tmp_path / "model.onnx",
-            "-o",
-            program.path,
-            preexec_fn=limit,
-            restore_signals=False,
-        )
-    assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
+    def limit():
+        if not is_killed:
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGXFSZ])
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    onnx.save(small[1], tmp_path / "model.onnx")
+    (tmp_path / name).write_text("old")
+    command = [BUILD / "bin/model-compile", "model.onnx", "-o", name, "--dim=N=2"]
+    done = subprocess.run(command, cwd=tmp_path, preexec_fn=limit, capture_output=True, text=True)
+    assert (tmp_path / name).read_text() == "old"
+    if is_killed:
+        assert done.returncode == -signal.SIGXFSZ
+    else:
+        assert done.returncode == 1 and f"cannot write {name}" in done.stderr
+        assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_one_error_lists_every_unsupported_operator(tmp_path):
@@ -134,7 +139,7 @@ def test_a_bad_input_is_named(small, change, message, tmp_path):
     [
         (lambda b: b[:-70], "truncated"),
         (lambda b: b"ONNX" + b[4:], "not a model-mlir program"),
-        (lambda b: b[:4] + b"\x63" + b[5:], "format version 99.*newer runtime"),
+        (lambda b: b[:20], "truncated"),
         (lambda b: b[:32] + b"\xff" * 8 + b[40:], "damaged"),
     ],
 )
@@ -152,6 +157,21 @@ def test_npy_files_as_numpy_saves_them(small, tmp_path):
     assert_close(program.run(odd), oracle(small[1], feed))
 
 
+@pytest.mark.parametrize("dtype", ["?", "i1", ">u2", "<f2", ">f4", ">i8", "<f8"])
+def test_npy_files_of_any_rank_order_and_version(dtype, tmp_path):
+    g, native = Graph(), np.dtype(dtype).newbyteorder("=")
+    shapes = [[], [0], [3, 0, 2], [5], [2, 3, 4], [2, 1, 3, 1, 2, 2, 1, 2]]
+    names = [g.input(f"x{index}", shape, native) for index, shape in enumerate(shapes)]
+    program = Program(g.model(*map(g.Identity, names)), tmp_path)
+    arrays = [np.asarray(g.random.integers(0, 99, shape) % 7).astype(dtype) for shape in shapes]
+    for order, version in [("C", (1, 0)), ("F", (2, 0)), ("F", (3, 0))]:
+        for name, array in zip(names, arrays, strict=True):
+            with (tmp_path / name).open("wb") as file:
+                np.lib.format.write_array(file, np.asarray(array, order=order), version)
+        flags = [f"--input={name}={tmp_path / name}" for name in names]
+        assert_close(program.run({}, *flags), [array.astype(native) for array in arrays], 0)
+
+
 def test_an_untidy_model_gives_the_same_program(small, tmp_path):
     g, model = small
     clean = Program(model, tmp_path).path.read_bytes()
@@ -163,12 +183,12 @@ def test_an_untidy_model_gives_the_same_program(small, tmp_path):
     assert Program(model, tmp_path).path.read_bytes() == clean
 
 
-def test_names_stay_text(tmp_path):
-    name = 'a "b"\\ <é>\n%s ../'
+@pytest.mark.parametrize("name", ['a "b"\\ <é>\n%s ../', "-a=1,b:2={c}"])
+def test_names_stay_text(name, tmp_path):
     g = Graph()
     model = g.model(g.Sin(g.input(name, [name])))
     model.graph.node[0].name = name
-    program = Program(model, tmp_path)
+    program = Program(model, tmp_path, f"--dim={name}=1:4")
     assert program.report["not_delegated"][0]["location"] == name
     imported = tool("model-translate", "--import-onnx", tmp_path / "model.onnx")
     tool("model-translate", "--emit-program", "-o", program.path, input=imported)
@@ -176,6 +196,15 @@ def test_names_stay_text(tmp_path):
         3,
     )
     assert json.loads((tmp_path / "t.json").read_text())["traceEvents"][0]["args"]["source"] == name
+
+
+@pytest.mark.parametrize("name", [b"\xff\xfe.\x80\xc3", b"a\0b\0c"])
+def test_names_need_not_be_text(name, tmp_path):
+    g = Graph(prefix="@@@@@")
+    model = g.model(g.Sin(g.MatMul(g.input("x", [2, 3]), g.weight(3, 3))))
+    (tmp_path / "m.onnx").write_bytes(model.SerializeToString().replace(b"@@@@@", name))
+    feed = g.feed()
+    assert_close(Program(tmp_path / "m.onnx", tmp_path).run(feed), oracle(model, feed))
 
 
 def with_external_data(model, folder, location):
@@ -205,6 +234,25 @@ def test_external_data(small, tmp_path):
 def test_external_data_stays_in_the_folder(small, location, tmp_path):
     with pytest.raises(ToolError, match="not inside the model's folder"):
         Program(with_external_data(small[1], tmp_path, location), tmp_path)
+
+
+@pytest.mark.parametrize("location, target", [("link", "../weights.bin"), ("link/weights.bin", "..")])
+def test_a_link_cannot_lead_out_of_the_folder(small, location, target, tmp_path):
+    (tmp_path / "inner").mkdir()
+    path = with_external_data(small[1], tmp_path, location).rename(tmp_path / "inner/m.onnx")
+    (tmp_path / "inner/link").symlink_to(target)
+    with pytest.raises(ToolError, match="not inside the model's folder"):
+        Program(path, tmp_path)
+
+
+def test_a_model_and_its_data_may_both_be_links_into_a_cache(small, tmp_path):
+    feed = small[0].feed(N=2)
+    expected = oracle(small[1], feed)
+    (tmp_path / "blobs").mkdir(), (tmp_path / "snapshot").mkdir()
+    (tmp_path / "snapshot/m.onnx").symlink_to(with_external_data(small[1], tmp_path / "blobs", "d"))
+    (tmp_path / "snapshot/d").symlink_to("../blobs/weights.bin")
+    tool("model-compile", "m.onnx", cwd=tmp_path / "snapshot")
+    assert_close(Program.existing(tmp_path / "snapshot/m.mprog", tmp_path).run(feed), expected)
 
 
 @pytest.mark.parametrize("backends", ["native", "xnnpack"])

@@ -188,6 +188,21 @@ TEST(Instance, WorksAgainAfterErrorsTheMemoryLimitAndCancelling) {
   EXPECT_THAT(valuesOf((*run(3, 2))[0]), ElementsAre(4, 4));
 }
 
+TEST(Buffer, NoLimitIsExceeded) {
+  for (size_t limit : {0, 63, 64, 1000, 1024}) {
+    MemoryBudget budget{limit};
+    std::array<Buffer, 3> buffers;
+    size_t held = 0;
+    for (Buffer &buffer : buffers) {
+      for (size_t bytes = 0; buffer.reserve(bytes, &budget).ok();)
+        bytes += 10;
+      held += buffer.capacity();
+    }
+    EXPECT_EQ(held, limit / Buffer::kPadding * Buffer::kPadding);
+    EXPECT_EQ(budget.used, held);
+  }
+}
+
 TEST(Instance, ChangingShapesLeaveMemoryFlat) {
   const std::vector<std::byte> file = compile(kTwoMethods);
   std::unique_ptr<Instance> instance = instantiate(file, {.threads = 1});

@@ -1,4 +1,5 @@
 #include "GraphImporter.h"
+#include "Limits.h"
 #include "model-mlir/Transforms/Utilities.h"
 
 #include "mlir/IR/Verifier.h"
@@ -9,8 +10,12 @@
 namespace mlir::model::onnx {
 
 constexpr int64_t kOldestOpset = 7, kNewestOpset = 29;
-constexpr size_t kMaxNodes = 5'000'000;
-constexpr unsigned kMaxDepth = 200;
+
+static void checkDepth(unsigned depth) {
+  constexpr unsigned kMaxDepth = 200;
+  if (depth > kMaxDepth)
+    fail("functions and graphs nest more than ", kMaxDepth, " deep");
+}
 
 const Handlers &allHandlers() {
   static const Handlers handlers = [] {
@@ -93,31 +98,31 @@ static std::vector<const NodeProto *> sortNodes(const GraphProto &graph) {
 
 GraphImporter::GraphImporter(MLIRContext *context, const std::string &path,
                              const OnnxImportOptions &options)
-    : builder(context), tensors(context, std::filesystem::path(path).parent_path()), path(path),
-      options(options) {}
+    : builder(context), tensors(context, path), path(path), options(options) {}
 
 const FunctionProto *GraphImporter::findFunction(const NodeProto &node) const {
-  auto found = llvm::find_if(model.functions, [&](const FunctionProto &function) {
-    return function.name == node.opType && function.domain == node.domain &&
-           function.overload == node.overload;
-  });
-  return found == model.functions.end() ? nullptr : &*found;
+  auto found = functions.find({node.domain, node.opType, node.overload});
+  return found == functions.end() ? nullptr : found->second;
 }
 
-void GraphImporter::findUnsupported(const GraphProto &graph,
-                                    std::map<std::string, std::vector<std::string>> &unsupported,
-                                    std::set<const FunctionProto *> &seen) const {
+size_t GraphImporter::survey(const GraphProto &graph, Survey &found, unsigned level) const {
+  checkDepth(level);
+  size_t count = 0;
   for (const NodeProto &node : graph.nodes) {
-    const std::string name = qualifiedName(node);
-    const FunctionProto *function = findFunction(node);
-    if (function && seen.size() < kMaxDepth * 10 && seen.insert(function).second)
-      findUnsupported(function->body, unsupported, seen);
-    if (!function && !allHandlers().contains(name) && !llvm::is_contained(options.customOps, name))
-      unsupported[name].push_back(nameOfNode(node));
+    if (const FunctionProto *function = findFunction(node)) {
+      if (!found.sizes.contains(function))
+        found.sizes[function] = survey(function->body, found, level + 1);
+      count += found.sizes[function];
+    } else if (const std::string name = qualifiedName(node);
+               !allHandlers().contains(name) && !llvm::is_contained(options.customOps, name)) {
+      found.unsupported[name].push_back(nameOfNode(node));
+    }
     for (const AttributeProto &attribute : node.attributes)
       for (const GraphProto &nested : attribute.graphs)
-        findUnsupported(nested, unsupported, seen);
+        count += survey(nested, found, level + 1);
+    checkNodeCount(++count);
   }
+  return count;
 }
 
 Value GraphImporter::lookUp(Scope &scope, Text name) {
@@ -224,8 +229,8 @@ void GraphImporter::callCustom(Node &node) {
 }
 
 void GraphImporter::importNode(const NodeProto &proto, Scope &scope) {
-  if (++nodesImported > kMaxNodes)
-    fail("the model has more than ", kMaxNodes, " nodes");
+  // The survey counted a graph that is passed to a function only once.
+  checkNodeCount(++nodesImported);
   auto opset = scope.opsets->find(proto.domain);
   const int64_t version = opset == scope.opsets->end() ? 0 : opset->second;
   Node node(*this, scope, proto, version, NameLoc::get(builder.getStringAttr(nameOfNode(proto))));
@@ -247,8 +252,7 @@ void GraphImporter::importNode(const NodeProto &proto, Scope &scope) {
 
 SmallVector<Value> GraphImporter::import(const GraphProto &graph, Scope scope, ValueRange inputs) {
   llvm::SaveAndRestore deeper(depth, depth + 1);
-  if (depth > kMaxDepth)
-    fail("functions and graphs nest more than ", kMaxDepth, " deep");
+  checkDepth(depth);
   scope.graph = &graph;
   for (const TensorProto &initializer : graph.initializers) {
     try {
@@ -292,11 +296,12 @@ OwningOpRef<ModuleOp> GraphImporter::run() {
     if (skipped.size() > 65536)
       releasePages(builder.getContext(), std::as_bytes(std::span(skipped)));
   });
-  std::map<std::string, std::vector<std::string>> unsupported;
-  std::set<const FunctionProto *> seen;
-  findUnsupported(model.graph, unsupported, seen);
+  for (const FunctionProto &function : model.functions)
+    functions.emplace(std::tuple(function.domain, function.name, function.overload), &function);
+  Survey found;
+  survey(model.graph, found, 1);
   std::string list;
-  for (const auto &[name, nodes] : unsupported)
+  for (const auto &[name, nodes] : found.unsupported)
     list += join({"\n  ", name, ", at node '", nodes[0], "'",
                   nodes.size() > 1 ? join({" and ", nodes.size() - 1, " more"}) : ""});
   if (!list.empty())

@@ -36,10 +36,17 @@ public:
   DenseSet<Value> nibbles;
 
 private:
+  struct Survey {
+    /// The nodes of each operator that has no handler.
+    std::map<std::string, std::vector<std::string>> unsupported;
+    /// How many nodes a call of each function stands for.
+    std::map<const FunctionProto *, size_t> sizes;
+  };
+
   const FunctionProto *findFunction(const NodeProto &node) const;
-  void findUnsupported(const GraphProto &graph,
-                       std::map<std::string, std::vector<std::string>> &unsupported,
-                       std::set<const FunctionProto *> &seen) const;
+  /// Counts a graph's nodes with every call expanded. A few functions that call each other can
+  /// stand for billions, so the limits are checked here, before anything is built.
+  size_t survey(const GraphProto &graph, Survey &found, unsigned level) const;
   func::FuncOp declareMain(ArrayRef<const ValueInfoProto *> inputs);
   void importNode(const NodeProto &proto, Scope &scope);
   void callFunction(Node &node, const FunctionProto &function);
@@ -48,6 +55,8 @@ private:
   const std::string &path;
   const OnnxImportOptions &options;
   ModelProto model;
+  /// By domain, name and overload.
+  std::map<std::tuple<Text, Text, Text>, const FunctionProto *> functions;
   unsigned depth = 0;
   size_t nodesImported = 0;
 };

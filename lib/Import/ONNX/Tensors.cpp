@@ -27,16 +27,32 @@ Bytes TensorReader::map(const std::string &path) {
   return context->getLoadedDialect<ModelDialect>()->mappedFiles.emplace_back(*file)->bytes();
 }
 
+/// Whether symbolic links take `file` out of the model's folder. Where the model is a link itself,
+/// as in a download cache, the folder that it leads to counts too.
+static bool leadsOutside(const std::filesystem::path &file, const std::filesystem::path &model) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path real = fs::canonical(file, error);
+  // Opening a file that cannot be reached gives the better message.
+  if (error)
+    return false;
+  auto liesIn = [&](const fs::path &folder) {
+    return !folder.empty() && *real.lexically_relative(folder).begin() != "..";
+  };
+  return !liesIn(fs::canonical(model.parent_path() / ".", error)) &&
+         !liesIn(fs::canonical(model, error).parent_path());
+}
+
 Bytes TensorReader::externalData(const TensorProto &tensor, size_t size) {
   auto entry = [&](Text key, Text otherwise) {
     return tensor.external.contains(key) ? tensor.external.at(key) : otherwise;
   };
   const Text location = entry("location", "");
   const std::filesystem::path relative = std::filesystem::path(location).lexically_normal();
+  const std::string path = model.parent_path() / relative;
   if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
-      location.find('\0') != Text::npos)
+      location.find('\0') != Text::npos || (!files.contains(location) && leadsOutside(path, model)))
     fail("its external data '", location, "' is not inside the model's folder");
-  const std::string path = folder / relative;
   if (!files.contains(location)) {
     try {
       files[location] = map(path);

@@ -19,9 +19,9 @@ inline bool isNibbleType(int64_t dataType) { return dataType == kUint4 || dataTy
 
 class TensorReader {
 public:
-  /// External data must lie in `folder`, or below it.
-  TensorReader(MLIRContext *context, std::filesystem::path folder)
-      : context(context), folder(std::move(folder)) {}
+  /// External data must lie in the folder of the file `model`, or below it.
+  TensorReader(MLIRContext *context, std::filesystem::path model)
+      : context(context), model(std::move(model)) {}
 
   /// Maps a file for as long as the context lives.
   Bytes map(const std::string &path);
@@ -31,7 +31,7 @@ private:
   Bytes externalData(const TensorProto &tensor, size_t size);
 
   MLIRContext *context;
-  std::filesystem::path folder;
+  std::filesystem::path model;
   std::map<Text, Bytes> files;
 };
 

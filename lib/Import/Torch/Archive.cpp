@@ -1,5 +1,5 @@
 #include "Archive.h"
-#include "ImportError.h"
+#include "Limits.h"
 #include "Zip.h"
 
 namespace mlir::model::torch {
@@ -200,7 +200,9 @@ Graph readGraph(Json json) {
     graph.inputs.push_back(readArgument(input, graph));
   for (Json output : json["outputs"].items())
     graph.outputs.push_back(markUsed(readArgument(output, graph), graph));
-  for (Json node : json["nodes"].items())
+  const auto nodes = json["nodes"].items();
+  checkNodeCount(llvm::size(nodes));
+  for (Json node : nodes)
     graph.nodes.push_back(readNode(node, graph));
   for (auto [name, meta] : json["tensor_values"].members())
     graph.tensors[name] = readMeta(meta);

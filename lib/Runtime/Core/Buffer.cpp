@@ -41,7 +41,8 @@ Status Buffer::reserve(size_t bytes, MemoryBudget *newBudget, size_t keep) {
   if (memory && bytes <= size)
     return {};
   size_t room = newBudget ? newBudget->limit - newBudget->used + size : SIZE_MAX;
-  if (bytes > room)
+  room -= room % kPadding;
+  if (newBudget && std::max<size_t>(bytes, 1) > room)
     return makeError("it needs ", bytes, " bytes, which is past the memory limit of ",
                      newBudget->limit);
   Buffer grown;
@@ -52,7 +53,7 @@ Status Buffer::reserve(size_t bytes, MemoryBudget *newBudget, size_t keep) {
   if (!grown.memory)
     return makeError("cannot allocate ", bytes, " bytes");
   grown.size = rounded;
-  if (newBudget && rounded <= room) {
+  if (newBudget) {
     grown.budget = newBudget;
     newBudget->used += rounded;
   }
