@@ -59,7 +59,9 @@ def run_cases(names, folder, freeze):
     forms, expected = [], []
     for case in map(CASES.get, names):
         inputs, outputs = ([as_array(value) for value in group] for group in case.data_sets[0])
-        forms.append(with_constant_parameters(case.model, inputs) if freeze else (case.model, inputs))
+        forms.append(
+            with_constant_parameters(case.model, inputs) if freeze else (case.model, inputs)
+        )
         expected += [(case, output) for output in outputs]
     model, arrays = joined(forms) if len(forms) > 1 else forms[0]
     reports = []
@@ -69,7 +71,9 @@ def run_cases(names, folder, freeze):
             where = f"{case.name} with {backend}"
             assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), where
             if theirs.dtype.kind == "f":
-                np.testing.assert_allclose(ours, theirs, case.rtol, max(case.atol, 1e-6), err_msg=where)
+                np.testing.assert_allclose(
+                    ours, theirs, case.rtol, max(case.atol, 1e-6), err_msg=where
+                )
             else:
                 np.testing.assert_array_equal(ours, theirs, where)
         reports.append(program.report)
@@ -152,6 +156,16 @@ def test_onnx_operators(tmp_path):
     # test_pte_programs.py has the quantized layers. A refine is written as a reshape is.
     missing = {node for node in nodes if f"model.{node}" not in delegated}
     assert len(nodes) > 30 and missing <= {"quantized_conv", "quantized_linear", "refine"}
+
+
+def test_sizes_of_zero_at_run_time(tmp_path):
+    """ATen's kernels alone would leave a product unwritten, and refuse the pad and the ranges."""
+    g = Graph()
+    x, y = g.input("x", [2, "K"]), g.input("y", ["K", "N"])
+    k, n = (g.Gather(g.Shape(y), axis) for axis in (0, 1))
+    outputs = [g.MatMul(x, y), g.Pad(y, [1, 0, 2, 0], 5.0), g.Range(k, n, 1), g.Range(k, n, -1)]
+    feeds = [g.feed(K=k, N=n) for k, n in [(3, 4), (0, 4), (3, 0)]]
+    check(g.model(*outputs), tmp_path, *feeds, backends=["none"])
 
 
 def test_large_integers_are_exact(tmp_path):

@@ -78,6 +78,27 @@ Value padAndCrop(Expander &b, PadOp op, ArrayRef<Dim> amounts) {
   return op.getMode() == "constant" ? crop(grow(op.getInput())) : grow(crop(op.getInput()));
 }
 
+/// ATen's kernel fails if an axis after a padded one is empty. Where that may be, this
+/// concatenates.
+Values padByConcat(Expander &b, PadOp op, ArrayRef<Dim> amounts) {
+  const Dims result = b.dims(op);
+  if (llvm::none_of(llvm::drop_begin(result, *llvm::min_element(op.getAxes()) + 1),
+                    [&](Dim size) { return b.analysis.bounds(size).min == 0; }))
+    return {};
+  Value x = op.getInput(), fill = op.getValue() ? b.view(op.getValue(), {}) : b.scalarLike(x, 0);
+  for (auto [i, axis] : llvm::enumerate(op.getAxes())) {
+    SmallVector<Value> parts = {x};
+    for (size_t side = 0; side < 2; ++side) {
+      Dims sizes = b.dims(x);
+      sizes[axis] = amounts[side * op.getAxes().size() + i];
+      if (!sizes[axis].is(0))
+        parts.insert(side ? parts.end() : parts.begin(), b.broadcast(fill, sizes));
+    }
+    x = parts.size() > 1 ? b.concat(parts, axis) : x;
+  }
+  return {x};
+}
+
 Values pad(Expander &b, PadOp op) {
   const SmallVector<Dim> amounts = b.entries(op.getPads());
   const size_t count = op.getAxes().size();
@@ -87,7 +108,7 @@ Values pad(Expander &b, PadOp op) {
   if (llvm::all_of(amounts, [](Dim amount) { return amount.is(0); }))
     return {x};
   if (op.getMode() == "constant")
-    return {};
+    return padByConcat(b, op, amounts);
   for (auto [i, axis] : llvm::enumerate(op.getAxes()))
     if (!amounts[i].is(0) || !amounts[count + i].is(0))
       x = padByIndex(b, x, op.getMode(), axis, amounts[i], amounts[count + i]);

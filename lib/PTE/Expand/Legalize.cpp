@@ -62,6 +62,12 @@ Values matmul(Expander &b, MatmulOp op, bool toXnnpack) {
     lhs = b.toRank(lhs, rank);
     return {b.view(b.op("matmul", {lhs, b.toRank(rhs, rank)}), result)};
   }
+  // With nothing to sum, ATen leaves the result unwritten. One more term, of zeros, prevents that.
+  if (b.analysis.bounds(b.dims(lhs).back()).min == 0 &&
+      b.analysis.bounds(b.dims(rhs)[rankOf(rhs) - 2]).min == 0) {
+    lhs = b.padded(lhs, {rankOf(lhs) - 1}, {0, 1});
+    return {b.op("matmul", {lhs, b.padded(rhs, {rankOf(rhs) - 2}, {0, 1})})};
+  }
   if (batch.empty() ||
       (rankOf(lhs) == 3 && rankOf(rhs) == 3 && b.analysis.areEqual(b.dims(lhs)[0], b.dims(rhs)[0])))
     return {};

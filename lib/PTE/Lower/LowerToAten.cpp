@@ -362,11 +362,22 @@ private:
                    Argument::listOf(result().sizes), result())};
   }
 
+  /// The kernel refuses a range that ends before it starts, where the dialect gives an empty one.
+  Argument rangeEnd() {
+    if (isFloat(dtypeOf(x)))
+      return b.scalar(operand(1));
+    const Dim start = b.element(x), end = b.element(operand(1)), step = b.element(operand(2));
+    if (step.isKnown())
+      return step.value() > 0 ? maxOf(end, start) : minOf(end, start);
+    const Dim rises = less(0, step), above = maxOf(end, start);
+    return select(rises, above, minOf(end, start));
+  }
+
   Values source() {
     if (isa<ComputeShapeOp, ToTensorOp>(op))
       return sizesAsTensor();
     if (isa<RangeOp>(op))
-      return call("arange.start_out", {b.scalar(x), b.scalar(operand(1)), b.scalar(operand(2))});
+      return call("arange.start_out", {b.scalar(x), rangeEnd(), b.scalar(operand(2))});
     if (auto random = dyn_cast<RandomOp>(op))
       return random.getSeed()
                  ? refuse("ExecuTorch's generator takes no seed")
