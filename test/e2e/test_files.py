@@ -236,7 +236,9 @@ def test_external_data_stays_in_the_folder(small, location, tmp_path):
         Program(with_external_data(small[1], tmp_path, location), tmp_path)
 
 
-@pytest.mark.parametrize("location, target", [("link", "../weights.bin"), ("link/weights.bin", "..")])
+@pytest.mark.parametrize(
+    "location, target", [("link", "../weights.bin"), ("link/weights.bin", "..")]
+)
 def test_a_link_cannot_lead_out_of_the_folder(small, location, target, tmp_path):
     (tmp_path / "inner").mkdir()
     path = with_external_data(small[1], tmp_path, location).rename(tmp_path / "inner/m.onnx")

@@ -57,16 +57,15 @@ static Status setValue(Options &options, std::string_view flag, std::string_view
     return {};
   }
   if (flag == "--input" || flag == "--dim") {
-    size_t equals = flag == "--dim" ? value.rfind('=') : value.find('=');
+    size_t equals = value.rfind('=');
     if (equals == std::string_view::npos)
       return makeError("expected NAME=VALUE, but got '", value, "'");
-    std::string name(value.substr(0, equals));
-    if (flag == "--input")
-      return options.sources.files.emplace(name, value.substr(equals + 1)).second
-                 ? Status()
-                 : makeError("'", name, "' is given twice");
+    if (flag == "--input") {
+      options.inputs.emplace_back(value);
+      return {};
+    }
     MODEL_ASSIGN(size, parseNumber(value.substr(equals + 1), 0));
-    options.sources.dims[name] = size;
+    options.sources.dims[std::string(value.substr(0, equals))] = size;
     return {};
   }
   if (flag != "--threads" && flag != "--seed" && flag != "--memory-limit" && flag != "--benchmark")
@@ -121,8 +120,21 @@ Result<Options> parseOptions(std::span<char *> arguments) {
   // Where only time matters and no input was given, there is nothing to mistake made-up inputs for.
   bool onlyTimes = options.benchmarkRuns || options.profile || !options.trace.empty();
   options.sources.makeUp |=
-      !options.sources.dims.empty() || options.info || (onlyTimes && options.sources.files.empty());
+      !options.sources.dims.empty() || options.info || (onlyTimes && options.inputs.empty());
   return options;
+}
+
+Status resolveInputs(Options &options, const Signature &signature) {
+  for (const std::string &input : options.inputs) {
+    size_t equals = input.find('=');
+    for (const Port &port : signature.inputs)
+      if (input.starts_with(join({port.name, "="})))
+        equals = std::max(equals, port.name.size());
+    const std::string name = input.substr(0, equals);
+    if (!options.sources.files.emplace(name, input.substr(equals + 1)).second)
+      return makeError("--input: '", name, "' is given twice");
+  }
+  return {};
 }
 
 } // namespace model_mlir::runner

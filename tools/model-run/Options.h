@@ -7,6 +7,8 @@ namespace model_mlir::runner {
 
 struct Options {
   std::string program, method, outputDir, packedCache, trace;
+  /// Each is NAME=FILE.
+  std::vector<std::string> inputs;
   InputSources sources;
   InstanceOptions instance;
   int64_t benchmarkRuns = 0;
@@ -16,6 +18,9 @@ struct Options {
 extern const char *const kUsage;
 
 Result<Options> parseOptions(std::span<char *> arguments);
+
+/// Moves `inputs` into `sources`. A name and a path may both hold '=', so it takes the signature.
+Status resolveInputs(Options &options, const Signature &signature);
 
 } // namespace model_mlir::runner
 

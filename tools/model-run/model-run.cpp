@@ -82,6 +82,7 @@ Status run(Options &options) {
                    ? Instance::create(program, options.instance)
                    : createWithPackedCache(program, options.packedCache, options.instance));
   const double loadMs = loading.milliseconds();
+  MODEL_TRY(resolveInputs(options, program->signature(method)));
   MODEL_ASSIGN(set, gatherInputs(program->signature(method), options.sources));
   if (options.info) {
     printMemory(*program, *instance, method, set.inputs);
