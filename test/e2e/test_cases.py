@@ -25,6 +25,15 @@ def test_only_a_bias_for_each_column_joins_a_linear(columns, shape, tmp_path):
     assert programs["xnnpack"].count("add") == (shape != [1, 3])
 
 
+@pytest.mark.parametrize("batch, transposed", [([], 0), ([], 1), ([2], 0)])
+@pytest.mark.parametrize("depth", [5, 16])
+def test_a_product_does_not_see_the_workspace_of_the_last(batch, transposed, depth, tmp_path):
+    g = Graph()
+    x = g.MatMul(g.input("x", [*batch, 5, 200]), g.input("y", [*batch, 200, depth]))
+    z = g.input("z", [6, depth] if transposed else [*batch, depth, 6])
+    check(g.model(g.MatMul(x, g.Transpose(z) if transposed else z)), tmp_path, g.feed())
+
+
 def test_a_permute_stays_while_it_is_used(tmp_path):
     g = Graph()
     p = g.Transpose(g.input("x", [2, 3, 5]), perm=[2, 0, 1])

@@ -1,4 +1,4 @@
-"""Whole .pte programs on ExecuTorch's own runtime: models, weights, state, control and the format."""
+"""Whole .pte programs on ExecuTorch's runtime: models, weights, state, control and the format."""
 
 import re
 from pathlib import Path

@@ -1,6 +1,8 @@
 #include "Kernels/Strided.h"
 #include "XNNPACK/XnnOperator.h"
 
+#include <cstring>
+
 namespace model_mlir::kernels {
 namespace {
 
@@ -33,6 +35,11 @@ class Linear : public XnnOperator {
   xnn_status setup(const Call &call, void *workspace) override {
     if (isStatic(call))
       return xnn_setup_fully_connected_nc_f32(handle, call.data(0), call.output().as());
+    // Packing a transposed weight skips the padding after its last row, which kernels then read.
+    constexpr int64_t kMostUnrolled = 16;
+    if (call.attrs<LinearAttrs>().weightLayout == WeightLayout::InOut &&
+        call.input(0).shape.back() % kMostUnrolled)
+      std::memset(workspace, 0, workspaceBytes);
     return xnn_setup_dynamic_fully_connected_nc_f32(handle, workspace, call.data(0), call.data(1),
                                                     call.data(2), call.output().as());
   }
