@@ -4,6 +4,8 @@
 torch_models.py [NAME...]
 """
 
+import json
+import os
 import statistics
 import sys
 import time
@@ -28,15 +30,22 @@ def export(model: models.Model) -> Any:
         return torch.export.export(model.module, tuple(example.values()), dynamic_shapes=shapes)
 
 
+def cpu_seconds() -> float:
+    """With those of the processes that have been waited for."""
+    return sum(os.times()[:4])
+
+
 def measure(name: str) -> None:
     import model_mlir
 
     model = models.build(models.MODELS[name])
     if not (MODELS / f"{name}.onnx").exists():
         models.write(model, name, MODELS)
-    exported, start = export(model), time.perf_counter()
+    exported, start = export(model), cpu_seconds()
     ours = model_mlir.compile(exported)
-    seconds = time.perf_counter() - start
+    seconds = cpu_seconds() - start
+    lowered = MODELS / f"{name}.pte.json"
+    theirs = f"{json.loads(lowered.read_text())['compile_s']:.0f}" if lowered.exists() else ""
     programs = [ours, model_mlir.compile(MODELS / f"{name}.onnx")]
     for workload, tensors in model.workloads.items():
         inputs = [tensor.numpy() for tensor in tensors.values()]
@@ -48,11 +57,12 @@ def measure(name: str) -> None:
                     program.run(inputs)
                 samples.append(1000 * (time.perf_counter() - start))
         pt2, onnx = map(statistics.median, times)
-        print(f"| {name}.{workload} | {seconds:.2f} | {pt2:.2f} | {onnx:.2f} | {pt2 / onnx:.2f} |")
+        row = f"{seconds:.2f} | {theirs} | {pt2:.2f} | {onnx:.2f} | {pt2 / onnx:.2f}"
+        print(f"| {name}.{workload} | {row} |", flush=True)
 
 
 if __name__ == "__main__":
-    print("| Workload | Compiling, s | From torch.export, ms | From ONNX, ms | Ratio |")
-    print("|---|---|---|---|---|")
+    print("| Workload | Compiling, s | ExecuTorch's, s | torch.export, ms | ONNX, ms | Ratio |")
+    print("|---|---|---|---|---|---|")
     for name in sys.argv[1:] or models.MODELS:
         measure(name)

@@ -1,14 +1,18 @@
 """All that needs PyTorch: writing archives for the importer, and running exported programs."""
 
+import contextlib
 import copy
 import dataclasses
 import functools
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
+from torch._export.serde import serialize
 from torch.export.graph_signature import ConstantArgument, InputKind, OutputKind
 from torch.export.pt2_archive._package import load_pt2, package_pt2
 from torch.utils import _pytree
@@ -16,6 +20,8 @@ from torch.utils import _pytree
 from . import _tools
 from ._program import Array
 from ._runtime import Error
+
+PATCHING = threading.Lock()
 
 
 @functools.cache
@@ -68,13 +74,31 @@ def without_python_objects(exported: Any) -> Any:
     return plain
 
 
+@contextlib.contextmanager
+def quick_serialization() -> Iterator[None]:
+    """PyTorch spends most of a save on a self-test whose result it drops, and on printing the same
+    sizes again and again."""
+    print_size = functools.cache(serialize._print_sympy)
+    with (
+        PATCHING,
+        mock.patch.object(serialize, "canonicalize", lambda *_: None),
+        mock.patch.object(
+            serialize,
+            "_print_sympy",
+            lambda s: print_size(s.node.expr if hasattr(s, "node") else s),
+        ),
+    ):
+        yield
+
+
 def write_archive(methods: Mapping[str, Any], path: Path) -> None:
     for name in methods:
         if not name.isidentifier():
             raise Error(f"the name of a method must be an identifier, but is {name!r}")
     with warnings.catch_warnings(action="ignore"):
         programs = {name: without_python_objects(decompose(one)) for name, one in methods.items()}
-        package_pt2(str(path), exported_programs=programs)
+        with quick_serialization():
+            package_pt2(str(path), exported_programs=programs)
 
 
 def find_method(model: Any, name: str) -> Any:
