@@ -7,9 +7,9 @@
 namespace mlir::model {
 namespace {
 
-std::string_view withoutDialect(StringRef name) {
-  name.consume_front("model.");
-  return name;
+std::string_view withoutDialect(std::string_view name) {
+  constexpr std::string_view kPrefix = "model.";
+  return name.substr(name.starts_with(kPrefix) ? kPrefix.size() : 0);
 }
 
 Status checkNames(ArrayRef<std::string> allow, ArrayRef<std::string> refuse) {

@@ -61,6 +61,17 @@ def test_info_says_why_the_memory_is_unknown(tmp_path):
     )
 
 
+def test_names_stay_text(tmp_path):
+    name = 'é"\x1b[2J\n%s'
+    g = Graph(prefix=name)
+    path = Program(g.model(g.Neg(g.input(name, [3]))), tmp_path).path
+    for flag, count in [("--info", 2), ("--profile", 2)]:
+        assert tool("model-run", path, flag).count(r'é"\x1b[2J\x0a%s') == count
+    tool("model-run", path, f"--trace={tmp_path}/trace.json")
+    [event] = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert event["args"]["source"] == f"{name}Neg_0"
+
+
 def test_a_profile_sees_inside_xnnpack_regions(tmp_path):
     program = layers(tmp_path, "xnnpack")
     assert "back ends: xnnpack" in tool("model-run", program.path, "--info")

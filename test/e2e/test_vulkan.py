@@ -39,7 +39,10 @@ def test_a_weight_that_is_too_wide_goes_to_a_buffer(tmp_path):
     program = check_vulkan(model, tmp_path, inputs, limits=["--texture-limits=1279,1279,1279"])
     ir = pipeline_ir(program.folder / "model.onnx", "texture-limits=1279,1279,1279")
     assert placements(ir) == {("conv", "texture_channels")}
-    assert "in a buffer: it needs an image of 1280x80, but maxImageDimension2D is 1279" in ir
+    assert "packed_buffer" in ir
+    [note] = program.regions()[0]["notes"]
+    assert (note["operator"], note["location"]) == ("model.conv", "Conv_0")
+    assert "buffer: it needs an image of 1280x80, but maxImageDimension2D is 1279" in note["reason"]
 
 
 def test_a_weight_that_fits_nowhere_stays_on_the_cpu(tmp_path):
@@ -255,6 +258,16 @@ def test_choosing_a_device(tmp_path):
     for choice in ("9", "abacus"):
         with pytest.raises(ToolError, match=f"no Vulkan device '{choice}'.*{re.escape(name)}"):
             program.run(inputs, "--device", choice)
+
+
+def test_the_validation_layer_is_there_and_is_heard(tmp_path):
+    command = [VulkanProgram(block()[0], tmp_path).path, "--make-up-inputs", "--validate"]
+    with pytest.raises(ToolError, match="the validation layer is not installed"):
+        tool("model-run", *command, env=os.environ | {"VK_LAYER_PATH": str(tmp_path)})
+    # Its advice on style is the one way to get a message from a correct program.
+    advice = {"VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_BEST_PRACTICES_EXT"}
+    with pytest.raises(ToolError, match=r"validation layer gave \d+ messages"):
+        tool("model-run", *command, env=os.environ | advice)
 
 
 @pytest.mark.parametrize("missing", ["loader", "driver"])

@@ -2,6 +2,7 @@
 
 #include "model-mlir/Pipelines/Pipelines.h"
 #include "model-mlir/Runtime/Inputs.h"
+#include "model-mlir/Runtime/Vulkan.h"
 #include "model-mlir/Target/Program.h"
 
 #include "mlir/Parser/Parser.h"
@@ -248,6 +249,72 @@ TEST(Program, DamageIsRefusedOrHarmless) {
     }
   }
   EXPECT_GT(refused, 2000);
+}
+
+InstanceOptions validated() {
+  return {.threads = 1, .delegateOptions = {{vulkan::kValidateOption, "on"}}};
+}
+
+TEST(VulkanInstance, FollowsMoreShapesThanItKeepsCommandsFor) {
+  constexpr std::string_view kAfterBound = R"(>]}) -> tensor<2x?x6xf32> {
+    %b = model.constant dense<[0.0, 1.0, 2.0, 3.0, 4.0, 5.0]> : tensor<6xf32>
+    %0 = model.squeeze %x {axes = array<i64: 0>} : (tensor<1x2x?x6xf32>) -> tensor<2x?x6xf32>
+    %1 = model.add %0, %b : (tensor<2x?x6xf32>, tensor<6xf32>) -> tensor<2x?x6xf32>
+    return %1 : tensor<2x?x6xf32>
+  })";
+  std::vector<int64_t> lengths = {64, 5, 33, 5, 0, 64};
+  for (int64_t length = 1; length <= 20; ++length)
+    lengths.push_back(length);
+  lengths.insert(lengths.end(), {33, 20, 64});
+  // With a bound it runs on textures, and without on buffers.
+  for (const char *bound : {" max 64", ""}) {
+    const std::string source =
+        join({R"(func.func @main(%x: tensor<1x2x?x6xf32> {model.dims = [#model.dim<"T")", bound,
+              kAfterBound});
+    const std::vector<std::byte> file = compile(source.c_str(), "vulkan");
+    ASSERT_THAT((*Program::load(file))->backends(), ElementsAre("vulkan"));
+    std::unique_ptr<Instance> instance = instantiate(file, validated());
+    float next = 0;
+    for (int64_t length : lengths) {
+      std::vector<float> x(12 * length), expected(x.size());
+      for (size_t i = 0; i < x.size(); ++i)
+        expected[i] = (x[i] = ++next) + float(i % 6);
+      const Input input{{DType::F32, {1, 2, length, 6}, x.data()}};
+      auto outputs = instance->run({&input, 1});
+      ASSERT_TRUE(outputs.ok()) << outputs.message();
+      EXPECT_THAT((*outputs)[0].shape.span(), ElementsAre(2, length, 6));
+      EXPECT_EQ(valuesOf((*outputs)[0]), expected);
+    }
+  }
+}
+
+TEST(VulkanInstance, MethodsAndThreadsRunAgainAfterAnError) {
+  const std::vector<std::byte> file = compile(kTwoMethods, "vulkan");
+  const std::shared_ptr<const Program> program = *Program::load(file);
+  InstanceOptions options = validated();
+  options.delegateOptions.emplace_back(vulkan::kBufferLimitOption, "16384");
+  std::vector<std::thread> threads(2);
+  for (std::thread &thread : threads) {
+    thread = std::thread([&] {
+      auto instance = Instance::create(program, options);
+      ASSERT_TRUE(instance.ok()) << instance.message();
+      for (int64_t rows : {3, 65, 64, 3}) {
+        std::vector<float> ones(rows * 64, 1);
+        const Input input{{DType::F32, {rows, 64}, ones.data()}};
+        for (size_t method : {0, 1}) {
+          auto outputs = (*instance)->run({&input, 1}, method);
+          ASSERT_EQ(outputs.ok(), rows <= 64);
+          if (outputs.ok())
+            EXPECT_THAT(valuesOf((*outputs)[0]),
+                        testing::Each(testing::FloatNear(method ? 15.677F : 6.4F, 1e-3F)));
+          else
+            EXPECT_THAT(std::string(outputs.message()), HasSubstr("maxStorageBufferRange"));
+        }
+      }
+    });
+  }
+  for (std::thread &thread : threads)
+    thread.join();
 }
 
 } // namespace

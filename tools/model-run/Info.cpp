@@ -1,4 +1,5 @@
 #include "Info.h"
+#include "Printable.h"
 #include "model-mlir/Runtime/Inputs.h"
 #include "model-mlir/Runtime/Vulkan.h"
 
@@ -6,7 +7,9 @@
 
 namespace model_mlir::runner {
 
-static void printLine(std::initializer_list<Piece> pieces) { std::puts(join(pieces).c_str()); }
+static void printLine(std::initializer_list<Piece> pieces) {
+  std::puts(printable(join(pieces)).c_str());
+}
 
 static size_t stateBytes(const Program &program) {
   size_t bytes = 0;

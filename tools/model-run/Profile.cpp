@@ -1,4 +1,5 @@
 #include "Profile.h"
+#include "Printable.h"
 
 #include <cstdio>
 #include <flatbuffers/util.h>
@@ -25,7 +26,10 @@ static void printTable(const char *title, const std::map<std::string, int64_t> &
   std::printf("%10s %7s  %s\n", "ms", "share", title);
   for (const auto &[name, time] : std::span(rows).first(std::min(mostRows, rows.size())))
     std::printf("%10.3f %6.1f%%  %s\n", double(time) / 1e6 / double(runs),
-                100 * double(time) / std::max(total, 1.0), name.c_str());
+                100 * double(time) / std::max(total, 1.0), printable(name).c_str());
+  if (rows.size() > mostRows)
+    std::printf("%20s(%zu quicker ones are left out; --trace has them all)\n", "",
+                rows.size() - mostRows);
   std::printf("\n");
 }
 
@@ -35,9 +39,10 @@ void Profile::print(int64_t runs) const {
     // A region that reports its operators keeps the rest of its time: copying and waiting.
     const OperatorEvent &event = events[i];
     int64_t own = event.nanoseconds;
-    for (size_t inner = i; event.op == "delegate" && inner-- > 0 &&
-                           events[inner].startNanoseconds >= event.startNanoseconds;)
-      own -= events[inner].nanoseconds;
+    for (size_t after = i; event.op == "delegate" && after > 0 &&
+                           events[after - 1].startNanoseconds >= event.startNanoseconds;
+         --after)
+      own -= events[after - 1].nanoseconds;
     byKind[kindOf(event)] += own;
     bySource[join({event.location, " (", kindOf(event), ")"})] += own;
   }
@@ -47,7 +52,7 @@ void Profile::print(int64_t runs) const {
 
 static std::string jsonString(std::string_view text) {
   std::string json;
-  return flatbuffers::EscapeString(text.data(), text.size(), &json, false, true) ? json : "\"?\"";
+  return flatbuffers::EscapeString(text.data(), text.size(), &json, false, false) ? json : "\"?\"";
 }
 
 Status Profile::writeTrace(const std::string &path) const {

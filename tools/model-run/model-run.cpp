@@ -2,6 +2,7 @@
 
 #include "Info.h"
 #include "Options.h"
+#include "Printable.h"
 #include "Profile.h"
 #include "model-mlir/Runtime/Npy.h"
 #include "model-mlir/Runtime/PackedCache.h"
@@ -42,7 +43,9 @@ double peakMegabytes() {
 void printOutputs(const Signature &signature, std::span<const Tensor> outputs) {
   constexpr int64_t kShown = 5;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    std::printf("%s", join({signature.outputs[i].name, ": ", outputs[i].describe(), " ="}).c_str());
+    std::printf(
+        "%s",
+        printable(join({signature.outputs[i].name, ": ", outputs[i].describe(), " ="})).c_str());
     for (int64_t j = 0; j < std::min(kShown, outputs[i].size()); ++j)
       std::printf(" %g", loadElement<double>(outputs[i], j));
     std::puts(outputs[i].size() > kShown ? " ..." : "");
@@ -129,6 +132,6 @@ int main(int argc, char **argv) {
   }
   Status status = options.ok() ? run(*options) : options.takeError();
   if (!status.ok())
-    std::fprintf(stderr, "model-run: error: %s\n", std::string(status.message()).c_str());
+    std::fprintf(stderr, "model-run: error: %s\n", printable(status.message(), true).c_str());
   return status.ok() ? 0 : 1;
 }
