@@ -84,6 +84,9 @@ const char *pool(Operation *op) {
   const auto &attrs = info.as<PoolAttrs>();
   if (const char *reason = window(op))
     return reason;
+  // XNNPACK would keep the pointers that it made for the last number.
+  if (sizesOf(op->getOperand(0)).back() == kDynamic)
+    return "the number of channels is dynamic";
   if (attrs.ceilMode)
     return "it rounds up over a dynamic size";
   if (allAre(attrs.kernel, 1) || !allAre(attrs.dilations, 1))

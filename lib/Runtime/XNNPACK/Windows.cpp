@@ -78,7 +78,22 @@ class ConvTranspose : public XnnOperator {
   }
 };
 
-class MaxPool : public XnnOperator {
+class Pool : public XnnOperator {
+protected:
+  /// XNNPACK keeps its pointers into the input for as long as the height and the width stay the
+  /// same, so other channels need another operator.
+  xnn_status followChannels(const Call &call, int64_t channels) {
+    if (std::exchange(lastChannels, channels) == channels && handle)
+      return xnn_status_success;
+    xnn_delete_operator(std::exchange(handle, nullptr));
+    return create(call);
+  }
+
+private:
+  int64_t lastChannels = 0;
+};
+
+class MaxPool : public Pool {
   xnn_status create(const Call &call) override {
     Window w = poolWindow(call);
     const uint32_t flags = takeSamePadding(call.attrs<PoolAttrs>(), w);
@@ -89,6 +104,8 @@ class MaxPool : public XnnOperator {
 
   xnn_status reshape(const Call &call, pthreadpool_t pool) override {
     const Window w = poolWindow(call);
+    if (const xnn_status status = followChannels(call, w.inputChannels))
+      return status;
     return xnn_reshape_max_pooling2d_nhwc_f32(handle, w.batch, w.input[1], w.input[2],
                                               w.inputChannels, w.inputChannels, w.inputChannels,
                                               nullptr, nullptr, pool);
@@ -99,7 +116,7 @@ class MaxPool : public XnnOperator {
   }
 };
 
-class AvgPool : public XnnOperator {
+class AvgPool : public Pool {
   xnn_status create(const Call &call) override {
     Window w = poolWindow(call);
     const uint32_t flags = takeSamePadding(call.attrs<PoolAttrs>(), w);
@@ -110,7 +127,8 @@ class AvgPool : public XnnOperator {
 
   xnn_status reshape(const Call &call, pthreadpool_t pool) override {
     const Window w = poolWindow(call);
-
+    if (const xnn_status status = followChannels(call, w.inputChannels))
+      return status;
     return xnn_reshape_average_pooling2d_nhwc_f32(
         handle, w.batch, w.input[1], w.input[2], w.inputChannels, w.inputChannels, w.inputChannels,
         &workspaceBytes, &workspaceAlignment, nullptr, nullptr, pool);
