@@ -13,14 +13,14 @@ Result<Container> openContainer(std::span<const std::byte> file) {
   if (file.size() < sizeof header.magic ||
       std::memcmp(file.data(), header.magic, sizeof header.magic) != 0)
     return makeError("not a model-mlir program");
-  if (file.size() < sizeof header)
-    return makeError("the program is truncated");
-  std::memcpy(&header, file.data(), sizeof header);
+  // A later format promises only its first eight bytes.
+  std::memcpy(&header, file.data(), std::min(file.size(), sizeof header));
   if (header.version > kFormatVersion)
     return makeError("the program has format version ", header.version,
                      ", but this runtime reads up to ", kFormatVersion, "; use a newer runtime");
   uint64_t end = 0;
-  if (__builtin_add_overflow(header.dataOffset, header.dataSize, &end) || end > file.size() ||
+  if (file.size() < sizeof header ||
+      __builtin_add_overflow(header.dataOffset, header.dataSize, &end) || end > file.size() ||
       file.size() - end < kAlignment)
     return makeError("the program is truncated");
   if (reinterpret_cast<uintptr_t>(file.data()) % 16)

@@ -42,7 +42,7 @@ def test_a_selective_build_has_exactly_its_kernels(tmp_path):
 
     other = Program(g.model(g.Tan(g.Sin(g.Exp(x)))), tmp_path)
     with pytest.raises(
-        ToolError, match=r"lacks the kernels for exp \(version 1\), tan \(version 1\)$"
+        ToolError, match=r"lacks the kernels for exp \(version 1\), tan \(version 1\);"
     ):
         tool(runner, other.path, "--make-up-inputs")
 

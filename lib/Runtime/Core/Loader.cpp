@@ -36,13 +36,15 @@ public:
     program->dataBytes = container.data.size();
     program->packed.attach(container.data, program->file.get());
     Loader loader(*program, container, registry);
+    loader.usesLeft = int64_t(bytes.size() - container.data.size());
     MODEL_TRY(expect(container.program->methods()->size() > 0, "it has no method"));
     MODEL_TRY(loader.loadGlobals());
     program->methods = std::vector<Method>(container.program->methods()->size());
     for (uint32_t i = 0; i < program->methods.size(); ++i)
       MODEL_TRY(loader.loadMethod(*container.program->methods()->Get(i), program->methods[i]));
     if (!loader.missing.empty())
-      return makeError("this runtime lacks the kernels for", loader.missing);
+      return makeError("this runtime lacks the kernels for", loader.missing,
+                       "; they are newer than it, left out of its build, or not registered");
     for (Method &method : program->methods)
       schedule(method);
     return program;
@@ -167,6 +169,7 @@ private:
   }
 
   Status use(std::span<const ValueId> ids, std::vector<ValueId> &values, bool byKernel = false) {
+    MODEL_TRY(expect((usesLeft -= int64_t(ids.size())) >= 0, "its lists overlap"));
     for (ValueId id : ids) {
       bool absent = byKernel && id == kAbsent;
       MODEL_TRY(expect(absent || (size_t(id) < bindings.size() && bindings[id].value != kAbsent &&
@@ -355,6 +358,9 @@ private:
   std::vector<Binding> bindings;
   std::vector<ValueId> scope;
   std::string missing;
+  /// A FlatBuffer may refer to one long list any number of times. No compiler does, so this keeps
+  /// the memory for loading in proportion to the file.
+  int64_t usesLeft = 0;
 };
 
 Program::Program() = default;
