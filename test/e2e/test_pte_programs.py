@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import executorch
+import model_mlir
 import numpy as np
 import onnx
 import pytest
@@ -235,6 +236,24 @@ def test_a_pt2_archive_brings_its_bounds_and_its_state(tmp_path):
     for x in (torch.randn(9, 8), torch.randn(2, 8), torch.randn(1, 8)):
         assert_close(program.run([x.numpy()]), [module(x).detach().numpy()])
     assert program.delegated("linear") == 1
+
+
+def test_python_writes_several_methods_with_one_state(tmp_path):
+    class Peek(Counter):
+        def forward(self, x):
+            return x * self.total
+
+    step, peek, x = Counter(), Peek(), torch.randn(3, 8)
+    methods = {
+        "step": torch.export.export(step, (x,)),
+        "peek": torch.export.export(peek, (torch.ones(4),)),
+    }
+    model_mlir.compile(methods, target="pte").save(tmp_path / "model.pte")
+    program = load(tmp_path / "model.pte")
+    methods = {name: program.load_method(name) for name in methods}
+    for _ in range(2):
+        torch.testing.assert_close(methods["step"]([x])[0], step(x))
+        torch.testing.assert_close(methods["peek"]([torch.ones(4)])[0], step.total)
 
 
 def test_a_branch_with_its_own_sizes(tmp_path):
