@@ -30,6 +30,15 @@ func.func @means(%x: tensor<?x8xf32>, %y: tensor<?x?x8xf32>)
   return %0, %1, %2 : tensor<?xf32>, tensor<?x?xf32>, tensor<8xf32>
 }
 
+// CHECK-LABEL: func @long_mean
+// XNNPACK: model.reduce_mean {{.*}} (tensor<?x1x18x32xf32>) -> tensor<?x1x1x32xf32>
+// XNNPACK: model.reduce_mean {{.*}} (tensor<?x1x32x1xf32>) -> tensor<?x1x1x1xf32>
+// ATEN: model.reduce_mean %arg0
+func.func @long_mean(%x: tensor<?x576xf32>) -> tensor<?xf32> {
+  %0 = model.reduce_mean %x {axes = array<i64: 1>} : (tensor<?x576xf32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
 // CHECK-LABEL: func @uneven_conv
 // XNNPACK-NOT: model.pad
 // XNNPACK: model.conv {{.*}} pads = array<i64: 0, 2, 0, 0>{{.*}} -> tensor<1x1x9x4xf32>

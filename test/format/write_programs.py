@@ -3,7 +3,7 @@
     PYTHONPATH=test/e2e python test/format/write_programs.py test/format/RELEASE
 
 Each NAME.VARIANT.mprog goes with NAME.npz, which holds its inputs, ONNX Runtime's outputs and the
-tolerance. The folder also gets the schema and the list of operators. Once released, it never changes.
+tolerance. The folder also gets the schema and the operators. Once released, it never changes.
 """
 
 import shutil

@@ -9,6 +9,7 @@
 #include "mlir/Transforms/CSE.h"
 
 #include <numbers>
+#include <numeric>
 
 namespace mlir::model::pte {
 namespace {
@@ -90,8 +91,17 @@ Value reduceRows(Expander &b, Value x, bool isMean) {
     return b.op("linear", {x, b.constant(DType::F32, {1, width}, row)},
                 {{"weight_layout", "out_in"}});
   }
-  Value images = b.view(x, {floorDiv(product(b.dims(x)), width), 1, width, 1});
-  Value means = b.op("reduce_mean", images, {{"axes", IntList{1, 2}}, {"keep_dims", true}});
+  const Dim rows = floorDiv(product(b.dims(x)), width);
+  auto meanOver = [&](Value values, int64_t count, int64_t channels) {
+    return b.op("reduce_mean", b.view(values, {rows, 1, count, channels}),
+                {{"axes", IntList{1, 2}}, {"keep_dims", true}});
+  };
+  // A long row is first folded into channels. Those are summed as vectors, and the shorter sums
+  // round less, which matters beside the outliers of a language model.
+  constexpr int64_t kMostChannels = 32;
+  const int64_t channels = width > kMostChannels ? std::gcd(width, kMostChannels) : 1;
+  Value means = channels > 1 ? meanOver(meanOver(x, width / channels, channels), channels, 1)
+                             : meanOver(x, width, 1);
   return isMean ? means : b.mul(means, double(width));
 }
 
