@@ -86,7 +86,7 @@ def weight_bytes(path: Path) -> int:
 
 def perplexity(path: Path, text: Path, context: int, chunks: int) -> float:
     flags = ["-f", text, "-c", context, "-b", context, "--chunks", chunks, "--device", "none"]
-    output = execute(tool("llama-perplexity"), "-m", path, *flags).output
+    output = execute(tool("llama-perplexity"), "-m", path, "-t", 1, *flags).output
     return float(re.findall(r"\[\d+\]([\d.]+)", output)[-1])
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import logging
 import re
 import shutil
 import tempfile
@@ -42,7 +43,9 @@ def compiled(model: Path, name: str, *flags: str) -> Path:
 
 def first_output(model: Path, samples: list[Inputs]) -> list[Array]:
     if model.suffix == ".onnx":
-        session = onnxruntime.InferenceSession(model)
+        settings = onnxruntime.SessionOptions()
+        settings.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(model, settings)
         return [session.run(None, inputs)[0] for inputs in samples]
     results = []
     with tempfile.TemporaryDirectory() as folder:
@@ -50,7 +53,7 @@ def first_output(model: Path, samples: list[Inputs]) -> list[Array]:
             for name, array in inputs.items():
                 np.save(f"{folder}/{name}.npy", array)
             flags = [f"--input={name}={folder}/{name}.npy" for name in inputs]
-            execute(BIN / "model-run", model, *flags, "--output-dir", f"{folder}/out")
+            execute(BIN / "model-run", model, *flags, "--threads=1", f"--output-dir={folder}/out")
             results.append(np.load(f"{folder}/out/0.npy"))
     return results
 
@@ -290,6 +293,7 @@ def main() -> None:
         parser.error(f"{options.text} is missing; install Debian's miscfiles, or give --text")
     OUT.mkdir(parents=True, exist_ok=True)
     onnxruntime.set_default_logger_severity(3)
+    logging.disable(logging.WARNING)
     cpu = Path("/proc/cpuinfo").read_text()
     features = sorted(set(re.findall("avx2|avx512f|avx512_vnni", cpu)))
     print(*re.findall(r"model name\s*: (.*)", cpu)[:1], *features)

@@ -133,12 +133,13 @@ static HWY_INLINE void store(const Tile &tile, Vec (&sums)[Rows][Vectors], int v
   }
 }
 
-/// Adds `depth` terms, from element `offset` of each row on, to `totals`, or with `first` starts
+/// Adds `depth` terms, from each of `offsets` in each row on, to `totals`, or with `first` starts
 /// them.
-template <typename Weight, int Rows, int Vectors>
-static HWY_NOINLINE void
-accumulate(const float *const (&rows)[Rows], int64_t offset, const Weight *panel, int64_t depth,
-           const char *prefetch, int64_t prefetchStep, Vec (&totals)[Rows][Vectors], bool first) {
+template <typename Weight, int Rows, int Vectors, size_t Extent>
+static HWY_INLINE void accumulate(const float *const (&rows)[Rows],
+                                  std::span<const int64_t, Extent> offsets, const Weight *panel,
+                                  int64_t depth, const char *prefetch, int64_t prefetchStep,
+                                  Vec (&totals)[Rows][Vectors], bool first) {
   // Few rows give too few independent sums to hide latency, so the depth is split between more.
   constexpr int kSplit = std::clamp(8 / (Rows * Vectors), 1, 4);
   constexpr int kUnroll = 4;
@@ -157,17 +158,19 @@ accumulate(const float *const (&rows)[Rows], int64_t offset, const Weight *panel
       for (int v = 0; v < Vectors; ++v)
         into[r][v] = hn::MulAdd(splat(a[r][k]), b[v], into[r][v]);
   };
-  int64_t k = offset;
-  for (const int64_t end = offset + depth / kUnroll * kUnroll; k != end; k += kUnroll) {
-    HWY_UNROLL(4)
-    for (int i = 0; i < kUnroll; ++i) {
-      __builtin_prefetch(prefetch + i * prefetchStep, 0, 2);
-      step(k + i, sums[i % kSplit]);
+  for (const int64_t offset : offsets) {
+    int64_t k = offset;
+    for (const int64_t end = offset + depth / kUnroll * kUnroll; k != end; k += kUnroll) {
+      HWY_UNROLL(4)
+      for (int i = 0; i < kUnroll; ++i) {
+        __builtin_prefetch(prefetch + i * prefetchStep, 0, 2);
+        step(k + i, sums[i % kSplit]);
+      }
+      prefetch += kUnroll * prefetchStep;
     }
-    prefetch += kUnroll * prefetchStep;
+    for (; k < offset + depth; ++k)
+      step(k, sums[0]);
   }
-  for (; k < offset + depth; ++k)
-    step(k, sums[0]);
   for (int r = 0; r < Rows; ++r) {
     for (int v = 0; v < Vectors; ++v) {
       for (int part = 1; part < kSplit; ++part)
@@ -178,9 +181,12 @@ accumulate(const float *const (&rows)[Rows], int64_t offset, const Weight *panel
 }
 
 /// Inlined into a loop over runs, accumulate has too few registers left.
-template <typename... Arguments>
-static HWY_NOINLINE void accumulateApart(Arguments &&...arguments) {
-  accumulate(arguments...);
+template <typename Weight, int Rows, int Vectors>
+static HWY_NOINLINE void
+accumulateApart(const float *const (&rows)[Rows], int64_t offset, const Weight *panel, int64_t depth,
+                const char *prefetch, int64_t prefetchStep, Vec (&totals)[Rows][Vectors], bool first) {
+  accumulate(rows, std::span<const int64_t, 1>(&offset, 1), panel, depth, prefetch, prefetchStep,
+             totals, first);
 }
 
 template <int Rows, int Vectors>
@@ -210,12 +216,16 @@ template <typename Weight, int Rows, int Vectors> static void runTile(const Tile
         __builtin_prefetch(p.epilogue.residual + offset);
     }
   }
-  if (!p.tapOffsets && p.depth < kRun * 3 / 2) {
+  if constexpr (Rows == kRows && std::is_same_v<Weight, float>) {
     // A shallow product is over quickly, so its sums must stay in registers.
-    Vec sums[Rows][Vectors];
-    accumulate(rows, 0, static_cast<const Weight *>(tile.panel), p.depth, tile.prefetch,
-               tile.prefetchStep, sums, true);
-    return storeTile(tile, sums);
+    if (p.depth * p.taps < kRun) {
+      static constexpr int64_t kStart = 0;
+      Vec sums[Rows][Vectors];
+      accumulate(rows, std::span(p.tapOffsets ? p.tapOffsets : &kStart, p.taps),
+                 static_cast<const Weight *>(tile.panel), p.depth, tile.prefetch, tile.prefetchStep,
+                 sums, true);
+      return storeTile(tile, sums);
+    }
   }
   Vec totals[Rows][Vectors];
   int64_t tap = 0, k = 0, done = 0;
@@ -248,7 +258,11 @@ static const TileKernel *tilesFor(int64_t columns) {
 template <typename Weight> static void runPanels(const Gemm &p) {
   constexpr int64_t kRowBytes = kPanel * sizeof(Weight), kLookAhead = 2048;
   const int64_t depth = p.depth * p.taps, tiles = divideUp(p.rows, kRows);
-  Tile tile{p, StoreClamp(p.epilogue), 0, 0, 0, nullptr, nullptr, divideUp(kRowBytes, tiles)};
+  // A dense result that stays in the cache is activated in one long loop, and others by panels.
+  constexpr int64_t kCachedFloats = 32 << 10;
+  const bool activates = p.epilogue.activation != Activation::None,
+             atOnce = p.cStride == p.columns && p.rows * p.columns <= kCachedFloats;
+  Tile tile{p, StoreClamp(p.epilogue), 0, 0, 0, nullptr, nullptr, p.prefetches ? divideUp(kRowBytes, tiles) : 0};
   for (; tile.column < p.columns; tile.column += kPanel) {
     const char *panel =
         static_cast<const char *>(p.panels) + tile.column * depth * int64_t(sizeof(Weight));
@@ -263,9 +277,11 @@ template <typename Weight> static void runPanels(const Gemm &p) {
       kernels[rows - 1](tile);
       tile.row += rows;
     }
-    if (p.epilogue.activation != Activation::None)
+    if (activates && !atOnce)
       activateRows(p.c + tile.column, p.c + tile.column, p.rows, p.cStride, tile.width, p.epilogue);
   }
+  if (activates && atOnce)
+    activateRows(p.c, p.c, p.rows, p.cStride, p.columns, p.epilogue);
 }
 
 void gemm(const Gemm &problem) {

@@ -10,6 +10,7 @@
 #include "Simd/Simd.h"
 
 #include <hwy/highway.h>
+#include <numbers>
 
 HWY_BEFORE_NAMESPACE();
 namespace model_mlir::simd::HWY_NAMESPACE {
@@ -75,16 +76,18 @@ template <typename... Rest> HWY_INLINE Vec polynomial(Vec x, float first, Rest..
   return result;
 }
 
-/// exp(x) as a power of two and a factor near 1, for x from -87.3 to 89. From 88.4 the power is
-/// infinite.
-HWY_INLINE Vec splitExp(Vec x, Vec &power) {
+/// exp(Sign * x) as a power of two and a factor near 1, for exponents from -87.3 to 89. From 88.4
+/// the power is infinite.
+template <int Sign = 1> HWY_INLINE Vec splitExp(Vec x, Vec &power) {
   // Adding this leaves round(x / ln 2) + 127 in the low bits, which shift into a float's exponent.
-  const Vec magic = splat(0x1.8000FEp23F);
-  Vec shifted = hn::MulAdd(x, splat(1.44269504F), magic);
+  const Vec magic = splat(0x1.8000FEp23F), toBase2 = splat(Sign * std::numbers::log2e_v<float>);
+  const Vec shifted = hn::MulAdd(x, toBase2, magic);
   power = hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
-  Vec n = hn::Sub(shifted, magic);
-  Vec rest = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
-  return polynomial(rest, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F);
+  // The rounding of toBase2 costs less than that of x did. The polynomial is the one with the least
+  // relative error, 9.2e-8, for 2^rest from -0.5 to 0.5.
+  const Vec rest = hn::MulAdd(x, toBase2, hn::Sub(magic, shifted));
+  return polynomial(rest, 0.00132647274F, 0.00967151297F, 0.0555073375F, 0.240222421F, 0.693146978F,
+                    1.0F);
 }
 
 /// exp(x) for x at most 88, flushing what would be subnormal to zero.
@@ -97,7 +100,7 @@ HWY_INLINE Vec expBounded(Vec x) {
 /// scale * sigmoid(x)
 HWY_INLINE Vec sigmoid(Vec x, Vec scale) {
   Vec power;
-  const Vec factor = splitExp(clamp(hn::Neg(x), splat(-87), splat(89)), power);
+  const Vec factor = splitExp<-1>(clamp(x, splat(-89), splat(87)), power);
   return hn::Div(scale, hn::MulAdd(power, factor, splat(1)));
 }
 
@@ -145,14 +148,21 @@ template <typename Use> HWY_INLINE void withActivation(Activation activation, co
 /// Applies an epilogue's activation and clamp to a block of rows, in place or not.
 inline void activateRows(const float *x, float *y, int64_t rows, int64_t stride, int64_t count,
                          const Epilogue &epilogue) {
-  const Vec min = splat(epilogue.min), max = splat(epilogue.max);
-  withActivation(epilogue.activation, [&](auto function) HWY_ATTR {
+  if (stride == count)
+    count *= std::exchange(rows, 1);
+  auto apply = [&](auto function) HWY_ATTR {
     for (int64_t row = 0; row < rows; ++row)
       forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-        lanes.store(clamp(function(lanes.load(x + row * stride + i)), min, max),
-                    y + row * stride + i);
+        lanes.store(function(lanes.load(x + row * stride + i)), y + row * stride + i);
       });
-  });
+    x = y;
+  };
+  // There is seldom both an activation and a clamp.
+  const bool clamps = epilogue.min != -INFINITY || epilogue.max != INFINITY;
+  if (epilogue.activation != Activation::None || !clamps)
+    withActivation(epilogue.activation, apply);
+  if (const Vec min = splat(epilogue.min), max = splat(epilogue.max); clamps)
+    apply([&](Vec value) HWY_ATTR { return clamp(value, min, max); });
 }
 
 /// The clamp that a kernel applies as it stores. With an activation, activateRows clamps later.

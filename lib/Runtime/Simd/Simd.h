@@ -96,6 +96,8 @@ struct Gemm {
   const int64_t *rowOffsets = nullptr;
   const int64_t *tapOffsets = nullptr;
   int64_t taps = 1;
+  /// Panels that come from the last cache are read quicker without prefetching.
+  bool prefetches = true;
 };
 void gemm(const Gemm &problem);
 
