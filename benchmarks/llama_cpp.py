@@ -1,4 +1,4 @@
-"""Measures llama.cpp on the same language model, from conda-forge's build or the one on the PATH."""
+"""Measures llama.cpp on the same language model, from install_llama_cpp.sh or from the PATH."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from runners import CACHE, execute
+from runners import CACHE, HERE, execute
 
 PREFIX = CACHE / "llama.cpp"
 RENAMES = {
@@ -24,7 +24,7 @@ RENAMES = {
 def tool(name: str) -> str:
     found = shutil.which(name, path=PREFIX / "bin") or shutil.which(name)
     if not found:
-        sys.exit(f"{name} is missing: micromamba create -p {PREFIX} -c conda-forge llama.cpp")
+        sys.exit(f"{name} is missing: run {HERE}/install_llama_cpp.sh {PREFIX}")
     return found
 
 
