@@ -149,11 +149,16 @@ Argument readArgument(Json json, Graph &graph) {
   return readArgument(tag, value, graph);
 }
 
-const Argument &markUsed(const Argument &argument, Graph &graph) {
+void markUsed(const Argument &argument, Graph &graph) {
   if (argument.isValue())
     graph.used.insert(argument.text);
   for (const Argument &item : argument.items)
     markUsed(item, graph);
+}
+
+Argument readUse(Json json, Graph &graph) {
+  Argument argument = readArgument(json, graph);
+  markUsed(argument, graph);
   return argument;
 }
 
@@ -179,8 +184,7 @@ NodeDef readNode(Json json, Graph &graph) {
   NodeDef node;
   node.target = json["target"].text();
   for (Json input : json["inputs"].items())
-    node.inputs.emplace_back(input["name"].text(),
-                             markUsed(readArgument(input["arg"], graph), graph));
+    node.inputs.emplace_back(input["name"].text(), readUse(input["arg"], graph));
   for (Json item : json["outputs"].items()) {
     if (Argument output = readArgument(item, graph); output.kind == Argument::List)
       llvm::append_range(node.outputs, output.items);
@@ -199,7 +203,7 @@ Graph readGraph(Json json) {
   for (Json input : json["inputs"].items())
     graph.inputs.push_back(readArgument(input, graph));
   for (Json output : json["outputs"].items())
-    graph.outputs.push_back(markUsed(readArgument(output, graph), graph));
+    graph.outputs.push_back(readUse(output, graph));
   const auto nodes = json["nodes"].items();
   checkNodeCount(llvm::size(nodes));
   for (Json node : nodes)

@@ -265,7 +265,7 @@ private:
 
   /// Where every part is empty the kernel makes every size 0, so a view puts them right.
   Values concat() {
-    const Values joined = call("cat.out", {Argument::listOf(op->getOperands()), axis()});
+    Values joined = call("cat.out", {Argument::listOf(op->getOperands()), axis()});
     if (rankOf(x) == 1 ||
         llvm::any_of(op->getOperands(), [](Value part) { return isStatic(sizesOf(part)); }))
       return joined;
