@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
-# pip chooses no compiler, and the kernels are tuned with Clang.
-if(SKBUILD AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(clang clang++-22)
+# pip would take the compiler that Python was built with, but the kernels are tuned with Clang.
+if(SKBUILD AND NOT CMAKE_CXX_COMPILER)
+  find_program(clang NAMES clang++-22 NO_CACHE)
   if(clang)
     set(CMAKE_CXX_COMPILER ${clang})
   endif()
