@@ -9,6 +9,34 @@ import pytest
 from harness import BUILD, ROOT, Graph, Program, ToolError, tool
 
 
+HOST = f"""
+cmake_minimum_required(VERSION 3.25)
+project(Host LANGUAGES C CXX)
+add_subdirectory("{ROOT}" model-mlir)
+add_subdirectory("{ROOT}/examples/c-app" app)
+if(TARGET ModelMLIR::Pipelines)
+  add_subdirectory("{ROOT}/examples/host-compiler" compiler)
+endif()
+"""
+
+
+def configure_host(folder, *options):
+    (folder / "CMakeLists.txt").write_text(HOST)
+    subprocess.run(["cmake", "-S", folder, "-B", folder / "build", "-GNinja", *options], check=True)
+
+
+def test_a_compiler_that_adds_the_source_tree_finds_every_header(tmp_path):
+    """It generates the headers and parses the host, since a second whole build takes minutes."""
+    configure_host(tmp_path, "-DCMAKE_CXX_COMPILER=clang++-22")
+    ninja, main = ["ninja", "-C", tmp_path / "build"], "compiler/CMakeFiles/host-compiler.dir/main.cpp.o"
+    targets = subprocess.check_output([*ninja, "-t", "targets", "all"], text=True)
+    assert "runtime-tests" not in targets
+    headers = re.findall(r"^(model-mlir/\S+(?:\.h\.inc|_generated\.h)):", targets, re.M)
+    subprocess.run([*ninja, *headers], check=True)
+    command = subprocess.check_output([*ninja, "-t", "commands", "-s", main], text=True)
+    subprocess.run(f"{command.strip()} -fsyntax-only", shell=True, check=True, cwd=tmp_path / "build")
+
+
 def test_a_selective_build_has_exactly_its_kernels(tmp_path):
     g = Graph()
     x = g.input("x", [2, 4])
@@ -17,17 +45,15 @@ def test_a_selective_build_has_exactly_its_kernels(tmp_path):
     prefix = re.search(r"CMAKE_PREFIX_PATH:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())
     options = [
         "-DMODEL_MLIR_BUILD_COMPILER=OFF",
-        "-DMODEL_MLIR_BUILD_TESTS=OFF",
         "-DCMAKE_CXX_COMPILER=g++",
         "-DCMAKE_BUILD_TYPE=MinSizeRel",
         f"-DCMAKE_PREFIX_PATH={prefix[1] if prefix else ''}",
         f"-DMODEL_MLIR_KERNELS={program.path};cos",
     ]
-    subprocess.run(
-        ["cmake", "-S", ROOT, "-B", tmp_path / "build", "-G", "Ninja", *options], check=True
-    )
-    subprocess.run(["ninja", "-C", tmp_path / "build", "-j2", "model-run"], check=True)
-    runner = tmp_path / "build/bin/model-run"
+    configure_host(tmp_path, *options)
+    subprocess.run(["ninja", "-C", tmp_path / "build", "-j2", "model-run", "c-app"], check=True)
+    runner = tmp_path / "build/model-mlir/bin/model-run"
+    assert tool(tmp_path / "build/app/c-app", program.path) == tool("c-app", program.path)
     assert not re.search(r"libLLVM|/llvm-", (tmp_path / "build/build.ninja").read_text())
     symbols = subprocess.check_output(["nm", "-C", runner], text=True)
     assert sorted(re.findall(r"kernels::((?:plain|native|xnnpack)_\w+)$", symbols, re.M)) == [
