@@ -20,7 +20,7 @@ constexpr int kVectors = HWY_TARGET == HWY_AVX2 ? 2 : 4;
 constexpr int64_t kPanel = kVectors * kLanes, kWordBytes = 4 * kPanel;
 /// Widening bytes or unpacking halves takes registers from the sums.
 template <int Bits> constexpr int kRows = kHasDot && Bits == 8 ? 6 : 4;
-constexpr int64_t kLookAhead = 2048;
+constexpr int64_t kLookAhead = 1024;
 
 constexpr hn::Repartition<int8_t, Tag> kSignedBytes;
 constexpr hn::Repartition<int16_t, Tag> kShorts;
