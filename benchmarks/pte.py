@@ -35,7 +35,8 @@ def prepare(name: str) -> tuple[Path, Path]:
     dims = [f"--dim={dim}" for dim in DIMS[name]]
     seconds = execute(BIN / "model-compile", model, "-o", ours, *dims).seconds
     print(
-        f"\n{name}: compiled in {seconds:.2f} s against {lowering:.0f} s (1/{lowering / seconds:.0f}), "
+        f"\n{name}: compiled in {seconds:.2f} s against {lowering:.0f} s "
+        f"(1/{lowering / seconds:.0f}), "
         f"to {ours.stat().st_size:,} bytes against {theirs.stat().st_size:,}"
     )
     return ours, theirs

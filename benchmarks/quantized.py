@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import llama_cpp
 import numpy as np
@@ -19,7 +19,7 @@ import onnxruntime
 from onnxruntime import quantization
 from runners import BIN, MODELS, execute, model_mlir, python, python_peer
 
-Array = npt.NDArray[Any]
+Array: TypeAlias = npt.NDArray[Any]
 Inputs = dict[str, Array]
 # Takes a workload's folder, the threads and the number of runs, and gives milliseconds.
 Timer = Callable[[Path, int, int], float]

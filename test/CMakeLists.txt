@@ -7,6 +7,9 @@ model_mlir_tool(runtime-tests unit/KernelRegistryTest.cpp unit/ScalarsTest.cpp u
   LINK ModelMLIR::Runtime GTest::gmock_main)
 target_include_directories(runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 add_test(NAME runtime-tests COMMAND runtime-tests)
+model_mlir_tool(count-allocations e2e/count-allocations.cpp LINK ModelMLIR::Runtime)
+
+add_subdirectory(fuzz)
 
 if(NOT MODEL_MLIR_BUILD_COMPILER)
   return()

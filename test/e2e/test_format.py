@@ -1,4 +1,4 @@
-"""The promises of docs/format.md: old programs run, and newer ones are refused as such."""
+"""The promises of docs/format.md: old programs and IR run, and newer ones are refused as such."""
 
 import re
 import subprocess
@@ -9,16 +9,27 @@ from harness import BUILD, ROOT, Program, ToolError, assert_close, tool
 
 STORED = ROOT / "test/format"
 PROGRAMS = sorted(str(path.relative_to(STORED)) for path in STORED.glob("*/*.mprog"))
+IR = sorted(str(path.relative_to(STORED)) for path in STORED.glob("*/*.mlir"))
+
+
+def check_stored(name, program):
+    own = (STORED / name).with_suffix(".npz")
+    data = np.load(own if own.exists() else own.with_suffix("").with_suffix(".npz"))
+    inputs = {key.removeprefix("input "): data[key] for key in data if key.startswith("input ")}
+    expected = [data[f"arr_{i}"] for i in range(len(data) - len(inputs) - 1)]
+    assert_close(program.run(inputs), expected, data["tolerance"])
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_stored_program_still_runs(name, tmp_path):
-    path = STORED / name
-    own = path.with_suffix(".npz")
-    data = np.load(own if own.exists() else path.with_suffix("").with_suffix(".npz"))
-    inputs = {key.removeprefix("input "): data[key] for key in data if key.startswith("input ")}
-    expected = [data[f"arr_{i}"] for i in range(len(data) - len(inputs) - 1)]
-    assert_close(Program.existing(path, tmp_path).run(inputs), expected, data["tolerance"])
+    check_stored(name, Program.existing(STORED / name, tmp_path))
+
+
+@pytest.mark.parametrize("name", IR)
+def test_released_ir_still_compiles(name, tmp_path):
+    check_stored(name, Program(STORED / name, tmp_path))
+    tool("model-translate", "--emit-program", STORED / name, "-o", tmp_path / "as-is.mprog")
+    check_stored(name, Program.existing(tmp_path / "as-is.mprog", tmp_path))
 
 
 def operator_signatures():
@@ -38,7 +49,7 @@ def test_released_operators_keep_their_attributes():
 def test_the_schema_only_grows():
     flatc = re.search(r"MODEL_MLIR_FLATC:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
     released = list(STORED.glob("*/Program.fbs"))
-    assert released and PROGRAMS
+    assert released and PROGRAMS and IR
     for schema in released:
         current = ROOT / "include/model-mlir/Format/Program.fbs"
         subprocess.run([flatc, "--conform", schema, current], check=True)

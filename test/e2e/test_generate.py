@@ -9,7 +9,7 @@ import model_mlir
 import pytest
 import torch
 import transformers
-from harness import BUILD
+from harness import BUILD, ToolError, tool
 from model_mlir import generate
 from torch_harness import count
 
@@ -44,13 +44,18 @@ def test_greedy_tokens_are_those_of_transformers(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt2", "qwen3"])
-def test_a_step_copies_no_cache_and_gives_one_token_its_logits(family):
+def test_a_step_copies_no_cache_and_allocates_nothing(family, tmp_path):
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 99}
     if family != "gpt2":
         sizes |= {"num_key_value_heads": 2, "intermediate_size": 48, "head_dim": 8}
     config = transformers.AutoConfig.for_model(family, **sizes)
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
-    program = model_mlir.compile(generate.export(model, 24))
+    program = model_mlir.compile(generate.export(model, 3000))
     assert count(program, "cached_attention") == 2 and count(program, "update") == 4
-    assert not re.search(r"model\.(read|put|write) .*x24x8xf32>", program.ir)
+    assert not re.search(r"model\.(read|put|write) .*x3000x8xf32>", program.ir)
     assert program.loaded.method().outputs[0].shape == (1, 1, 99)
+    program.save(tmp_path / "m.mprog")
+    first, *later = tool("count-allocations", tmp_path / "m.mprog", 3000).splitlines()
+    assert first.split()[0] != "0" and set(later) == {f"0 {first.split()[1]}"}
+    with pytest.raises(ToolError, match="3000"):
+        tool("count-allocations", tmp_path / "m.mprog", 3001)

@@ -1,4 +1,4 @@
-"""Models that ONNX Runtime's tools quantized, and single quantized operators, against its results."""
+"""Quantized ONNX files, as other tools write them, against ONNX Runtime."""
 
 import ml_dtypes
 import numpy as np

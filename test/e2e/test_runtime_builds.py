@@ -8,7 +8,6 @@ import onnx
 import pytest
 from harness import BUILD, ROOT, Graph, Program, ToolError, tool
 
-
 HOST = f"""
 cmake_minimum_required(VERSION 3.25)
 project(Host LANGUAGES C CXX)
@@ -28,13 +27,18 @@ def configure_host(folder, *options):
 def test_a_compiler_that_adds_the_source_tree_finds_every_header(tmp_path):
     """It generates the headers and parses the host, since a second whole build takes minutes."""
     configure_host(tmp_path, "-DCMAKE_CXX_COMPILER=clang++-22")
-    ninja, main = ["ninja", "-C", tmp_path / "build"], "compiler/CMakeFiles/host-compiler.dir/main.cpp.o"
+    ninja, main = (
+        ["ninja", "-C", tmp_path / "build"],
+        "compiler/CMakeFiles/host-compiler.dir/main.cpp.o",
+    )
     targets = subprocess.check_output([*ninja, "-t", "targets", "all"], text=True)
     assert "runtime-tests" not in targets
     headers = re.findall(r"^(model-mlir/\S+(?:\.h\.inc|_generated\.h)):", targets, re.M)
     subprocess.run([*ninja, *headers], check=True)
     command = subprocess.check_output([*ninja, "-t", "commands", "-s", main], text=True)
-    subprocess.run(f"{command.strip()} -fsyntax-only", shell=True, check=True, cwd=tmp_path / "build")
+    subprocess.run(
+        f"{command.strip()} -fsyntax-only", shell=True, check=True, cwd=tmp_path / "build"
+    )
 
 
 def test_a_selective_build_has_exactly_its_kernels(tmp_path):

@@ -3,16 +3,18 @@
     PYTHONPATH=test/e2e python test/format/write_programs.py test/format/RELEASE
 
 Each NAME.VARIANT.mprog goes with NAME.npz, which holds its inputs, ONNX Runtime's outputs and the
-tolerance. The folder also gets the schema and the operators. Once released, it never changes.
+tolerance. So do NAME.imported.mlir and NAME.VARIANT.mlir, the IR before and after the pipeline. The
+folder also gets the schema and the operators. Once released, it never changes.
 """
 
+import contextlib
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import ROOT, Graph, Program, assert_close, oracle
+from harness import ROOT, Graph, Program, assert_close, oracle, tool
 from test_format import operator_signatures
 from test_quantize import conv, write_samples
 from test_recurrent import layer
@@ -171,6 +173,14 @@ def store(folder, name, source, inputs, expected, variants, scratch):
         outputs = program.run(inputs)
         assert_close(outputs, expected, 0.25 if is_quantized else 1e-4)
         shutil.copy(program.path, folder / f"{name}.{variant}.mprog")
+        imported = (
+            STATE if name == "state" else tool("model-translate", "--import-onnx", "model.onnx")
+        )
+        if not is_quantized:
+            (folder / f"{name}.imported.mlir").write_text(imported)
+        options = " ".join(flag[2:].replace("dim=", "dims=") for flag in flags)
+        final = tool("model-opt", f"--model-pipeline={options}", input=imported)
+        (folder / f"{name}.{variant}.mlir").write_text(final)
         np.savez_compressed(
             folder / (f"{name}.{variant}.npz" if is_quantized else f"{name}.npz"),
             *(outputs if is_quantized else expected),
@@ -196,5 +206,7 @@ def main(folder, scratch):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), Path(temporary))
+    release = Path(sys.argv[1]).resolve()
+    # Locations hold the sources' paths, so those are relative.
+    with tempfile.TemporaryDirectory() as temporary, contextlib.chdir(temporary):
+        main(release, Path())

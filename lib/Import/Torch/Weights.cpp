@@ -133,7 +133,8 @@ Value Weights::load(ImportBuilder &b, const Weight &weight) {
   IntList order = iota(0, int64_t(shape.size()));
   if (!isDense(weight.meta, order))
     llvm::sort(order, [&](int64_t x, int64_t y) {
-      return std::pair(weight.meta.strides[x].example, y) > std::pair(weight.meta.strides[y].example, x);
+      return std::pair(weight.meta.strides[x].example, y) >
+             std::pair(weight.meta.strides[y].example, x);
     });
   if (!isDense(weight.meta, order) || product(shape) == 0)
     return b.constant(inRowOrder(b.context(), weight));

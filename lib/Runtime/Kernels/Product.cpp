@@ -43,14 +43,19 @@ Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t de
   const bool panelsFit = depth * columns <= kCacheFloats;
   const int64_t mostRows = panelsFit ? std::max(4 * kTileRows, 6144 / (depth + columns))
                                      : std::max(8 * kTileRows, kCacheFloats / depth);
+  // Where the result is larger than the panels, a thread keeps to its rows, as it does in the
+  // operators before and after, so that the result need not move between cores.
+  const bool byRows = !panelsFit && rows >= depth && rows >= 8 * kTileRows * pool.size();
+  const int64_t leastBlocks = divideUp(rows, mostRows);
   blockRows =
-      rowsPerBlock(rows, std::max(divideUp(rows, mostRows),
-                                  panelsFit ? std::min(wanted, rows / (2 * kTileRows)) : 1));
+      rowsPerBlock(rows, panelsFit ? std::max(leastBlocks, std::min(wanted, rows / (2 * kTileRows)))
+                         : byRows  ? roundUp(leastBlocks, pool.size())
+                                   : leastBlocks);
   rowBlocks = divideUp(rows, blockRows);
   columnBlocks = std::min(panels, rowBlocks >= wanted ? 1
                                                       : roundUp(divideUp(wanted, rowBlocks),
                                                                 std::min(wanted, pool.size())));
-  perTeam = columnBlocks / (columnBlocks % pool.size() ? 1 : pool.size());
+  perTeam = columnBlocks / (byRows || columnBlocks % pool.size() ? 1 : pool.size());
 }
 
 Blocks::Block Blocks::at(int64_t index) const {

@@ -116,8 +116,9 @@ template <int64_t Gates> class Recurrent : public Operator {
     const DType type = s.call.input(1).type;
     const std::byte *panel =
         s.weights + (first * Gates + gate * simd::panelWidth()) * s.hidden * byteWidth(type);
-    simd::Gemm product{s.batch, count, s.hidden, state, s.hidden, panel, s.gate(0, gate) + first,
-                Gates * s.hidden, type};
+    simd::Gemm product{
+        s.batch,          count, s.hidden, state, s.hidden, panel, s.gate(0, gate) + first,
+        Gates * s.hidden, type};
     // Every step reads the same weights.
     constexpr size_t kLastCacheBytes = 8 << 20;
     product.prefetches = s.call.input(1).bytes() > kLastCacheBytes;

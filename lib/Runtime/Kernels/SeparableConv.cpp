@@ -1,4 +1,4 @@
-// A depthwise convolution with its pointwise neighbours, a row at a time. Each thread takes a band
+// A depthwise convolution with its pointwise neighbours, a row at a time. Each thread takes bands
 // of output rows, and holds only the expanded rows that the window covers.
 
 #include "Kernels/Conv.h"
@@ -54,7 +54,8 @@ class SeparableConv : public Operator {
     const int64_t channels = call.input(Weight).shape[0], inputRow = w.input[2] * w.inputChannels,
                   wideRow = w.input[2] * channels, sumRow = w.output[2] * channels,
                   held = expands ? std::min(w.span(1), w.input[1]) : 0;
-    const int64_t pointers = roundUp(4 * w.kernel[1], 16), ringFloats = roundUp(held * wideRow, 16),
+    const int64_t pointers = roundUp(4 + 4 * w.kernel[1], 16),
+                  ringFloats = roundUp(held * wideRow, 16),
                   perThread = pointers + ringFloats + (projects ? roundUp(sumRow, 16) : 0);
     MODEL_ASSIGN(workspace, call.workspace(perThread, pool.size()));
     const simd::Epilogue first{call.data(ExpandBias), nullptr, attrs.expandActivation,
@@ -63,15 +64,28 @@ class SeparableConv : public Operator {
         last{call.data(ProjectBias), call.data(Residual), attrs.projectActivation, attrs.projectMin,
              attrs.projectMax};
 
-    const int64_t bands = std::min(w.output[1], divideUp(pool.size(), w.batch));
+    // There are several bands for each thread, so that a slow one can be helped. A thread's memory
+    // starts with where it stopped, since its ring still serves the band that follows.
+    struct Progress {
+      int64_t task, row;
+    };
+    auto progressOf = [&](int64_t thread) -> Progress & {
+      return *reinterpret_cast<Progress *>(workspace + thread * perThread);
+    };
+    for (int64_t thread = 0; thread < pool.size(); ++thread)
+      progressOf(thread) = {0, 0};
+    const int64_t bands = std::min(w.output[1], divideUp(4 * pool.size(), w.batch));
     pool.forEach(w.batch * bands, [&](int64_t task, int64_t thread) {
-      const auto **rows = reinterpret_cast<const float **>(workspace + thread * perThread),
+      Progress &progress = progressOf(thread);
+      const auto **rows = reinterpret_cast<const float **>(&progress + 1),
                  **taps = rows + w.kernel[1];
       float *ring = workspace + thread * perThread + pointers, *sums = ring + ringFloats;
       const int64_t image = task / bands, band = task % bands;
       const float *input = call.data(Input) + image * w.input[1] * inputRow;
-      for (int64_t y = w.output[1] * band / bands, next = 0; y < w.output[1] * (band + 1) / bands;
-           ++y) {
+      int64_t &next = progress.row;
+      if (std::exchange(progress.task, task + 1) != task || band == 0)
+        next = 0;
+      for (int64_t y = w.output[1] * band / bands; y < w.output[1] * (band + 1) / bands; ++y) {
         const int64_t top = w.source(1, y, 0), bottom = std::min(top + w.span(1), w.input[1]);
         for (next = std::max(next, top); expands && next < bottom; ++next)
           simd::gemm({w.input[2], channels, w.inputChannels, input + next * inputRow,

@@ -182,9 +182,10 @@ static HWY_INLINE void accumulate(const float *const (&rows)[Rows],
 
 /// Inlined into a loop over runs, accumulate has too few registers left.
 template <typename Weight, int Rows, int Vectors>
-static HWY_NOINLINE void
-accumulateApart(const float *const (&rows)[Rows], int64_t offset, const Weight *panel, int64_t depth,
-                const char *prefetch, int64_t prefetchStep, Vec (&totals)[Rows][Vectors], bool first) {
+static HWY_NOINLINE void accumulateApart(const float *const (&rows)[Rows], int64_t offset,
+                                         const Weight *panel, int64_t depth, const char *prefetch,
+                                         int64_t prefetchStep, Vec (&totals)[Rows][Vectors],
+                                         bool first) {
   accumulate(rows, std::span<const int64_t, 1>(&offset, 1), panel, depth, prefetch, prefetchStep,
              totals, first);
 }
@@ -262,7 +263,10 @@ template <typename Weight> static void runPanels(const Gemm &p) {
   constexpr int64_t kCachedFloats = 32 << 10;
   const bool activates = p.epilogue.activation != Activation::None,
              atOnce = p.cStride == p.columns && p.rows * p.columns <= kCachedFloats;
-  Tile tile{p, StoreClamp(p.epilogue), 0, 0, 0, nullptr, nullptr, p.prefetches ? divideUp(kRowBytes, tiles) : 0};
+  Tile tile{p,       StoreClamp(p.epilogue),
+            0,       0,
+            0,       nullptr,
+            nullptr, p.prefetches ? divideUp(kRowBytes, tiles) : 0};
   for (; tile.column < p.columns; tile.column += kPanel) {
     const char *panel =
         static_cast<const char *>(p.panels) + tile.column * depth * int64_t(sizeof(Weight));
