@@ -9,7 +9,7 @@ sysroot=$cache/aarch64
 [[ -e $sysroot/complete ]] || scripts/make-aarch64-sysroot.sh "$sysroot"
 [[ -e build-aarch64/build.ninja ]] || cmake -S . -B build-aarch64 -G Ninja --log-level=WARNING \
   --toolchain cmake/aarch64-linux-gnu.cmake -DCMAKE_SYSROOT="$sysroot" \
-  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DMODEL_MLIR_BUILD_COMPILER=OFF -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG"
+  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DMODEL_MLIR_BUILD_COMPILER=OFF
 ninja -C build-aarch64 -j "$(nproc)" model-run runtime-tests
 ctest --test-dir build-aarch64 --output-on-failure --no-tests=error
 PYTHONPATH=build/python MODEL_MLIR_RUNNER="qemu-aarch64 -L '$sysroot' build-aarch64/bin/model-run" \

@@ -6,6 +6,7 @@ import lit.formats
 build = lit_config.params["build"]
 config.name = "model-mlir"
 config.suffixes = [".mlir"]
+config.excludes = ["format"]
 config.test_format = lit.formats.ShTest()
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(build, "test")

@@ -46,6 +46,7 @@ def test_greedy_tokens_are_those_of_transformers(name, tmp_path, monkeypatch):
 @pytest.mark.parametrize("family", ["llama", "gpt2", "qwen3"])
 def test_a_step_copies_no_cache_and_allocates_nothing(family, tmp_path):
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 99}
+    sizes["max_position_embeddings"] = 4096
     if family != "gpt2":
         sizes |= {"num_key_value_heads": 2, "intermediate_size": 48, "head_dim": 8}
     config = transformers.AutoConfig.for_model(family, **sizes)

@@ -33,7 +33,7 @@ def test_a_compiler_that_adds_the_source_tree_finds_every_header(tmp_path):
     )
     targets = subprocess.check_output([*ninja, "-t", "targets", "all"], text=True)
     assert "runtime-tests" not in targets
-    headers = re.findall(r"^(model-mlir/\S+(?:\.h\.inc|_generated\.h)):", targets, re.M)
+    headers = re.findall(r"^(model-mlir/include/\S+(?:\.h\.inc|Format/\w+\.h)):", targets, re.M)
     subprocess.run([*ninja, *headers], check=True)
     command = subprocess.check_output([*ninja, "-t", "commands", "-s", main], text=True)
     subprocess.run(

@@ -8,7 +8,7 @@ from harness import Program, ToolError, assert_close
 from test_random_graphs import Generator
 from vulkan_harness import VulkanProgram, pipeline_ir
 
-GRAPHS = int(os.environ.get("MODEL_MLIR_VULKAN_GRAPHS", 32))
+GRAPHS = int(os.environ.get("MODEL_MLIR_VULKAN_GRAPHS", 64))
 BOUNDS = {"A": 2, "B": 5, "C": 11}
 
 
@@ -44,7 +44,7 @@ def test_what_compiles_runs_within_its_limits(seed, tmp_path):
 def test_the_limits_reach_every_outcome(tmp_path):
     dims = ",".join(f"{name}=0:{bound}" for name, bound in BOUNDS.items())
     ir = ""
-    for seed in range(40):
+    for seed in range(GRAPHS):
         (tmp_path / "model.onnx").write_bytes(Generator(seed).model.SerializeToString())
         textures, buffer = limits_for(seed)
         options = f"dims={dims} texture-limits={textures} buffer-limit={buffer}"

@@ -54,10 +54,12 @@ public:
     if (call.has(3))
       maskStrides = broadcastStrides(call.input(3).shape,
                                      {call.input(0).shape[0], attrs.heads, tokens, numKeys});
+    const int64_t capacity = numKeys;
     trims = isCached && call.has(3) && maskStrides[3] == 1 && !attrs.causal;
     if (trims && numKeys > 0)
       numKeys = keysSeen(0, numKeys, call.input(3).size() / numKeys);
-    scoreStride = roundUp(numKeys, 16) + 16;
+    // A decode step has room for a full cache's scores, so that a later one need not allocate.
+    scoreStride = roundUp(tokens == 1 ? capacity : numKeys, 16) + 16;
   }
 
   Status run() {
