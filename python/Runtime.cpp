@@ -180,6 +180,7 @@ private:
 
 } // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind's signature.
 NB_MODULE(_runtime, module) {
   const nb::object error = nb::steal(PyErr_NewExceptionWithDoc(
       "model_mlir.Error", "The compiler or the runtime refused something.", PyExc_RuntimeError,

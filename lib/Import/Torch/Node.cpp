@@ -173,7 +173,7 @@ void Node::output(Value value) {
   output(isInPlace ? variable(0) : importer.variables.emplace_back(value));
 }
 
-void Node::outputView(Variable::Take take, Variable::PutBack putBack) {
+void Node::outputView(const Variable::Take &take, Variable::PutBack putBack) {
   if (copies)
     return output(take(self()));
   if (!putBack)

@@ -73,7 +73,7 @@ public:
   void output(Value value);
   void output(Variable &variable) { results.push_back(&variable); }
   /// Without `putBack`, a write goes to the places that `take` takes.
-  void outputView(Variable::Take take, Variable::PutBack putBack = {});
+  void outputView(const Variable::Take &take, Variable::PutBack putBack = {});
   /// Checks the arguments and the outputs, and names the outputs in the scope.
   void finish();
 

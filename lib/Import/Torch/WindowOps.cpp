@@ -81,7 +81,7 @@ void adaptivePool(Node &n, bool takesMax, int64_t count) {
     if (llvm::all_of(targets, [](int64_t size) { return size == 1; }))
       return n.reduce(kind, x, iota(2, count + 2));
     IntList kernel;
-    for (auto [size, target] : llvm::zip(llvm::drop_begin(sizesOf(x), 2), targets))
+    for (auto [size, target] : llvm::zip(sizesOf(x).slice(2, rankOf(x)), targets))
       kernel.push_back(size > 0 && target > 0 && size % target == 0 ? size / target : 0);
     if (!llvm::is_contained(kernel, 0))
       return n.op(takesMax ? "max_pool" : "avg_pool", x,
