@@ -9,6 +9,7 @@
 #include "mlir/IR/Diagnostics.h"
 
 #include <filesystem>
+#include <fstream>
 #include <unistd.h>
 
 namespace model_mlir::fuzz {
@@ -25,10 +26,8 @@ template <typename Import> void importBytes(const uint8_t *data, size_t size, Im
   // The model is alone in its folder, so its external data can name nothing else.
   const auto folder = std::filesystem::temp_directory_path() / join({"model-mlir-fuzz-", getpid()});
   std::filesystem::create_directory(folder);
-  AtomicFile file(folder / "model");
-  file.write(std::as_bytes(std::span(data, size)));
-  if (const Status written = file.commit(); !written.ok())
-    llvm::report_fatal_error(llvm::StringRef(written.message()));
+  std::ofstream(folder / "model", std::ios::binary)
+      .write(reinterpret_cast<const char *>(data), std::streamsize(size));
 
   bool hasError = false;
   const mlir::ScopedDiagnosticHandler handler(context.get(), [&](mlir::Diagnostic &diagnostic) {
