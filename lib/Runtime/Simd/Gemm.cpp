@@ -143,6 +143,9 @@ static HWY_INLINE void accumulate(const float *const (&rows)[Rows],
   // Few rows give too few independent sums to hide latency, so the depth is split between more.
   constexpr int kSplit = std::clamp(8 / (Rows * Vectors), 1, 4);
   constexpr int kUnroll = 4;
+  // Two tiles must be able to ask for all of the next panel. One or two rows read so quickly that
+  // more requests only slow the hardware's own.
+  constexpr int kFetches = Rows < 3 ? 1 : std::max<int>(kPanel * sizeof(Weight) / 128, 1);
   Vec sums[kSplit][Rows][Vectors];
   for (auto &part : sums)
     for (auto &row : part)
@@ -163,7 +166,8 @@ static HWY_INLINE void accumulate(const float *const (&rows)[Rows],
     for (const int64_t end = offset + depth / kUnroll * kUnroll; k != end; k += kUnroll) {
       HWY_UNROLL(4)
       for (int i = 0; i < kUnroll; ++i) {
-        __builtin_prefetch(prefetch + i * prefetchStep, 0, 2);
+        for (int line = 0; line < kFetches; ++line)
+          __builtin_prefetch(prefetch + i * prefetchStep + line * 64, 0, 2);
         step(k + i, sums[i % kSplit]);
       }
       prefetch += kUnroll * prefetchStep;

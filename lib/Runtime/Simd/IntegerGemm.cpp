@@ -63,14 +63,16 @@ struct Tile {
   }
 };
 
-/// Few rows run at the speed of memory, and ask for every line ahead of them.
+/// Few rows run at the speed of memory, and ask for every line ahead of them. Taller tiles ask for
+/// enough that two of them cover the next panel.
 template <int Rows>
 HWY_INLINE void fetch(const std::byte *words, const std::byte *&next, int64_t step) {
   if constexpr (Rows <= 2) {
     for (int64_t line = 0; line < kWordBytes; line += 64)
       __builtin_prefetch(words + kLookAhead + line, 0, 2);
   } else {
-    __builtin_prefetch(next, 0, 2);
+    for (int64_t line = 0; line < kWordBytes / 2; line += 64)
+      __builtin_prefetch(next + line, 0, 2);
     next += step;
   }
 }
