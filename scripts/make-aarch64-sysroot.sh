@@ -19,6 +19,7 @@ apt=(apt-get -q -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::Sourc
   libstdc++-14-dev libxnnpack-dev libpthreadpool-dev libcpuinfo-dev libhwy-dev libgmock-dev libvulkan-dev
 for package in cache/archives/*.deb; do dpkg-deb -x "$package" "$sysroot"; done
 ln -sfn usr/lib "$sysroot/lib"
-# These headers serve any processor, and must match this machine's flatc.
+# These headers serve any processor. The build runs the flatc that it finds beside them.
 cp -r /usr/include/flatbuffers "$sysroot/usr/include"
+ln -sf /usr/bin/flatc "$sysroot/usr/bin"
 touch "$sysroot/complete"
