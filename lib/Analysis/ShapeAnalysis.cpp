@@ -64,8 +64,9 @@ public:
         llvm::any_of(to, [&](Dim dim) { return dim.is(0) || analysis.bounds(dim).min < 0; }))
       return;
     for (size_t i = 0; i < std::min(from.size(), to.size()); ++i)
-      if (!select(equal(to[i], 0), from[i], to[i]).is(to[i]))
-        analysis.learn(op, notEqual(to[i], 0));
+      if (const Dim size = select(equal(to[i], 0), from[i], to[i]); !size.is(to[i]))
+        analysis.learn(op,
+                       analysis.bounds(from[i]).min > 0 ? notEqual(to[i], 0) : equal(size, to[i]));
   }
 
   SmallVector<Dims> results;

@@ -176,7 +176,9 @@ Dim SymbolicAlgebra::divide(ExprOp op, Dim a, Dim b) {
     if (op == ExprOp::Mod)
       return makeAtom(op, a, b, 0,
                       {std::min<int64_t>(bottom.min, 0), std::max<int64_t>(bottom.max, 0)});
-    return makeAtom(op, a, b, 0, natural ? Interval{0, top.max} : Interval());
+    // A quotient is no further from 0 than its dividend.
+    const Wide furthest = std::max(-widen(top.min), widen(top.max));
+    return makeAtom(op, a, b, 0, {natural ? 0 : saturate(-furthest), saturate(furthest)});
   }
 
   // Multiples of a positive constant come out of the division: a = whole * b + rest.
@@ -289,6 +291,10 @@ Dim SymbolicAlgebra::compare(ExprOp op, Dim a, Dim b) {
     return makeAtom(op, difference, 0, 0, {0, 1});
   if (termsOf(difference).rbegin()->second < 0)
     difference = 0 - difference;
+  int64_t common = 0;
+  for (const auto &term : termsOf(difference))
+    common = term.second == INT64_MIN ? 1 : std::gcd(common, term.second);
+  difference = floorDiv(difference, common);
   // A comparison of a condition with 0 or 1 is that condition, or its opposite.
   for (int64_t value : {0, 1})
     if (Dim flag = difference + value; bounds(flag).min >= 0 && bounds(flag).max <= 1)
@@ -388,9 +394,16 @@ bool SymbolicAlgebra::assume(Dim condition) {
     facts[id] = !negated;
     return true;
   }
-  // Solves the equation for its latest symbol that stands alone and leaves a size for the others.
   const Dim zero = atom->arguments[0];
   const Terms terms = termsOf(zero);
+  // The equation may say that a select has the value of its second branch.
+  if (const uint32_t last = terms.rbegin()->first[0]; atoms[last].op == ExprOp::Select) {
+    if (const Dim branch = atoms[last].arguments[2]; (zero + branch).is(fromTerms({{{last}, 1}}))) {
+      facts[last] = branch;
+      return true;
+    }
+  }
+  // Solves it for its latest symbol that stands alone and leaves a size for the others.
   for (auto term = terms.rbegin(); term != terms.rend(); ++term) {
     if (term->first.size() != 1 || atoms[term->first[0]].op != ExprOp::Leaf)
       continue;

@@ -5,7 +5,6 @@ of a batch share one model. If that fails, each is tried alone.
 """
 
 import os
-import re
 
 import model_mlir
 import numpy as np
@@ -82,6 +81,27 @@ def test_pooling_follows_its_channels(tmp_path):
         assert_close(pte.run(feed), oracle(model, feed))
 
 
+def test_pte_pools_no_channels(tmp_path):
+    g, window = Graph(), {"kernel_shape": [3, 3], "pads": [1] * 4}
+    x = g.input("x", [2, "C", 5, 4])
+    model = g.model(g.MaxPool(x, **window), g.AveragePool(x, **window))
+    pte = Pte(model, tmp_path, "--dim=C=0:3", "--backends=none")
+    assert [y.shape for y in pte.run(g.feed(C=0))] == [(2, 0, 5, 4)] * 2
+    feed = g.feed(C=3)
+    assert_close(pte.run(feed), oracle(model, feed))
+
+
+def test_a_reshape_beside_attention_may_copy_an_empty_axis(tmp_path):
+    g = Graph()
+    x, q = g.input("x", ["A", "B", "C"]), g.input("q", [1, 3, 3])
+    dims = g.Shape(x)
+    target = g.Concat(g.Slice(dims, [0], [1]), g.ReduceProd(g.Slice(dims, [1], [3])), axis=0)
+    model = g.model(g.Reshape(x, target), g.MatMul(g.Softmax(g.MatMul(q, q)), q))
+    program = model_mlir.load(Program(model, tmp_path).path)
+    for feed in (g.feed(A=2, B=0, C=3), g.feed(A=2, B=4, C=3)):
+        assert_close(program.run(feed), oracle(model, feed))
+
+
 def valid_cases(seeds):
     return [case for case in map(Case, seeds) if SIZES[0] in case.runs]
 
@@ -122,7 +142,7 @@ def compare(target, cases, folder):
             outputs = run({name: array for feed, _ in runs for name, array in feed.items()})
         except model_mlir.Error as error:
             # docs/using.md states this difference.
-            if 0 in sizes and re.search("the program assumes .* ne 0,", str(error)):
+            if 0 in sizes and "the program assumes" in str(error):
                 continue
             raise
         assert_close(outputs, [array for _, expected in runs for array in expected])

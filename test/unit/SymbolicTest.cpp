@@ -68,6 +68,13 @@ TEST(SymbolicAlgebra, EqualExpressionsGetEqualHandles) {
   EXPECT_FALSE((floorDiv(a, 2) * 2).is(a));
 }
 
+TEST(SymbolicAlgebra, AQuotientIsBoundedByItsDividend) {
+  SymbolicAlgebra algebra;
+  const Interval range = algebra.bounds(apply(ExprOp::TruncDiv, algebra.newSymbol({-2, 9}), -3));
+  EXPECT_GE(range.min, -9);
+  EXPECT_LE(range.max, 9);
+}
+
 TEST(SymbolicAlgebra, AnExpressionThatKeepsGrowingBecomesASymbol) {
   SymbolicAlgebra algebra;
   Dim size = algebra.newSymbol({0, INT64_MAX});

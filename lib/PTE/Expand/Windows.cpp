@@ -27,7 +27,11 @@ public:
       return {padAfter()};
     if (!isExplicit || !isEven || (isPool && (pads[0] || pads[1] || flag("ceil_mode"))))
       return {padBefore()};
-    return first == 1 ? Values{channelsFirst()} : splitClamp(b, op);
+    if (first == 1)
+      return {channelsFirst()};
+    if (isPool && b.analysis.bounds(b.dims(operands[0])[1]).min < 1)
+      return {channelsAsBatch()};
+    return splitClamp(b, op);
   }
 
 private:
@@ -56,6 +60,13 @@ private:
     for (size_t i = 0; i < (isPool ? 1U : 2U); ++i)
       operands[i] = b.permute(operands[i], {0, 3, 1, 2});
     return b.permute(rebuild({{"layout", "channels_first"}}), {0, 2, 3, 1});
+  }
+
+  /// ATen's pools take an empty batch, but no empty channels.
+  Value channelsAsBatch() {
+    const Dims input = b.dims(operands[0]);
+    operands[0] = b.view(operands[0], Dims{input[0] * input[1], 1, input[2], input[3]});
+    return b.view(rebuild({}), b.dims(op->getResult(0)));
   }
 
   /// A transposed convolution's pads crop its result.
