@@ -76,6 +76,16 @@ def test_a_run_releases_the_interpreter():
         program.run([1.0])
 
 
+def test_cancelling_ends_a_kernel_that_samples_for_hours():
+    g, sizes = Graph(), {"output_height": 200, "output_width": 200, "sampling_ratio": 4096}
+    x = g.input("x", [1, 1, 4, 4])
+    model = g.model(g.RoiAlign(x, np.array([[0, 0, 3, 3]], np.float32), [0], **sizes))
+    program = model_mlir.compile(model).loaded
+    threading.Timer(0.1, program.cancel).start()
+    with pytest.raises(Error, match="cancel"):
+        program.run(g.feed())
+
+
 def test_the_report_and_the_ir(tmp_path):
     g = Graph()
     onnx.save(g.model(g.MatMul(g.input("x", [2, 64]), g.weight(64, 64))), tmp_path / "m.onnx")

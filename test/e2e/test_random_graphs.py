@@ -171,3 +171,9 @@ def test_random_graphs(first, tmp_path):
             if len(failures) == before:
                 failures.append(f"the batch on {target}: {together}")
     assert not failures, "\n".join(failures)
+
+
+@pytest.mark.parametrize("seed", [3089, 18141])
+def test_pte_sizes_from_quotients(seed, tmp_path):
+    """One has a negative divisor, and the other a divisor of 0 in a branch that is not taken."""
+    compare("pte:none", [Case(seed)], tmp_path)

@@ -8,6 +8,8 @@
 #include "model-mlir/Runtime/PackedWeights.h"
 #include "model-mlir/Runtime/ThreadPool.h"
 
+#include <atomic>
+
 namespace model_mlir {
 
 struct Instruction;
@@ -26,7 +28,15 @@ struct Resources {
   Journal journal = {};
   std::span<const DelegateOption> options = {};
   std::vector<std::pair<const void *, std::shared_ptr<void>>> objects = {};
+  /// Set from any thread. A kernel whose time is not bounded by its tensors' sizes should watch it.
+  std::atomic<bool> cancelled = false;
 
+  /// Fails once for each cancellation.
+  Status checkCancelled() {
+    return cancelled.load(std::memory_order_relaxed) && cancelled.exchange(false)
+               ? makeError("the run was cancelled")
+               : Status();
+  }
   /// Empty if it was not given.
   std::string_view option(std::string_view name) const {
     auto found = std::ranges::find(options, name, &DelegateOption::first);

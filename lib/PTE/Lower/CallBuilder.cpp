@@ -80,6 +80,9 @@ Dim CallBuilder::primitive(StringRef name, Dim a, Dim b) {
 Dim CallBuilder::apply(ExprOp op, Dim a, Dim b, Dim c) {
   if (a.isFault() || b.isFault())
     return a.isFault() ? a : b;
+  // Both branches of a select are computed, and a division by 0 would kill the process.
+  if ((op == ExprOp::FloorDiv || op == ExprOp::TruncDiv) && b.isSymbolic())
+    b = b + equal(b, 0);
   // Conditions are computed as 0 or 1, since the primitive comparisons give booleans.
   switch (op) {
   case ExprOp::Add: return a.is(0) ? b : b.is(0) ? a : primitive("add", a, b);

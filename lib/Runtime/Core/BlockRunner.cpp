@@ -146,7 +146,7 @@ Status BlockRunner::run() {
     const Stage &stage = block.stages[i];
     MODEL_TRY(enter(stage, plans[i]));
     for (uint32_t index = stage.begin; index < stage.end; ++index) {
-      MODEL_TRY(frame.checkCancelled());
+      MODEL_TRY(frame.resources.checkCancelled());
       int64_t start = observer ? now() : 0;
       if (Status status = runStep(index); !status.ok())
         return at(index, std::move(status));

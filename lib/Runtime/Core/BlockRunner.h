@@ -4,8 +4,6 @@
 #include "Method.h"
 #include "model-mlir/Runtime/Instance.h"
 
-#include <atomic>
-
 namespace model_mlir {
 
 /// The values of one method in one instance.
@@ -13,16 +11,9 @@ struct Frame {
   const Method &method;
   Resources &resources;
   const InstanceOptions &options;
-  std::atomic<bool> &cancelled;
   std::vector<Tensor> tensors;
   /// For each value, its memory if it has Storage::Own, or the copy of an argument.
   std::vector<Buffer> buffers;
-
-  Status checkCancelled() const {
-    return cancelled.load(std::memory_order_relaxed) && cancelled.exchange(false)
-               ? makeError("the run was cancelled")
-               : Status();
-  }
 };
 
 /// Places the buffers of a block, and runs its instructions.

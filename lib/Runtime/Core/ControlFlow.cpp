@@ -52,7 +52,7 @@ Status BlockRunner::runLoop(Step &step) {
     MODEL_TRY(call.resizeOutput(i, empty));
   }
   for (int64_t trip = 0; trip < trips && proceed; ++trip) {
-    MODEL_TRY(frame.checkCancelled());
+    MODEL_TRY(frame.resources.checkCancelled());
     MODEL_TRY(frame.buffers[arguments[0]].copy({DType::I64, {}, &trip}, frame.tensors[arguments[0]],
                                                &budget));
     // The outputs become the arguments, so that yielding cannot overwrite what another yield reads.

@@ -11,12 +11,8 @@ namespace {
 class MethodRunner {
 public:
   MethodRunner(const Method &method, Resources &resources, const InstanceOptions &options,
-               std::atomic<bool> &cancelled, std::span<const Buffer> globals)
-      : method(method), frame{method,
-                              resources,
-                              options,
-                              cancelled,
-                              std::vector<Tensor>(method.values.size()),
+               std::span<const Buffer> globals)
+      : method(method), frame{method, resources, options, std::vector<Tensor>(method.values.size()),
                               std::vector<Buffer>(method.values.size())},
         body(method.body, frame), symbols(method.signature.symbols.size()),
         outputs(method.body.results.size()), spares(method.body.arguments.size()) {
@@ -149,7 +145,6 @@ struct Instance::State {
   InstanceOptions options;
   ThreadPool pool;
   Resources resources;
-  std::atomic<bool> cancelled = false;
   std::vector<Buffer> globals;
   std::vector<std::unique_ptr<MethodRunner>> methods;
 };
@@ -173,8 +168,8 @@ Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program
   }
   instance->reset();
   for (const Method &method : state.program->methods) {
-    state.methods.push_back(std::make_unique<MethodRunner>(method, state.resources, state.options,
-                                                           state.cancelled, state.globals));
+    state.methods.push_back(
+        std::make_unique<MethodRunner>(method, state.resources, state.options, state.globals));
     MODEL_TRY(state.methods.back()->prepare());
   }
   // What is left to read after packing is mostly rows of embeddings.
@@ -204,7 +199,7 @@ void Instance::reset() {
   }
 }
 
-void Instance::cancel() { state->cancelled = true; }
+void Instance::cancel() { state->resources.cancelled = true; }
 
 size_t Instance::memoryUsed() const { return state->resources.budget.used; }
 

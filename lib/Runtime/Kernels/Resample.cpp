@@ -278,7 +278,7 @@ Status roiAlign(const Call &call) {
     for (int64_t cell = 0, count = samples[0] * samples[1]; cell < attrs.height * attrs.width;
          ++cell) {
       float result = attrs.takeMax && count ? -INFINITY : 0;
-      for (int64_t sample = 0; sample < count; ++sample) {
+      for (int64_t sample = 0; sample < count && !call.resources->cancelled; ++sample) {
         const Samples y = along(1, cell / attrs.width, sample / samples[0]),
                       x = along(0, cell % attrs.width, sample % samples[0]);
         for (int corner = 0; corner < 4; ++corner) {
@@ -290,7 +290,7 @@ Status roiAlign(const Call &call) {
       call.output().as()[task * attrs.height * attrs.width + cell] = result;
     }
   });
-  return {};
+  return call.resources->checkCancelled();
 }
 
 } // namespace
