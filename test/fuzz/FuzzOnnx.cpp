@@ -27,13 +27,13 @@ std::vector<Field> split(const std::string &message) {
   std::vector<Field> fields;
   const auto *at = reinterpret_cast<const uint8_t *>(message.data()), *end = at + message.size();
   const char *error = nullptr;
+  // LLVM's reader shifts too far after ten bytes.
+  auto number = [&] { return llvm::decodeULEB128AndInc(at, at + std::min(end - at, 10L), &error); };
   while (at < end) {
-    Field field{llvm::decodeULEB128AndInc(at, end, &error)};
-    const uint64_t size = field.isNumber()    ? 0
-                          : field.hasLength() ? llvm::decodeULEB128AndInc(at, end, &error)
-                                              : 4;
+    Field field{number()};
+    const uint64_t size = field.isNumber() ? 0 : field.hasLength() ? number() : 4;
     if (field.isNumber())
-      field.bytes = varint(llvm::decodeULEB128AndInc(at, end, &error));
+      field.bytes = varint(number());
     if (error || size > uint64_t(end - at) || !llvm::is_contained({0, 2, 5}, int(field.key & 7)))
       return {};
     field.bytes.append(at, at + size);
