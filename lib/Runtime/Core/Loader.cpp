@@ -22,6 +22,25 @@ static bool aligned(Ints list) {
   return list.empty() || reinterpret_cast<uintptr_t>(list.data()) % alignof(int64_t) == 0;
 }
 
+namespace {
+/// Counts the results that have their declared type and rank. Kernels rely on those from `prepare`
+/// on, before any sizes are known.
+struct DeclaredResults final : StaticShapes {
+  DeclaredResults(const OpUse &use, std::span<const Tensor> results)
+      : StaticShapes(use, results.empty() ? DType() : results[0].type,
+                     results.empty() ? Shape() : results[0].shape),
+        results(results) {}
+
+  void setResult(size_t index, DType type, const Dims &dims) override {
+    matches += index < results.size() && results[index].type == type &&
+               results[index].rank() == dims.size();
+  }
+
+  std::span<const Tensor> results;
+  size_t matches = 0;
+};
+} // namespace
+
 class Loader {
 public:
   Loader(Program &program, const Container &container, const KernelRegistry &registry)
@@ -337,8 +356,12 @@ private:
     MODEL_TRY(expect(instruction.outputs.empty() == def.has(OpFlags::WritesState),
                      "its results do not match it"));
     OpUse use{def, instruction.attrs, operands};
-    const Tensor result = instruction.outputs.empty() ? Tensor() : declared(instruction.outputs[0]);
-    MODEL_TRY(StaticShapes(use, result.type, result.shape).run(def));
+    std::vector<Tensor> results;
+    for (ValueId output : instruction.outputs)
+      results.push_back(declared(output));
+    DeclaredResults shapes(use, results);
+    MODEL_TRY(shapes.run(def));
+    MODEL_TRY(expect(shapes.matches == results.size(), "its results do not match it"));
     MODEL_TRY(checkKernelTypes(use));
     for (size_t i = 0; i < operands.size(); ++i)
       MODEL_TRY(expect(!use.has(i) || def.operand(i).isState ==
