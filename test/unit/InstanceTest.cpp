@@ -1,5 +1,7 @@
 // What only a program that links the runtime can see: several runs, methods, instances and threads.
 
+#include "model-mlir/Format/Container.h"
+#include "model-mlir/Format/Program_generated.h"
 #include "model-mlir/Pipelines/Pipelines.h"
 #include "model-mlir/Runtime/Inputs.h"
 #include "model-mlir/Runtime/Vulkan.h"
@@ -249,6 +251,22 @@ TEST(Program, DamageIsRefusedOrHarmless) {
     }
   }
   EXPECT_GT(refused, 2000);
+}
+
+TEST(Program, AResultOfAnotherRankIsRefused) {
+  std::vector<std::byte> file = compile(R"(
+    func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %0 = model.floor %x : (tensor<?xf32>) -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    })",
+                                        "none");
+  ASSERT_TRUE(Program::load(file).ok());
+  const fb::Method &method = *fb::GetProgram(&file[sizeof(Header)])->methods()->Get(0);
+  // A list starts with its length.
+  const auto *rank = reinterpret_cast<const std::byte *>(
+      method.values()->Get(method.body()->results()->Get(0))->shape());
+  file[rank - file.data()] = std::byte(0);
+  EXPECT_FALSE(Program::load(file).ok());
 }
 
 InstanceOptions validated() {

@@ -357,6 +357,7 @@ private:
                      "its results do not match it"));
     OpUse use{def, instruction.attrs, operands};
     std::vector<Tensor> results;
+    results.reserve(instruction.outputs.size());
     for (ValueId output : instruction.outputs)
       results.push_back(declared(output));
     DeclaredResults shapes(use, results);
