@@ -5,6 +5,7 @@ of a batch share one model. If that fails, each is tried alone.
 """
 
 import os
+import re
 
 import model_mlir
 import numpy as np
@@ -21,6 +22,7 @@ BATCH = 25
 # These kinds of target bound the sizes, and fix those of every fourth graph.
 BOUNDED = ("bounded", "pte")
 REFUSALS = (ort_errors.Fail, ort_errors.InvalidArgument, ort_errors.RuntimeException)
+RESHAPE_ASSUMPTION = r"the program assumes (.* ne 0,|.*select\(.* eq 0, .*\) eq )"
 SIZES = [(2, 5, 11), (1, 1, 1), (0, 3, 2), (3, 0, 4)]
 
 
@@ -142,7 +144,7 @@ def compare(target, cases, folder):
             outputs = run({name: array for feed, _ in runs for name, array in feed.items()})
         except model_mlir.Error as error:
             # docs/using.md states this difference.
-            if 0 in sizes and "the program assumes" in str(error):
+            if 0 in sizes and re.search(RESHAPE_ASSUMPTION, str(error)):
                 continue
             raise
         assert_close(outputs, [array for _, expected in runs for array in expected])
