@@ -8,8 +8,8 @@ namespace mlir::model::torch {
 namespace {
 
 /// A view with the same elements in the same order.
-void outputReshaped(Node &n, Variable::Take take) {
-  n.outputView(std::move(take), [&n](Value base, Value viewed) { return n.viewAs(viewed, base); });
+void outputReshaped(Node &n, const Variable::Take &take) {
+  n.outputView(take, [&n](Value base, Value viewed) { return n.viewAs(viewed, base); });
 }
 
 void outputPermuted(Node &n, const IntList &perm) {
