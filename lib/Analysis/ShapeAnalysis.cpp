@@ -1,4 +1,5 @@
 #include "model-mlir/Analysis/ShapeAnalysis.h"
+#include "model-mlir/Analysis/OperationShapes.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -23,16 +24,11 @@ SmallVector<DimAttr> dimsOfArgument(func::FuncOp function, unsigned index) {
 }
 
 /// Runs one operator's shape rule on symbolic dimensions.
-class ShapeAnalysis::Rule final : public ShapeContext {
+class ShapeAnalysis::Rule final : public OperationShapes {
 public:
   Rule(ShapeAnalysis &analysis, Operation *op, const OpInfo &info)
-      : ShapeContext(info.attrs), analysis(analysis), op(op), info(info) {}
+      : OperationShapes(op, info), analysis(analysis) {}
 
-  size_t numOperands() const override { return info.operands.size(); }
-  bool has(size_t operand) const override {
-    return operand < numOperands() && info.operands[operand];
-  }
-  DType type(size_t operand) const override { return info.infos[operand].type; }
   Dims shape(size_t operand) override { return analysis.shapeOf(info.operands[operand]); }
   Dim element(size_t operand, size_t index) override {
     const auto &elements = analysis.factsOf(info.operands[operand]).elements;
@@ -40,16 +36,6 @@ public:
       return analysis.algebra.resolve((*elements)[index]);
     std::optional<IntList> constant = constantInts(info.operands[operand]);
     return constant && index < constant->size() ? (*constant)[index] : analysis.algebra.newSymbol();
-  }
-  std::optional<double> real(size_t operand, size_t index) override {
-    return constantReal(info.operands[operand], index);
-  }
-  DType declaredType() const override { return dtypeOf(op->getResult(0)); }
-  Dims declaredShape() override {
-    Dims dims;
-    for (int64_t size : sizesOf(op->getResult(0)))
-      dims.push_back(size);
-    return dims;
   }
   Dim unknown() override { return analysis.algebra.newSymbol({0, INT64_MAX}); }
 
@@ -69,15 +55,10 @@ public:
                        analysis.bounds(from[i]).min > 0 ? notEqual(to[i], 0) : equal(size, to[i]));
   }
 
-  SmallVector<Dims> results;
-
 private:
-  void setResult(size_t, DType, const Dims &dims) override { results.push_back(dims); }
   void learnEqual(Dim a, Dim b) override { analysis.learn(op, equal(a, b)); }
 
   ShapeAnalysis &analysis;
-  Operation *op;
-  const OpInfo &info;
 };
 
 ShapeAnalysis::ShapeAnalysis(func::FuncOp function, Options options)

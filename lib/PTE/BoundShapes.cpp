@@ -3,6 +3,7 @@
 
 #include "Annotations.h"
 #include "PassList.h"
+#include "model-mlir/Analysis/OperationShapes.h"
 #include "model-mlir/Analysis/ShapeAnalysis.h"
 
 namespace mlir::model::pte {
@@ -30,40 +31,21 @@ public:
   }
 
 private:
-  class Rule final : public ShapeContext {
+  class Rule final : public OperationShapes {
   public:
     Rule(Bounder &outer, Operation *op, const OpInfo &info)
-        : ShapeContext(info.attrs), outer(outer), op(op), info(info) {}
+        : OperationShapes(op, info), outer(outer) {}
 
-    size_t numOperands() const override { return info.operands.size(); }
-    bool has(size_t operand) const override { return info.use().has(operand); }
-    DType type(size_t operand) const override { return info.infos[operand].type; }
     Dims shape(size_t operand) override { return outer.shapes.lookup(info.operands[operand]); }
     Dim element(size_t operand, size_t index) override {
       return outer.element(info.operands[operand], index);
-    }
-    std::optional<double> real(size_t operand, size_t index) override {
-      return constantReal(info.operands[operand], index);
-    }
-    DType declaredType() const override { return dtypeOf(op->getResult(0)); }
-    Dims declaredShape() override {
-      Dims dims;
-      for (int64_t size : sizesOf(op->getResult(0)))
-        dims.push_back(size);
-      return dims;
     }
     Dim unknown() override {
       return outer.upTo(isa<NonZeroOp>(op) ? outer.most(product(shape(0))) : INT64_MAX);
     }
 
-    SmallVector<Dims> results;
-
   private:
-    void setResult(size_t, DType, const Dims &dims) override { results.push_back(dims); }
-
     Bounder &outer;
-    Operation *op;
-    const OpInfo &info;
   };
 
   int64_t most(Dim dim) const { return std::max<int64_t>(algebra.bounds(dim).max, 0); }
