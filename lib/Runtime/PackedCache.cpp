@@ -2,7 +2,6 @@
 #include "Simd/Simd.h"
 #include "model-mlir/Format/Container.h"
 
-#include <atomic>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #ifdef __x86_64__
@@ -49,7 +48,7 @@ uint64_t ownerOf(const Program &program) {
 uint64_t checksum(Bytes bytes) { return simd::checksum(bytes.data(), int64_t(bytes.size())); }
 
 /// Gives false, and changes nothing, unless the file is whole and ours.
-bool adopt(const Program &program, const std::shared_ptr<MappedFile> &file, unsigned threads) {
+bool adopt(const Program &program, const std::shared_ptr<MappedFile> &file) {
   const Bytes bytes = file->bytes();
   // Kernels stream these weights on every run, which is slower through small pages.
   madvise(const_cast<std::byte *>(bytes.data()), bytes.size(), MADV_HUGEPAGE);
@@ -60,15 +59,11 @@ bool adopt(const Program &program, const std::shared_ptr<MappedFile> &file, unsi
   const std::span entries(reinterpret_cast<const Entry *>(header + 1), header->numEntries);
   if (checksum(std::as_bytes(entries)) != header->checksum)
     return false;
-  std::atomic<bool> whole = true;
-  ThreadPool(threads).forEach(int64_t(entries.size()), [&](int64_t index, int64_t) {
-    const Entry &entry = entries[index];
+  // On one thread, since starting others can take longer than reading a small model's weights.
+  for (const Entry &entry : entries)
     if (entry.offset > bytes.size() - kBlock || entry.size > bytes.size() - kBlock - entry.offset ||
         checksum(bytes.subspan(entry.offset, entry.size)) != entry.checksum)
-      whole = false;
-  });
-  if (!whole)
-    return false;
+      return false;
   PackedWeights &store = program.packedWeights();
   std::lock_guard lock(store.mutex());
   store.keepMapped(file);
@@ -109,8 +104,7 @@ createWithPackedCache(const std::shared_ptr<const Program> &program, const std::
   // A mistyped path must not cost the user a program.
   if (file.ok() && openContainer((*file)->bytes()).ok())
     return makeError(path, " is a program, not a cache of packed weights");
-  const bool adopted =
-      file.ok() && options.threads <= kMaxThreads && adopt(*program, *file, options.threads);
+  const bool adopted = file.ok() && adopt(*program, *file);
   MODEL_ASSIGN(instance, Instance::create(program, std::move(options)));
   if (!adopted)
     MODEL_TRY(save(*program, path));
