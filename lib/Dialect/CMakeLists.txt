@@ -15,3 +15,15 @@ model_mlir_compiler_library(Dialect ${families} ${generated}
   Backends.cpp ComputeShapePatterns.cpp Constants.cpp Expressions.cpp GraphBuilder.cpp LinearPatterns.cpp
   ModelDialect.cpp OpInfo.cpp SimplifyPatterns.cpp
   LINK ModelMLIR::Format ModelMLIR::Upstream)
+
+# An MLIR that Clang built, as Debian's is, needs Clang's names for traits from GCC's code too.
+get_target_property(mlir_ir MLIRIR LOCATION)
+file(STRINGS ${mlir_ir} clang_names REGEX "IsTerminator<Empty>" LIMIT_COUNT 1)
+if(clang_names)
+  set(symbol _ZN4mlir6detail22FallbackTypeIDResolver22registerImplicitTypeIDEN4llvm9StringRefE)
+  target_sources(ModelMLIRDialect PRIVATE TraitNames.cpp)
+  set_source_files_properties(TraitNames.cpp PROPERTIES
+    COMPILE_DEFINITIONS MODEL_MLIR_REGISTER_NAME="${symbol}" SKIP_PRECOMPILE_HEADERS ON)
+  target_link_options(ModelMLIRDialect INTERFACE
+    LINKER:--wrap=${symbol} LINKER:--undefined=__wrap_${symbol})
+endif()

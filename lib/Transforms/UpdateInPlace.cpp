@@ -52,8 +52,10 @@ private:
   void updateInPlace(ReadOp read, WriteOp write) {
     SmallVector<PutOp> chain;
     Value start = write.getValue();
-    for (; auto put = start.getDefiningOp<PutOp>(); start = put.getInput())
+    while (auto put = start.getDefiningOp<PutOp>()) {
       chain.push_back(put);
+      start = put.getInput();
+    }
     if (start != read.getResult())
       return;
     rewriter.eraseOp(write);

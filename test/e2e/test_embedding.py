@@ -8,8 +8,8 @@ import reference
 from harness import BUILD, ROOT, tool
 
 
-def build_example(name, folder, *options):
-    shutil.copytree(ROOT / "examples" / name, folder / name)
+def build_example(name, folder, *options, source=ROOT / "examples"):
+    shutil.copytree(source / name, folder / name)
     subprocess.run(["cmake", "-S", folder / name, "-B", folder / "build", *options], check=True)
     subprocess.run(["cmake", "--build", folder / "build"], check=True)
     return folder / "build" / name
@@ -44,6 +44,12 @@ def test_a_compiler_with_its_own_dialect_and_back_end(prefix, tmp_path):
     printed = tool(compiler, tmp_path / "host-compiler/model.mlir")
     assert "regions: 1 acme" in printed and "left out: 1 model.sqrt" in printed
     assert printed.split()[-4:] == ["2", f"{12**0.5:g}", "4", "5"]
+
+
+def test_a_host_from_gcc_and_mlir_see_the_same_traits(prefix, tmp_path):
+    options = f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=g++"
+    host = build_example("traits-host", tmp_path, *options, source=ROOT / "test/e2e")
+    assert tool(host).splitlines() == ["symbol 1", "symbol user 0"]
 
 
 def test_the_plugin_has_every_pass(prefix):
