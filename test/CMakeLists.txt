@@ -21,6 +21,9 @@ model_mlir_tool(compiler-tests
 target_compile_options(compiler-tests PRIVATE -O0)
 add_test(NAME compiler-tests COMMAND compiler-tests)
 
+# pytest builds this against the installed package. Here it gives clang-tidy its flags.
+add_subdirectory(e2e/traits-host EXCLUDE_FROM_ALL)
+
 add_test(NAME op-table-is-current COMMAND ${CMAKE_COMMAND} -E compare_files
   ${PROJECT_BINARY_DIR}/include/model-mlir/Ops/OpTable.generated
   ${PROJECT_SOURCE_DIR}/include/model-mlir/Ops/OpTable.inc)
