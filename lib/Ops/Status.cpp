@@ -1,12 +1,17 @@
 #include "model-mlir/Ops/Status.h"
 
+#include <cinttypes>
+#include <cstdio>
+
 namespace model_mlir {
 
 void Piece::appendTo(std::string &text) const {
   if (kind == Text) {
     text.append(static_cast<const char *>(data), size_t(number));
   } else if (kind == Number) {
-    text += std::to_string(number);
+    // std::to_string would put its code and its table of digits into the runtime's core.
+    char digits[sizeof "-9223372036854775808"];
+    text.append(digits, size_t(std::snprintf(digits, sizeof digits, "%" PRId64, number)));
   } else {
     text += '[';
     for (int64_t i = 0; i < number; ++i) {
