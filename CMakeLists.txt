@@ -8,7 +8,7 @@ if(SKBUILD AND NOT CMAKE_CXX_COMPILER)
   endif()
 endif()
 
-project(ModelMLIR VERSION 0.1.0 LANGUAGES C CXX)
+project(ModelMLIR VERSION 0.2.0 LANGUAGES C CXX)
 
 option(MODEL_MLIR_BUILD_COMPILER "Build the compiler, which needs LLVM and MLIR 22" ON)
 option(MODEL_MLIR_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -64,7 +64,7 @@ template <size_t Count> double registerAndResolve() {
     for (const Kernel &kernel : kernels)
       (void)registry->add(kernel);
     for (const std::string &name : names)
-      registry->find("", name, 1, DType::F32);
+      registry->find("", name, DType::F32);
   });
 }
 

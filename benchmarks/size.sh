@@ -21,7 +21,6 @@ for kernels in "$program" ""; do
   ninja -C "$build" model-run >/dev/null
   report "model-run for ${kernels:-every program}" "$build/bin/model-run"
 done
-clang++-22 -std=c++20 -fno-exceptions "${compile[@]}" "${link[@]}" -I"$root/include" -I"$prefix/include" \
-  "$root/benchmarks/core.cpp" "$build"/lib/libModelMLIR{RuntimeCore,Format,Ops}.a -L"$prefix/lib" \
-  -lpthreadpool -o "$build/core"
+clang++-22 -std=c++20 -fno-exceptions "${compile[@]}" "${link[@]}" -I"$root/include" \
+  "$root/benchmarks/core.cpp" "$build"/lib/libModelMLIR{RuntimeCore,Format,Ops}.a -o "$build/core"
 report core "$build/core"

@@ -14,7 +14,7 @@ from runners import BIN, HERE, Figures, execute
 
 sys.path.append(str(HERE.parent / "test" / "e2e"))
 from harness import Graph  # noqa: E402
-from test_cases import reflect_chain, unrolled_lstm  # noqa: E402
+from test_cases import split_chain, unrolled_lstm  # noqa: E402
 
 
 def compare(
@@ -44,8 +44,8 @@ def ownership(folder: Path) -> None:
 
 
 def splits(folder: Path) -> None:
-    """Fourteen convolutions, each after a pad that no back end takes."""
-    graph, output = reflect_chain()
+    """Fourteen convolutions, each after an operator that no back end takes."""
+    graph, output = split_chain()
     compare(
         folder,
         {b: (graph.model(output), [f"--backends={b}"]) for b in ("native", "xnnpack", "none")},

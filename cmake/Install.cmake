@@ -23,8 +23,6 @@ foreach(name ${imported})
   list(FILTER links INCLUDE REGEX "::")
   string(APPEND MODEL_MLIR_BUNDLED "model_mlir_bundled(${name} ${file} ${links})\n")
 endforeach()
-install(FILES ${MODEL_MLIR_pthreadpool_INCLUDE_DIR}/pthreadpool.h
-  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/model-mlir/bundled COMPONENT development)
 
 install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE COMPONENT development
   PATTERN *.cpp.inc EXCLUDE PATTERN *.generated EXCLUDE)

@@ -1,4 +1,4 @@
-# Defines ModelMLIR::pthreadpool, ModelMLIR::hwy and, if it is wanted, ModelMLIR::libXNNPACK.
+# Defines ModelMLIR::hwy and, if it is wanted, ModelMLIR::libXNNPACK.
 
 find_package(Threads REQUIRED)
 
@@ -55,7 +55,7 @@ if(MODEL_MLIR_XNNPACK AND MODEL_MLIR_XNNPACK_SOURCE_DIR)
   model_mlir_bundle(microkernels $<TARGET_FILE:microkernels-prod>)
   model_mlir_bundle(libXNNPACK $<TARGET_FILE:XNNPACK>)
   target_link_libraries(ModelMLIR::libXNNPACK INTERFACE
-    XNNPACK ModelMLIR::microkernels ModelMLIR::cpuinfo ModelMLIR::pthreadpool)
+    XNNPACK ModelMLIR::microkernels ModelMLIR::cpuinfo)
 elseif(MODEL_MLIR_XNNPACK)
   model_mlir_import(libXNNPACK xnnpack.h XNNPACK)
   file(STRINGS ${MODEL_MLIR_libXNNPACK_INCLUDE_DIR}/xnnpack.h recent REGEX xnn_create_unary_elementwise_nc)
@@ -67,9 +67,11 @@ elseif(MODEL_MLIR_XNNPACK)
     model_mlir_import(microkernels xnnpack.h microkernels-prod)
     model_mlir_import(cpuinfo cpuinfo.h cpuinfo)
     target_link_libraries(ModelMLIR::libXNNPACK INTERFACE
-      ModelMLIR::microkernels ModelMLIR::cpuinfo ModelMLIR::pthreadpool)
+      ModelMLIR::microkernels ModelMLIR::cpuinfo)
   endif()
 endif()
 
-model_mlir_import(pthreadpool pthreadpool.h pthreadpool)
-target_link_libraries(ModelMLIR::pthreadpool INTERFACE Threads::Threads)
+# The runtime implements this interface itself.
+if(MODEL_MLIR_XNNPACK)
+  find_path(MODEL_MLIR_pthreadpool_INCLUDE_DIR pthreadpool.h REQUIRED)
+endif()

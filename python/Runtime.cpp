@@ -11,8 +11,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <csignal>
 #include <cstring>
-#include <mutex>
 
 namespace nb = nanobind;
 using namespace model_mlir;
@@ -111,7 +111,41 @@ nb::list describe(const std::vector<Port> &ports, const Signature &signature) {
   return list;
 }
 
-/// An instance that Python's threads take turns at.
+/// While it lives, Ctrl-C cancels an instance's run before Python's handler sees the signal. Only
+/// the main thread may have one.
+class Interruption {
+public:
+  explicit Interruption(Instance &instance) {
+    target = &instance;
+    happened = false;
+    sigaction(SIGINT, nullptr, &previous);
+    if (previous.sa_handler == SIG_IGN || previous.sa_handler == SIG_DFL)
+      return;
+    struct sigaction action = previous;
+    action.sa_flags |= SA_SIGINFO;
+    action.sa_sigaction = [](int signal, siginfo_t *info, void *context) {
+      happened = true;
+      if (Instance *running = target)
+        running->cancel();
+      previous.sa_flags &SA_SIGINFO ? previous.sa_sigaction(signal, info, context)
+                                    : previous.sa_handler(signal);
+    };
+    sigaction(SIGINT, &action, nullptr);
+  }
+  Interruption(const Interruption &) = delete;
+  ~Interruption() {
+    sigaction(SIGINT, &previous, nullptr);
+    target = nullptr;
+  }
+
+  static inline std::atomic<bool> happened;
+
+private:
+  static inline std::atomic<Instance *> target;
+  static inline struct sigaction previous;
+};
+
+/// An instance. The package makes Python's threads take turns at it.
 class Session {
 public:
   Session(const std::filesystem::path &path, unsigned threads, size_t memoryLimit, uint64_t seed,
@@ -137,7 +171,7 @@ public:
     return list;
   }
 
-  nb::list run(size_t method, const nb::list &given) {
+  nb::list run(size_t method, const nb::list &given, bool isMainThread) {
     if (method >= program->numMethods() || given.size() != program->signature(method).inputs.size())
       throw nb::value_error("the inputs do not fit the method");
     const std::vector<Port> &ports = program->signature(method).inputs;
@@ -156,8 +190,8 @@ public:
           throw Error(join({"input '", ports[i].name, "': ", tensor.message()}));
         inputs.push_back({*tensor, spares[i].data() != nullptr});
       }
-      const std::scoped_lock lock(turn);
-      for (const Tensor &output : valueOf(instance->run(inputs, method)))
+      for (const Tensor &output :
+           valueOf(isMainThread ? runInterruptibly(inputs, method) : instance->run(inputs, method)))
         results.push_back(copyOut(output));
     }
     nb::list list;
@@ -166,16 +200,24 @@ public:
     return list;
   }
 
-  void reset() {
-    const std::scoped_lock lock(turn);
-    instance->reset();
-  }
+  void reset() { instance->reset(); }
   void cancel() { instance->cancel(); }
 
 private:
+  /// If Python's handler raises nothing, the run starts again from the state that it had.
+  Result<std::span<const Tensor>> runInterruptibly(std::span<const Input> inputs, size_t method) {
+    while (true) {
+      auto outputs = (Interruption(*instance), instance->run(inputs, method));
+      if (outputs.ok() || !Interruption::happened)
+        return outputs;
+      const nb::gil_scoped_acquire held;
+      if (PyErr_CheckSignals())
+        throw nb::python_error();
+    }
+  }
+
   std::shared_ptr<const Program> program;
   std::unique_ptr<Instance> instance;
-  std::mutex turn;
 };
 
 } // namespace
@@ -186,6 +228,7 @@ NB_MODULE(_runtime, module) {
       "model_mlir.Error", "The compiler or the runtime refused something.", PyExc_RuntimeError,
       nullptr));
   module.attr("Error") = error;
+  MappedFile::surviveTruncation();
   nb::register_exception_translator(
       [](const std::exception_ptr &thrown, void *type) {
         try {

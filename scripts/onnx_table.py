@@ -28,7 +28,7 @@ LIMITS = {
     "Squeeze": "without axes, a static shape",
     "Unpack": "groups of 53 bits at most",
     "com.microsoft.Attention": "no rotary embedding, shared cache buffer or start positions",
-    "com.microsoft.FusedMatMul": "no `transBatch`",
+    "com.microsoft.FusedMatMul": "no `transBatch`; no `transA` with a vector on the right",
     "com.microsoft.GroupQueryAttention": "no smooth softmax or head sinks",
     "com.microsoft.MultiHeadAttention": "no packed QKV or shared cache buffer",
     "com.microsoft.RotaryEmbedding": "no scale or packed batching",

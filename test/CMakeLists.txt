@@ -3,7 +3,7 @@
 find_package(GTest REQUIRED)
 
 model_mlir_tool(runtime-tests unit/KernelRegistryTest.cpp unit/ScalarsTest.cpp unit/SimdTest.cpp
-  unit/QuantizedTest.cpp unit/StatusTest.cpp
+  unit/QuantizedTest.cpp unit/StatusTest.cpp unit/ThreadPoolTest.cpp
   LINK ModelMLIR::Runtime GTest::gmock_main)
 target_include_directories(runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 add_test(NAME runtime-tests COMMAND runtime-tests)

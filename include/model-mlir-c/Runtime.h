@@ -94,7 +94,7 @@ ModelError *modelInstanceOutput(const ModelInstance *instance, size_t method, si
                                 ModelTensor *tensor);
 /// Gives every state its initial value.
 void modelInstanceReset(ModelInstance *instance);
-/// Makes the current run, or else the next, fail. Any thread may call it.
+/// Makes the current run fail, if there is one. Any thread may call it.
 void modelInstanceCancel(ModelInstance *instance);
 
 #ifdef __cplusplus

@@ -218,6 +218,12 @@ void ShapeAnalysis::visitBlock(Block &block) {
     visit(&op);
 }
 
+static bool isEmptyStack(LoopOp loop, OpResult result) {
+  const std::optional<IntList> trips = constantInts(loop.getTrips());
+  return result.getResultNumber() >= loop.getCarried().size() && trips && trips->size() == 1 &&
+         trips->front() == 0;
+}
+
 void ShapeAnalysis::visitStructure(Operation *op) {
   if (isa<IfOp, LoopOp>(op))
     for (Region &region : op->getRegions())
@@ -232,6 +238,8 @@ void ShapeAnalysis::visitStructure(Operation *op) {
       shape = yielded(0);
       for (auto [dim, other] : llvm::zip(*shape, yielded(1)))
         dim = dim.is(other) ? dim : Dim::fault(Dim::Mismatch);
+    } else if (auto loop = dyn_cast<LoopOp>(op); loop && isEmptyStack(loop, result)) {
+      shape = Dims{Dim(0)};
     } else if (std::optional<IntList> values =
                    tracksElements(result.getType()) ? constantInts(result) : std::nullopt) {
       elements.emplace(values->begin(), values->end());

@@ -14,6 +14,14 @@ static ArrayRef<char> asChars(Bytes bytes) {
   return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
 }
 
+bool isFiniteConstant(std::optional<ConstantData> data) {
+  if (!data || data->type != DType::F32)
+    return false;
+  const Tensor tensor = data->aligned();
+  return std::all_of(tensor.as(), tensor.as() + tensor.size(),
+                     [](float element) { return std::isfinite(element); });
+}
+
 bool isConstant(Value value) {
   return value && isa_and_nonnull<ConstantOp, ConstantShapeOp>(value.getDefiningOp());
 }

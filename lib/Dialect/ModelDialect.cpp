@@ -73,7 +73,8 @@ LogicalResult ModelDialect::verifyOperationAttribute(Operation *op, NamedAttribu
 
 LogicalResult ModelDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                                      NamedAttribute attribute) {
-  if (attribute.getName() == kNameAttr && isa<StringAttr>(attribute.getValue()))
+  if ((attribute.getName() == kNameAttr && isa<StringAttr>(attribute.getValue())) ||
+      (attribute.getName() == kChannelsLastAttr && isa<UnitAttr>(attribute.getValue())))
     return success();
   auto dims = dyn_cast<ArrayAttr>(attribute.getValue());
   auto function = dyn_cast<FunctionOpInterface>(op);

@@ -81,6 +81,12 @@ std::string sourceName(Location location) {
   return "unknown";
 }
 
+std::string sourcePlace(Location location) {
+  auto name = location->findInstanceOf<NameLoc>();
+  auto file = name ? dyn_cast<FileLineColLoc>(name.getChildLoc()) : nullptr;
+  return file ? join({sourceName(name), " (", sourceName(file), ")"}) : sourceName(location);
+}
+
 static SmallVector<Value> tableOperands(Operation *op) {
   auto segments = op->getAttrOfType<DenseI32ArrayAttr>("operandSegmentSizes");
   if (!segments || !op->hasTrait<OpTrait::AttrSizedOperandSegments>())

@@ -188,6 +188,14 @@ LogicalResult inlineProvenBranch(IfOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+LogicalResult dropProvenAssertion(AssertOp op, PatternRewriter &rewriter) {
+  std::optional<ConstantData> holds = ConstantData::of(op.getCondition());
+  if (!holds || llvm::is_contained(holds->bytes(), std::byte(0)))
+    return rewriter.notifyMatchFailure(op, "the condition may be false");
+  rewriter.eraseOp(op);
+  return success();
+}
+
 } // namespace
 
 void populateSimplifyPatterns(RewritePatternSet &patterns) {
@@ -197,7 +205,7 @@ void populateSimplifyPatterns(RewritePatternSet &patterns) {
       .add(reshapeOfView)
       .add(dropEmptyParts);
   patterns.add(dropFactorOfOne).add(simplifyDiv).add(powerToProduct).add(inlineProvenBranch);
-  patterns.add(recomposeSoftmax<DivOp>).add(recomposeSoftmax<SubOp>);
+  patterns.add(recomposeSoftmax<DivOp>).add(recomposeSoftmax<SubOp>).add(dropProvenAssertion);
   patterns.add(makePadsExplicit<ConvOp>)
       .add(makePadsExplicit<MaxPoolOp>)
       .add(makePadsExplicit<AvgPoolOp>);

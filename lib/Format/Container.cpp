@@ -1,4 +1,5 @@
 #include "model-mlir/Format/Container.h"
+#include "model-mlir/Format/Checksums.h"
 #include "model-mlir/Format/Program_generated.h"
 
 #include <bit>
@@ -26,10 +27,16 @@ Result<Container> openContainer(std::span<const std::byte> file) {
   if (reinterpret_cast<uintptr_t>(file.data()) % 16)
     return makeError("a program in memory must be aligned to 16 bytes");
 
-  uint64_t contentHash = 0;
-  std::memcpy(&contentHash, file.data() + end, sizeof contentHash);
+  Trailer trailer;
+  std::memcpy(&trailer, file.data() + end, sizeof trailer);
+  const Bytes rest = file.subspan(end + sizeof trailer);
+  if (trailer.numChecksums > rest.size() / sizeof(uint64_t))
+    return makeError("the program is truncated");
   const auto *buffer = reinterpret_cast<const uint8_t *>(file.data()) + sizeof header;
   bool framed =
+      (trailer.numChecksums == 0 ||
+       (end % kAlignment == 0 &&
+        trailer.numChecksums == (end + Checksums::kBlock - 1) / Checksums::kBlock)) &&
       header.version > 0 && header.dataOffset % kAlignment == 0 && header.dataOffset > 0 &&
       header.flatBufferSize <= std::min<uint64_t>(header.dataOffset - sizeof header, INT32_MAX - 1);
   // A table takes at least four bytes, so the limit on tables stops a file that shares them without
@@ -39,7 +46,7 @@ Result<Container> openContainer(std::span<const std::byte> file) {
                                    header.flatBufferSize);
     if (fb::VerifyProgramBuffer(verifier))
       return Container{fb::GetProgram(buffer), file.subspan(header.dataOffset, header.dataSize),
-                       contentHash};
+                       trailer.contentHash, rest.first(trailer.numChecksums * sizeof(uint64_t))};
   }
   return makeError("the program is damaged");
 }

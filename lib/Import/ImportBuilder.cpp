@@ -109,6 +109,45 @@ Value ImportBuilder::toShape(Value list) {
   return op("to_shape", cast(list, DType::I64));
 }
 
+bool ImportBuilder::assume(Dim condition) {
+  auto function = dyn_cast<func::FuncOp>(builder.getBlock()->getParentOp());
+  auto spelled = function && !analysis.dependsOn(condition, {})
+                     ? analysis.materialize(*this, condition).getDefiningOp<ComputeShapeOp>()
+                     : nullptr;
+  if (!spelled || !llvm::all_of(spelled.getInputs(), llvm::IsaPred<BlockArgument>))
+    return false;
+  SmallVector<Attribute> symbols, assumptions;
+  for (auto [input, axis] : llvm::zip(spelled.getInputs(), spelled.getAxes()))
+    symbols.push_back(
+        dimsOfArgument(function,
+                       llvm::cast<BlockArgument>(input)
+                           .getArgNumber())[llvm::count(sizesOf(input).slice(0, axis), kDynamic)]
+            .getSymbol());
+  if (auto earlier = function->getAttrOfType<ArrayAttr>(kAssumeAttr))
+    llvm::append_range(assumptions, earlier);
+  auto assumption =
+      AssumeAttr::get(context(), builder.getArrayAttr(symbols), spelled.getCodeAttr());
+  if (!llvm::is_contained(assumptions, assumption)) {
+    assumptions.push_back(assumption);
+    function->setAttr(kAssumeAttr, builder.getArrayAttr(assumptions));
+  }
+  return true;
+}
+
+void ImportBuilder::require(Value condition, StringRef message) {
+  condition = cast(condition, DType::Bool);
+  const std::optional<DimList> known = analysis.elementsOf(condition);
+  if (!known || !llvm::all_of(*known, [&](Dim holds) { return holds.is(1) || assume(holds); }))
+    create("assert", condition, {{"message", message}});
+}
+
+void ImportBuilder::require(Dim condition, StringRef message) {
+  if (condition.is(0) && isa<func::FuncOp>(builder.getBlock()->getParentOp()))
+    fail(std::string_view(message));
+  if (!condition.is(1))
+    require(tensorOf(condition), message);
+}
+
 int64_t ImportBuilder::staticSize(Value value, int64_t axis) {
   const int64_t size = sizesOf(value)[axisIn(axis, rankOf(value))];
   if (size == kDynamic)

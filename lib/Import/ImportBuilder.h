@@ -41,12 +41,22 @@ public:
   /// The elements of a list of integers whose length is static.
   DimList elements(Value list);
   Value shapeOf(ArrayRef<Dim> sizes);
+  /// Whether a size has grown past what the algebra keeps track of.
+  bool isTooComplicated(Dim size) { return !size.isFault() && literal.dependsOn(size, {}); }
   /// A tensor of i64: a list, or with one element and `scalar`, of rank 0.
   Value tensorOf(ArrayRef<Dim> values, bool scalar = false);
   /// A shape from a tensor of integers.
   Value toShape(Value list);
   /// A tensor's dimension that has to be static.
   int64_t staticSize(Value value, int64_t axis);
+
+  /// Has each run fail unless every element of the condition is true. One on the arguments' sizes
+  /// alone becomes an assumption of the function, and any other an assertion with this message.
+  void require(Value condition, StringRef message);
+  void require(Dim condition, StringRef message);
+  void requireNatural(Value indices) {
+    require(op("less_equal", {scalarLike(indices, 0), indices}), "an index is negative");
+  }
 
   /// Counts a negative axis from the end.
   static int64_t axisIn(int64_t axis, int64_t rank);
@@ -83,6 +93,8 @@ public:
   }
 
 private:
+  /// Gives false if the condition is not one on the arguments' sizes.
+  bool assume(Dim condition);
   Value evaluate(Value value, unsigned depth, DenseMap<Value, Value> &known);
 
   ShapeAnalysis &analysis;

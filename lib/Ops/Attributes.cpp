@@ -13,7 +13,10 @@ Status AttrStorage::decode(std::span<const AttrField> fields, std::span<const At
     AttrKind stored = field.kind == AttrKind::Bool     ? AttrKind::Int
                       : field.kind == AttrKind::Choice ? AttrKind::Text
                                                        : field.kind;
-    if (value == values.end() || value->kind != stored)
+    // A flag may have grown into a choice, whose first two cases are then false and true.
+    const bool isFlag =
+        field.kind == AttrKind::Choice && value != values.end() && value->kind == AttrKind::Int;
+    if (value == values.end() || (value->kind != stored && !isFlag))
       return makeError("attribute '", field.name, "' is missing or of the wrong kind");
     auto put = [&](const auto &item) { std::memcpy(bytes + field.offset, &item, sizeof item); };
     switch (field.kind) {
@@ -24,7 +27,8 @@ Status AttrStorage::decode(std::span<const AttrField> fields, std::span<const At
     case AttrKind::Ints: put(value->integers); break;
     case AttrKind::Floats: put(value->reals); break;
     case AttrKind::Choice: {
-      auto choice = std::ranges::find(field.cases, value->text);
+      auto choice = isFlag ? field.cases.begin() + (value->integer != 0)
+                           : std::ranges::find(field.cases, value->text);
       if (choice == field.cases.end())
         return makeError("attribute '", field.name, "' cannot be '", value->text, "'");
       put(uint8_t(choice - field.cases.begin()));

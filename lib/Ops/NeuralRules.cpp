@@ -87,6 +87,18 @@ void rotaryEmbedding(ShapeContext &c) {
   c.result(c.type(0), shape);
 }
 
+void checkMask(ShapeContext &c, const Dims &scores) {
+  if (!c.has(3))
+    return;
+  Dims mask = c.shape(3);
+  if (mask.size() == kSelectingMaskRank) {
+    c.check(c.type(3) != DType::Bool, "a mask that selects must be floats");
+    c.same(mask[0], 2, "the parts of a mask that selects and two");
+    mask = mask.slice(1, mask.size());
+  }
+  broadcastsTo(c, mask, scores, "the mask does not broadcast to the scores");
+}
+
 void attention(ShapeContext &c) {
   const auto &attrs = c.attrs<AttentionAttrs>();
   c.check(attrs.heads > 0 && attrs.kvHeads > 0 && attrs.heads % attrs.kvHeads == 0,
@@ -103,9 +115,7 @@ void attention(ShapeContext &c) {
   expect(c, 4, {batch, attrs.kvHeads, past, width}, "the past keys' sizes and the expected ones");
   expect(c, 5, {batch, attrs.kvHeads, past, valueWidth},
          "the past values' sizes and the expected ones");
-  if (c.has(3))
-    broadcastsTo(c, c.shape(3), {batch, attrs.heads, query[1], keys},
-                 "the mask does not broadcast to the scores");
+  checkMask(c, {batch, attrs.heads, query[1], keys});
   c.result(c.type(0), {batch, query[1], valueWidth * attrs.heads});
   if (c.has(4)) {
     c.result(c.type(0), {batch, attrs.kvHeads, keys, width});

@@ -50,8 +50,9 @@ void resize(ShapeContext &c) {
   c.axisSet(attrs.axes, shape.size());
   c.check(c.has(3) == (attrs.coordinates == Coordinates::TfCropAndResize),
           "a region of interest goes with tf_crop_and_resize");
-  if (!c.check(c.has(1) != c.has(2), "either sizes or scales must be given") ||
-      !c.hasLength(c.has(1) ? 1 : 2, count) || (c.has(3) && !c.hasLength(3, 2 * count)))
+  if (!c.check(c.has(1) || c.has(2), "sizes or scales must be given") ||
+      (c.has(1) && !c.hasLength(1, count)) || (c.has(2) && !c.hasLength(2, count)) ||
+      (c.has(3) && !c.hasLength(3, 2 * count)))
     return;
   if (c.has(1) && attrs.aspect != Aspect::Stretch)
     keepAspect(c, attrs, shape);

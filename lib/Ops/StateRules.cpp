@@ -1,8 +1,10 @@
-// Shape rules of the operators on state.
+// Shape rules of the operators that have effects.
 
 #include "model-mlir/Ops/Rules.h"
 
 namespace model_mlir::rules {
+
+void noResult(ShapeContext &) {}
 
 void write(ShapeContext &c) {
   c.check(c.type(1) == c.type(0), "the value must have the state's element type");
@@ -35,9 +37,7 @@ void cachedAttention(ShapeContext &c) {
   c.same(keys[1], attrs.kvHeads, "the keys' heads and kv_heads");
   c.same(query[2], keys[3] * attrs.heads, "the query's features and the keys'");
   expect(c, 2, {batch, keys[1], keys[2], width}, "the values' sizes and the keys'");
-  if (c.has(3))
-    broadcastsTo(c, c.shape(3), {batch, attrs.heads, query[1], keys[2]},
-                 "the mask does not broadcast to the scores");
+  checkMask(c, {batch, attrs.heads, query[1], keys[2]});
   c.result(c.type(0), {batch, query[1], width * attrs.heads});
 }
 

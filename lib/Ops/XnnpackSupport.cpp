@@ -5,7 +5,7 @@ namespace {
 
 constexpr size_t kXnnpackMaxRank = 6;
 
-const char *view(const OpUse &use) {
+const char *firstIsFloats(const OpUse &use) {
   return use.operands[0].type == DType::F32 ? nullptr : "the elements are not f32";
 }
 
@@ -114,39 +114,84 @@ const char *softmax(const OpUse &use) {
 
 const char *any(const OpUse &) { return nullptr; }
 
-// A region runs our kernels where XNNPACK needs two passes (add with a clamp, and SiLU), for its
-// reductions, which crash when a reduced axis has one element, and for quantized layers.
+constexpr uint8_t kAnchor = SupportRow::Anchor, kPlain = SupportRow::Plain;
+
+// A region takes all that XNNPACK can compute, but runs our kernel where that is the better:
+// - XNNPACK would need several passes: add with a clamp, SiLU, the norms, gates and concat.
+// - Its version is scalar, or only copies: exp, sin, pow, the operators on bits, pad and slice.
+// - Its version wants another layout or rounds otherwise: attention, rotary embedding, resizing and
+//   the quantized operators.
+// - Its approximation is wrong for subnormal or huge numbers: log, sqrt and rsqrt.
+// - Its reductions crash when a reduced axis has one element.
 constexpr SupportRow kRows[] = {
     {"abs", floats},
-    {"add", floats, SupportRow::Plain},
-    {"avg_pool", avgPool, SupportRow::Anchor},
+    {"add", floats, kPlain},
+    {"and", any, kPlain},
+    {"arg_max_pool", firstIsFloats, kPlain},
+    {"attention", firstIsFloats, kPlain},
+    {"avg_pool", avgPool, kAnchor},
+    {"cast", any, kPlain},
     {"ceil", floats},
     {"clamp", clamped<ClampAttrs>},
-    {"conv", conv, SupportRow::Anchor},
-    {"conv_transpose", convTranspose, SupportRow::Anchor},
+    {"concat", firstIsFloats, kPlain},
+    {"conv", conv, kAnchor},
+    {"conv_transpose", convTranspose, kAnchor},
+    {"cos", firstIsFloats, kPlain},
+    {"dequantize", any, kPlain},
     {"div", floats},
     {"elu", elu},
+    {"exp", firstIsFloats, kPlain},
     {"floor", floats},
+    {"gated", firstIsFloats, kPlain},
     {"gelu", floats},
+    {"gelu_tanh", firstIsFloats, kPlain},
     {"hard_swish", floats},
-    {"linear", weighted<LinearAttrs>, SupportRow::Anchor},
-    {"matmul", floats, SupportRow::Anchor},
-    {"max_pool", pool, SupportRow::Anchor},
+    {"layer_norm", firstIsFloats, kPlain},
+    {"leaky_relu", floats},
+    {"linear", weighted<LinearAttrs>, kAnchor},
+    {"log", firstIsFloats, kPlain},
+    {"matmul", floats, kAnchor},
+    {"max", floats},
+    {"max_pool", pool, kAnchor},
+    {"min", floats},
     {"mul", floats},
     {"neg", floats},
+    {"not", any, kPlain},
+    {"or", any, kPlain},
+    {"pad", firstIsFloats, kPlain},
     {"permute", permute},
-    {"quantized_conv", any, SupportRow::Plain | SupportRow::Anchor},
-    {"quantized_linear", any, SupportRow::Plain | SupportRow::Anchor},
-    {"reduce_mean", floats, SupportRow::Plain},
-    {"reduce_sum", floats, SupportRow::Plain},
-    {"reshape", view, SupportRow::Plain},
+    {"pow", firstIsFloats, kPlain},
+    {"quantize", any, kPlain},
+    {"quantized_add", any, kPlain},
+    {"quantized_avg_pool", any, kPlain},
+    {"quantized_conv", any, kPlain | kAnchor},
+    {"quantized_linear", any, kPlain | kAnchor},
+    {"quantized_max_pool", any, kPlain},
+    {"quantized_mean", any, kPlain},
+    {"quantized_mul", any, kPlain},
+    {"reduce_mean", floats, kPlain},
+    {"reduce_sum", floats, kPlain},
+    {"rem", firstIsFloats, kPlain},
+    {"reshape", firstIsFloats, kPlain},
+    {"resize", firstIsFloats, kPlain},
+    {"rms_norm", firstIsFloats, kPlain},
+    {"rotary_embedding", firstIsFloats, kPlain},
+    {"round", floats},
+    {"rsqrt", firstIsFloats, kPlain},
+    {"shift_left", any, kPlain},
+    {"shift_right", any, kPlain},
     {"sigmoid", floats},
-    {"silu", floats, SupportRow::Plain},
+    {"sign", firstIsFloats, kPlain},
+    {"silu", floats, kPlain},
+    {"sin", firstIsFloats, kPlain},
+    {"slice", firstIsFloats, kPlain},
     {"softmax", softmax},
-    {"squeeze", view, SupportRow::Plain},
+    {"sqrt", firstIsFloats, kPlain},
+    {"squeeze", firstIsFloats, kPlain},
     {"sub", floats},
     {"tanh", floats},
-    {"unsqueeze", view, SupportRow::Plain},
+    {"unsqueeze", firstIsFloats, kPlain},
+    {"xor", any, kPlain},
 };
 
 } // namespace

@@ -12,7 +12,7 @@ model_mlir_compiler_library(PTE ${schemas}
   XnnpackSupport.cpp
   Expand/Decompose.cpp Expand/Expander.cpp Expand/Indexing.cpp Expand/Legalize.cpp
   Expand/Quantized.cpp Expand/Recurrent.cpp Expand/Windows.cpp
-  Lower/CallBuilder.cpp Lower/LowerToAten.cpp
+  Lower/CallBuilder.cpp Lower/LowerToAten.cpp Lower/MatchSignature.cpp
   Write/DataStore.cpp Write/Emit.cpp Write/MemoryPlan.cpp Write/MethodWriter.cpp
   Write/Refusals.cpp Write/XnnpackWriter.cpp
   LINK ModelMLIR::Partition)

@@ -98,9 +98,11 @@ constexpr Kernel kKernels[] = {
     {"aten::tanh.out", "T"},
     {"aten::topk.values", "TIIBB", kNumbers, Returns::Tensors, 2},
     {"aten::where.self_out", "TTT"},
+    {kReorderKernel, "TBL"},
     {"executorch_prim::add.Scalar", "II", kAtenTypes, Returns::Scalar},
     {kViewKernel, "TL", kAtenTypes, Returns::View},
     {"executorch_prim::floordiv.Scalar", "II", kAtenTypes, Returns::Scalar},
+    {"executorch_prim::lt.Scalar", "II", kAtenTypes, Returns::Scalar},
     {"executorch_prim::mod.Scalar", "II", kAtenTypes, Returns::Scalar},
     {"executorch_prim::mul.Scalar", "II", kAtenTypes, Returns::Scalar},
     {"executorch_prim::sub.Scalar", "II", kAtenTypes, Returns::Scalar},
@@ -133,6 +135,26 @@ bool isScalar(Value value) {
     return argument.getArgNumber() == 0 && isa<LoopOp>(argument.getOwner()->getParentOp());
   const Kernel *kernel = kernelOf(value.getDefiningOp());
   return kernel && kernel->returns == Returns::Scalar;
+}
+
+SmallVector<uint8_t> dimOrder(int64_t rank, bool isChannelsLast) {
+  auto order = llvm::to_vector_of<uint8_t>(llvm::seq(rank));
+  if (isChannelsLast && rank > 2)
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
+bool isChannelsLast(Value value) {
+  if (auto input = dyn_cast<BlockArgument>(value)) {
+    auto function = dyn_cast<func::FuncOp>(input.getOwner()->getParentOp());
+    return function && function.getArgAttr(input.getArgNumber(), kChannelsLastAttr);
+  }
+  auto call = value.getDefiningOp<CustomOp>();
+  if (!call || call.getKernel() != kReorderKernel)
+    return false;
+  auto order = cast<ArrayAttr>(call.getOptions().getAs<ArrayAttr>(kArgumentsOption)[2]);
+  return !order.empty() && order.getValue().back() == Builder(call).getI64IntegerAttr(1) &&
+         order.size() > 2;
 }
 
 Value viewRoot(Value value) {

@@ -15,6 +15,7 @@ namespace mlir::model::pte {
 
 constexpr StringLiteral kArgumentsOption = "args";
 constexpr StringLiteral kViewKernel = "executorch_prim::et_view.default";
+constexpr StringLiteral kReorderKernel = "dim_order_ops::_to_dim_order_copy.out";
 
 /// The element types that ExecuTorch's kernels know.
 constexpr TypeSet kAtenTypes = kAnyType & ~typeSet(DType::U16, DType::U32, DType::U64);
@@ -48,6 +49,10 @@ const Kernel *kernelOf(Operation *op);
 Value operandNamed(Operation *call, Attribute argument);
 /// Whether a value is a scalar in the program: a kernel's result or a loop's counter.
 bool isScalar(Value value);
+/// A tensor's axes, from the outermost in memory.
+SmallVector<uint8_t> dimOrder(int64_t rank, bool isChannelsLast);
+/// Whether a value is an input that is marked so, or was reordered so.
+bool isChannelsLast(Value value);
 /// The value whose memory this one is a view of, or itself.
 Value viewRoot(Value value);
 

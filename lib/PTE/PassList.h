@@ -16,6 +16,7 @@ std::unique_ptr<Pass> createLegalize(bool xnnpack = true);
 std::unique_ptr<Pass> createPartitionXnnpack(bool dynamicLinear = false, bool sharedOnly = false);
 std::unique_ptr<Pass> createBoundShapes();
 std::unique_ptr<Pass> createLowerToAten();
+std::unique_ptr<Pass> createMatchSignature();
 
 /// A pass that works on one function at a time. `Derived` has kName, kSummary and `run`.
 template <typename Derived>

@@ -19,6 +19,7 @@ Status addPtePasses(OpPassManager &passes, const PteOptions &options) {
     passes.addPass(pte::createPartitionXnnpack(options.dynamicLinear, options.sharedOnly));
   passes.addPass(pte::createBoundShapes());
   passes.addPass(pte::createLowerToAten());
+  passes.addPass(pte::createMatchSignature());
   return {};
 }
 
@@ -29,6 +30,7 @@ void registerPtePasses() {
   registerPass([] { return pte::createPartitionXnnpack(); });
   registerPass([] { return pte::createBoundShapes(); });
   registerPass([] { return pte::createLowerToAten(); });
+  registerPass([] { return pte::createMatchSignature(); });
 }
 
 } // namespace mlir::model

@@ -1,6 +1,8 @@
 // The ownership rules of the two CPU back ends.
 
 #include "model-mlir/Partition/Planner.h"
+#include "model-mlir/Partition/Prepare.h"
+#include "model-mlir/Quantization/Passes.h"
 #include "model-mlir/Transforms/Passes.h"
 #include "model-mlir/Transforms/Utilities.h"
 
@@ -22,6 +24,19 @@ DenseSet<Operation *> findDynamicLinears(ModuleOp module, bool enabled, bool sha
   return linears;
 }
 
+OpPassManager cpuPreparation(bool keepWeights, bool native) {
+  OpPassManager passes(ModuleOp::getOperationName());
+  addQuantizedImportPasses(passes);
+  addRecomposingPasses(passes, keepWeights);
+  passes.addPass(createChannelsLast());
+  addEpiloguePasses(passes, native);
+  // With no options there is nothing to refuse.
+  std::ignore = addQuantizePasses(passes, {}, false);
+  if (native)
+    addNativePasses(passes);
+  return passes;
+}
+
 void partitionAll(ModuleOp module, const PartitionRules &rules, bool remarks) {
   (void)forEachFunction(module, [&](func::FuncOp function) {
     partition(function, rules, remarks);
@@ -33,6 +48,9 @@ struct PartitionXnnpack : impl::PartitionXnnpackBase<PartitionXnnpack> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (OpPassManager passes = cpuPreparation(!dynamicLinear, false);
+        prepare && failed(runPipeline(passes, getOperation())))
+      return signalPassFailure();
     const DenseSet<Operation *> dynamic =
         findDynamicLinears(getOperation(), dynamicLinear, sharedOnly);
     splitSharedBiases(getOperation(), [&](Operation *op) {
@@ -51,6 +69,9 @@ struct PartitionNative : impl::PartitionNativeBase<PartitionNative> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (OpPassManager passes = cpuPreparation(!dynamicLinear, !dynamicLinear);
+        prepare && failed(runPipeline(passes, getOperation())))
+      return signalPassFailure();
     const DenseSet<Operation *> dynamic =
         findDynamicLinears(getOperation(), dynamicLinear, sharedOnly);
     auto veto = [&](Operation *op) {

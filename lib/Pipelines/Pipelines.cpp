@@ -2,6 +2,7 @@
 #include "model-mlir/Conversion/TosaToModel.h"
 #include "model-mlir/Dialect/Backends.h"
 #include "model-mlir/PTE/Passes.h"
+#include "model-mlir/Partition/Prepare.h"
 #include "model-mlir/Transforms/FuseSeparable.h"
 #include "model-mlir/Transforms/Passes.h"
 
@@ -24,9 +25,11 @@ static Status addPartitioner(OpPassManager &passes, const std::string &backend,
   if (backend == "vulkan")
     return addVulkanPasses(passes, options.vulkan);
   if (backend == "native")
-    passes.addPass(createPartitionNative({options.dynamicLinear, options.sharedOnly}));
+    passes.addPass(
+        createPartitionNative({options.dynamicLinear, options.sharedOnly, /*prepare=*/false}));
   else if (backend == "xnnpack")
-    passes.addPass(createPartitionXnnpack({options.dynamicLinear, options.sharedOnly}));
+    passes.addPass(
+        createPartitionXnnpack({options.dynamicLinear, options.sharedOnly, /*prepare=*/false}));
   else
     passes.addPass(createPartitionBackend({backend}));
   return {};
@@ -47,29 +50,19 @@ Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options
   passes.addPass(createConvertTosaToModel());
   addQuantizedImportPasses(passes);
   passes.addPass(createSpecializeDims({{options.dims.begin(), options.dims.end()}}));
-  passes.addPass(createFoldShapes());
-  passes.addPass(createLegalizeTypes(
-      {!forPte && !options.dynamicLinear && !llvm::is_contained(backends, "vulkan")}));
-  passes.addPass(createShareWeights());
-  passes.addPass(createFuseTransformers());
-  if (!forPte)
-    passes.addPass(createUpdateInPlace());
-  passes.addPass(createFoldBatchNorm());
+  addRecomposingPasses(passes,
+                       !forPte && !options.dynamicLinear && !llvm::is_contained(backends, "vulkan"),
+                       !forPte);
   // Vulkan's shaders keep the channels first.
   if (!backends.empty() && backends.front() == "vulkan")
     MODEL_TRY(addPartitioner(passes, backends.consume_front(), options));
   // ATen's kernels do too.
   if (!forPte || llvm::is_contained(backends, "xnnpack"))
     passes.addPass(createChannelsLast());
-  passes.addPass(createFoldConstants());
-  passes.addPass(createConvTransposeToConv());
-  passes.addPass(createFoldShapes());
-  passes.addPass(createFuseActivations({nativeIsNext()}));
+  addEpiloguePasses(passes, nativeIsNext());
   MODEL_TRY(addQuantizePasses(passes, options.quantize, forPte));
-  if (nativeIsNext()) {
-    passes.addPass(createFuseSeparable());
-    passes.addPass(createNarrowWeights());
-  }
+  if (nativeIsNext())
+    addNativePasses(passes);
   for (const std::string &backend : backends)
     if (!forPte || (backend != "native" && backend != "xnnpack"))
       MODEL_TRY(addPartitioner(passes, backend, options));

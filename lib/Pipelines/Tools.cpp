@@ -19,7 +19,7 @@ ToolDiagnostics::ToolDiagnostics(MLIRContext *context, std::string tool)
                  << (diagnostic.getSeverity() == DiagnosticSeverity::Error     ? ": error: "
                      : diagnostic.getSeverity() == DiagnosticSeverity::Warning ? ": warning: "
                                                                                : ": ")
-                 << (isa<UnknownLoc>(location) ? "" : sourceName(location) + ": ") << diagnostic
+                 << (isa<UnknownLoc>(location) ? "" : sourcePlace(location) + ": ") << diagnostic
                  << "\n";
   });
 }
@@ -41,11 +41,29 @@ OwningOpRef<ModuleOp> readIr(const std::string &path, MLIRContext *context) {
 
 OwningOpRef<ModuleOp> readModel(const std::string &path, MLIRContext *context,
                                 const OnnxImportOptions &options) {
-  if (path.ends_with(".pt2"))
+  if (hasSuffix(path, ".pt2"))
     return importTorch(path, context);
-  return path == "-" || path.ends_with(".mlir") || path.ends_with(".mlirbc")
+  return path == "-" || hasSuffix(path, ".mlir") || hasSuffix(path, ".mlirbc")
              ? readIr(path, context)
              : importOnnx(path, context, options);
+}
+
+void handleToolSignals() {
+  AtomicFile::handleSignals();
+  MappedFile::surviveTruncation();
+}
+
+std::vector<std::string> filesRead(const std::string &model, MLIRContext *context) {
+  std::vector<std::string> paths = {model};
+  for (const auto &file : context->getOrLoadDialect<ModelDialect>()->mappedFiles)
+    paths.push_back(file->path());
+  return paths;
+}
+
+Status checkSourcesUnchanged(MLIRContext *context) {
+  for (const auto &file : context->getOrLoadDialect<ModelDialect>()->mappedFiles)
+    MODEL_TRY(file->checkUnchanged());
+  return {};
 }
 
 LogicalResult check(MLIRContext *context, const Status &status) {

@@ -54,9 +54,12 @@ Result<std::vector<Sample>> findSamples(fs::path folder, const Signature &signat
   for (const fs::path &path : paths) {
     Sample sample{path.string(), {}};
     if (fs::is_directory(path, ignored)) {
-      for (const Port &port : signature.inputs)
-        sample.sources.files.emplace(port.name, join({sample.path, "/", port.name, ".npy"}));
-    } else if (path.extension() != ".npy") {
+      for (const Port &port : signature.inputs) {
+        const std::string stem = join({sample.path, "/", port.name});
+        sample.sources.files.emplace(port.name,
+                                     stem + (fs::exists(stem + ".NPY", ignored) ? ".NPY" : ".npy"));
+      }
+    } else if (!hasSuffix(sample.path, ".npy")) {
       continue;
     } else if (signature.inputs.size() == 1) {
       sample.sources.files.emplace(signature.inputs[0].name, sample.path);

@@ -1,12 +1,12 @@
 model_mlir_library(RuntimeCore
   Core/BlockRunner.cpp Core/Buffer.cpp Core/ControlFlow.cpp Core/Delegate.cpp Core/InferShapes.cpp
-  Core/Instance.cpp Core/Journal.cpp Core/KernelRegistry.cpp Core/Loader.cpp Core/PackedWeights.cpp
-  Core/Schedule.cpp Core/ThreadPool.cpp
-  LINK ModelMLIR::Format ModelMLIR::pthreadpool)
+  Core/Instance.cpp Core/Journal.cpp Core/KernelRegistry.cpp Core/Loader.cpp Core/Machine.cpp
+  Core/PackedWeights.cpp Core/Schedule.cpp Core/ThreadPool.cpp
+  LINK ModelMLIR::Format Threads::Threads)
 
 model_mlir_library(Kernels
   Evaluate.cpp
-  Kernels/Attention.cpp Kernels/Binary.cpp Kernels/Conv.cpp Kernels/DepthwiseConv.cpp
+  Kernels/Assert.cpp Kernels/Attention.cpp Kernels/Binary.cpp Kernels/Conv.cpp Kernels/DepthwiseConv.cpp
   Kernels/DirectConv.cpp Kernels/Fourier.cpp Kernels/Index.cpp Kernels/Layout.cpp Kernels/Linear.cpp
   Kernels/Norm.cpp Kernels/Pool.cpp Kernels/Product.cpp Kernels/Random.cpp Kernels/Recurrent.cpp
   Kernels/Reduce.cpp Kernels/Resample.cpp Kernels/Search.cpp Kernels/Strided.cpp Kernels/Unary.cpp
@@ -29,9 +29,11 @@ target_include_directories(ModelMLIRRuntime PRIVATE . ${CMAKE_CURRENT_BINARY_DIR
 
 if(MODEL_MLIR_XNNPACK)
   model_mlir_library(XNNPACK
-    XNNPACK/Elementwise.cpp XNNPACK/Products.cpp XNNPACK/Windows.cpp XNNPACK/XnnOperator.cpp
+    XNNPACK/Elementwise.cpp XNNPACK/Products.cpp XNNPACK/Pthreadpool.cpp XNNPACK/Windows.cpp
+    XNNPACK/XnnOperator.cpp
     LINK ModelMLIR::Kernels ModelMLIR::libXNNPACK)
   target_include_directories(ModelMLIRXNNPACK PRIVATE .)
+  target_include_directories(ModelMLIRXNNPACK SYSTEM PRIVATE ${MODEL_MLIR_pthreadpool_INCLUDE_DIR})
   target_link_libraries(ModelMLIRRuntime PUBLIC ModelMLIR::XNNPACK)
   target_compile_definitions(ModelMLIRRuntime PRIVATE MODEL_MLIR_HAS_XNNPACK)
 endif()
@@ -46,7 +48,7 @@ set(selected ${CMAKE_CURRENT_BINARY_DIR}/SelectedKernels.inc)
 set(capacity ${MODEL_MLIR_MAX_KERNELS})
 if(MODEL_MLIR_KERNELS)
   set(programs ${MODEL_MLIR_KERNELS})
-  list(FILTER programs INCLUDE REGEX "\\.mprog$")
+  list(FILTER programs INCLUDE REGEX "\\.(mprog|MPROG)$")
   add_custom_command(OUTPUT ${selected}
     COMMAND model-kernels --header ${selected} ${MODEL_MLIR_KERNELS}
     DEPENDS model-kernels ${programs}

@@ -48,9 +48,18 @@ static Result<OwnedTensor> makeUpInput(const Port &port, const std::vector<int64
   return std::move(tensor);
 }
 
+template <typename Items>
+static std::map<std::string_view, size_t> indexByName(const Items &items) {
+  std::map<std::string_view, size_t> indices;
+  for (size_t i = 0; i < items.size(); ++i)
+    indices.emplace(items[i].name, i);
+  return indices;
+}
+
 Result<InputSet> gatherInputs(const Signature &signature, const InputSources &sources) {
+  const auto inputs = indexByName(signature.inputs), symbols = indexByName(signature.symbols);
   for (const auto &[name, path] : sources.files)
-    if (std::ranges::find(signature.inputs, name, &Port::name) == signature.inputs.end())
+    if (!inputs.contains(name))
       return makeError("there is no input '", name, "'; the inputs are ",
                        namesOf(signature.inputs));
   std::vector<int64_t> sizes;
@@ -58,11 +67,11 @@ Result<InputSet> gatherInputs(const Signature &signature, const InputSources &so
   for (const Symbol &symbol : signature.symbols)
     sizes.push_back(std::max(std::min<int64_t>(1, symbol.max), symbol.min));
   for (const auto &[name, size] : sources.dims) {
-    auto symbol = std::ranges::find(signature.symbols, name, &Symbol::name);
-    if (symbol == signature.symbols.end())
+    auto symbol = symbols.find(name);
+    if (symbol == symbols.end())
       return makeError("there is no dynamic dimension '", name, "'; the program has ",
                        namesOf(signature.symbols));
-    sizes[symbol - signature.symbols.begin()] = size;
+    sizes[symbol->second] = size;
   }
 
   InputSet set;

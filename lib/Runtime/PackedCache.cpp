@@ -1,7 +1,7 @@
 #include "model-mlir/Runtime/PackedCache.h"
 #include "Simd/Simd.h"
-#include "model-mlir/Format/Container.h"
 
+#include <filesystem>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #ifdef __x86_64__
@@ -15,7 +15,7 @@ namespace model_mlir {
 namespace {
 
 /// Rises whenever a kernel packs differently.
-constexpr uint64_t kPackingVersion = 1;
+constexpr uint64_t kPackingVersion = 2;
 constexpr size_t kBlock = 64;
 
 struct alignas(kBlock) FileHeader {
@@ -47,6 +47,14 @@ uint64_t ownerOf(const Program &program) {
 
 uint64_t checksum(Bytes bytes) { return simd::checksum(bytes.data(), int64_t(bytes.size())); }
 
+/// Whether a file is a cache or the start of one, and so may be replaced.
+bool isCache(Bytes file) {
+  const FileHeader header;
+  const Bytes magic = std::as_bytes(std::span(header.magic));
+  return std::ranges::equal(file.first(std::min(file.size(), magic.size())),
+                            magic.first(std::min(file.size(), magic.size())));
+}
+
 /// Gives false, and changes nothing, unless the file is whole and ours.
 bool adopt(const Program &program, const std::shared_ptr<MappedFile> &file) {
   const Bytes bytes = file->bytes();
@@ -66,6 +74,8 @@ bool adopt(const Program &program, const std::shared_ptr<MappedFile> &file) {
       return false;
   PackedWeights &store = program.packedWeights();
   std::lock_guard lock(store.mutex());
+  if (!store.all().empty())
+    return true;
   store.keepMapped(file);
   for (const Entry &entry : entries)
     store.insert(entry.key, bytes.subspan(entry.offset, entry.size));
@@ -101,13 +111,13 @@ Result<std::unique_ptr<Instance>>
 createWithPackedCache(const std::shared_ptr<const Program> &program, const std::string &path,
                       InstanceOptions options) {
   Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
-  // A mistyped path must not cost the user a program.
-  if (file.ok() && openContainer((*file)->bytes()).ok())
-    return makeError(path, " is a program, not a cache of packed weights");
+  if (file.ok() && !isCache((*file)->bytes()))
+    return makeError(path, " is not a cache of packed weights, so it is not replaced by one");
   const bool adopted = file.ok() && adopt(*program, *file);
   MODEL_ASSIGN(instance, Instance::create(program, std::move(options)));
-  if (!adopted)
-    MODEL_TRY(save(*program, path));
+  // A cache only saves time, so the program runs without one that cannot be read or written.
+  if (std::error_code ignored; file.ok() ? !adopted : !std::filesystem::exists(path, ignored))
+    std::ignore = save(*program, path);
   return std::move(instance);
 }
 

@@ -1,5 +1,5 @@
 model_mlir_compiler_library(Transforms
-  ChannelsLast.cpp ConvTransposeToConv.cpp
+  ChangeLayout.cpp ConvTransposeToConv.cpp
   FoldBatchNorm.cpp FoldConstants.cpp FoldShapes.cpp FuseActivations.cpp
   FuseSeparable.cpp
   FuseTransformers.cpp LegalizeTypes.cpp NarrowWeights.cpp ShareWeights.cpp SpecializeDims.cpp

@@ -30,12 +30,7 @@ bool isPerChannel(Value value, ConvOp conv) {
   if (!isConstant(value) || sizes.size() > rank || sizes.size() < fromEnd ||
       product(sizes) != result[rank - fromEnd] || sizes[sizes.size() - fromEnd] != product(sizes))
     return false;
-  std::optional<ConstantData> data = ConstantData::of(value);
-  if (!data || data->type != DType::F32)
-    return false;
-  const Tensor tensor = data->aligned();
-  return std::all_of(tensor.as(), tensor.as() + tensor.size(),
-                     [](float element) { return std::isfinite(element); });
+  return isFiniteConstant(ConstantData::of(value));
 }
 
 template <typename Op> LogicalResult absorb(Op op, PatternRewriter &rewriter) {

@@ -68,15 +68,21 @@ private:
     }
   }
 
+  bool startsFinite(Value state) {
+    auto global = SymbolTable::lookupNearestSymbolFrom<GlobalOp>(
+        function, cast<SymbolRefAttr>(globalOf(state)));
+    return !global.getInitial() ||
+           isFiniteConstant(ConstantData::of(global.getInitialAttr(), global.getType()));
+  }
+
   /// The state that `merged` is a snapshot of, if it still holds the same at `user`.
   Value currentState(Value merged, AttentionOp user, ShapeAnalysis &analysis) {
     Value heads = unmergedHeads(analysis, merged, int64_t(user.getKvHeads()));
     auto read = heads ? heads.getDefiningOp<ReadOp>() : nullptr;
-    if (!read || dtypeOf(heads) != DType::F32)
+    if (!read || dtypeOf(heads) != DType::F32 || !startsFinite(read.getState()))
       return {};
     const bool isStale = llvm::any_of(accesses[globalOf(read.getState())], [&](Operation *op) {
-      return hasFlag(op, OpFlags::WritesState) && read->isBeforeInBlock(op) &&
-             op->isBeforeInBlock(user);
+      return isa<UpdateOp, WriteOp>(op) && read->isBeforeInBlock(op) && op->isBeforeInBlock(user);
     });
     return isStale ? Value() : read.getState();
   }
@@ -93,7 +99,7 @@ private:
                             {"kv_heads", op.getKvHeadsAttr()},
                             {"scale", op.getScaleAttr()},
                             {"causal", op.getCausal()},
-                            {"zero_masked_rows", op.getZeroMaskedRows()}});
+                            {"zero_masked_rows", op.getZeroMaskedRowsAttr()}});
     analysis.forget(op);
     (void)replaceOp(rewriter, op, cached);
   }

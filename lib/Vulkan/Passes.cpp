@@ -1,6 +1,8 @@
 #include "model-mlir/Vulkan/Passes.h"
 #include "Steps.h"
 #include "model-mlir/Partition/Planner.h"
+#include "model-mlir/Partition/Prepare.h"
+#include "model-mlir/Quantization/Passes.h"
 #include "model-mlir/Transforms/Passes.h"
 #include "model-mlir/Transforms/Utilities.h"
 
@@ -40,11 +42,13 @@ template <typename Derived> struct DevicePass : PassWrapper<Derived, OperationPa
       status = self.checkOptions();
     if (!status.ok())
       emitError(this->getOperation().getLoc(), status.message());
-    if (!status.ok() || failed(forEachFunction(this->getOperation(), [&](func::FuncOp function) {
-          return self.transform(function);
-        })))
+    if (!status.ok() || failed(self.prepareModule()) ||
+        failed(forEachFunction(this->getOperation(),
+                               [&](func::FuncOp function) { return self.transform(function); })))
       this->signalPassFailure();
   }
+
+  LogicalResult prepareModule() { return success(); }
 
   void setDevice(const VulkanOptions &options) {
     textureLimits = options.textureLimits;
@@ -74,6 +78,15 @@ struct PartitionVulkan : DevicePass<PartitionVulkan> {
 
   Status checkOptions() { return checkNames(*allow, *refuse); }
 
+  LogicalResult prepareModule() {
+    OpPassManager passes(ModuleOp::getOperationName());
+    addQuantizedImportPasses(passes);
+    addRecomposingPasses(passes, false);
+    passes.addPass(createChannelsFirst());
+    passes.addPass(createFoldShapes());
+    return prepare ? runPipeline(passes, getOperation()) : success();
+  }
+
   LogicalResult transform(func::FuncOp function) {
     auto names = [](ArrayRef<std::string> list, Operation *op) {
       return llvm::is_contained(llvm::map_range(list, withoutDialect), defOf(op)->name);
@@ -93,6 +106,10 @@ struct PartitionVulkan : DevicePass<PartitionVulkan> {
 
   ListOption<std::string> allow{*this, "allow", llvm::cl::desc("The only operators to take")};
   ListOption<std::string> refuse{*this, "refuse", llvm::cl::desc("Operators to leave")};
+  Option<bool> prepare{
+      *this, "prepare",
+      llvm::cl::desc("First fold, fuse and change the layout as the back end needs"),
+      llvm::cl::init(true)};
   Option<bool> tag{*this, "tag", llvm::cl::desc("Also do the work of --tag-vulkan"),
                    llvm::cl::init(true)};
   Option<bool> remarks{*this, "remarks",
@@ -135,6 +152,7 @@ Status addVulkanPasses(OpPassManager &passes, const VulkanOptions &options) {
   partitioner->setDevice(options);
   partitioner->allow = options.allow;
   partitioner->refuse = options.refuse;
+  partitioner->prepare = false;
   partitioner->tag = false;
   auto tagger = std::make_unique<TagVulkan>();
   tagger->setDevice(options);

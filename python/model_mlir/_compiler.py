@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _program, _tools, _verify
+from . import _files, _program, _tools, _verify
 from ._program import Array, Inputs, Program
 from ._runtime import Error
 
@@ -20,14 +18,27 @@ class CompiledProgram:
     """What `compile` gives. Its files lie in a temporary folder until it is saved."""
 
     def __init__(self) -> None:
-        self._temporary = tempfile.TemporaryDirectory(prefix="model-mlir-")
-        self._folder = Path(self._temporary.name)
-        self._arguments: list[str] = []
+        self._folder = _files.make_temporary_folder(self)
+        self._flags: list[str] = []
+        # A copy of the model that nothing else changes, and the user's files that it came from.
+        self._model = Path()
+        self._sources: list[str] = []
 
-    def _build(self, target: str, *flags: str) -> Path:
+    def _compile(self, model: Path, target: str, *flags: str) -> str:
+        output = self._folder / f"program.{target}"
+        arguments = ["--quiet", "-o", str(output), *flags, *self._flags, "--", str(model)]
+        try:
+            return _tools.call("model-compile", *arguments)
+        except Error as error:
+            if not model.is_relative_to(self._folder):
+                raise
+            # The name of a temporary copy tells its user nothing.
+            raise Error(str(error).replace(f"{model}: ", "")) from None
+
+    def _build(self, target: str) -> Path:
         path = self._folder / f"program.{target}"
         if not path.exists():
-            _tools.call("model-compile", "--quiet", "-o", path, *flags, *self._arguments)
+            self._compile(self._model, target)
         return path
 
     @cached_property
@@ -53,10 +64,9 @@ class CompiledProgram:
 
     def save(self, path: _program.Path) -> None:
         """Writes a program, whole or not at all: for ExecuTorch if the path ends in .pte."""
-        path = Path(path)
-        built = self._build("pte" if path.suffix == ".pte" else "mprog")
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".model-mlir-") as beside:
-            os.replace(shutil.copy(built, beside), path)
+        _files.check_not_among(Path(path), self._sources)
+        built = self._build("pte" if Path(path).suffix.lower() == ".pte" else "mprog")
+        _files.copy_whole(built, Path(path))
 
 
 def write_source(model: Any, folder: Path) -> Path:
@@ -153,7 +163,7 @@ def compile(
     for name, size in (dims or {}).items():
         bounds = size if isinstance(size, Iterable) else [size]
         common.append(f"--dim={name}={':'.join(names(bounds))}")
-    common += ["--", str(source)]
+    plain = [*common, "--", str(source)]
     values = {
         "backends": None if backends is None else ",".join(names(backends)) or "none",
         "texture-limits": texture_limits and ",".join(names(texture_limits)),
@@ -162,17 +172,19 @@ def compile(
         "vulkan-refuse": ",".join(names(vulkan_refuse)) or None,
         "quantize": quantize,
         "group-size": group_size,
-        "calibrate": None if calibrate is None else write_calibration(calibrate, common, folder),
+        "calibrate": None if calibrate is None else write_calibration(calibrate, plain, folder),
     }
     flags = [f"--{name}={value}" for name, value in values.items() if value is not None]
     flags += [f"--quantize-skip={name}" for name in names(quantize_skip)]
     if dynamic_linear:
         flags.append("--dynamic-linear" + ("" if dynamic_linear is True else f"={dynamic_linear}"))
-    compiled._arguments = flags + common
+    compiled._flags, compiled._model = flags + common, source
     reports = [folder / "report.json", *([Path(report).absolute()] if report else [])]
-    compiled._build(
-        target, f"--emit-ir={folder / 'program.mlir'}", *(f"--report={path}" for path in reports)
-    )
+    outputs = [f"--emit-ir={folder / 'program.mlir'}", *(f"--report={path}" for path in reports)]
+    if not source.is_relative_to(folder):
+        compiled._model = folder / "model.mlirbc"
+        outputs.append(f"--snapshot={compiled._model}")
+    compiled._sources = compiled._compile(source, target, *outputs).split("\0")[:-1]
     if verify is not None:
         _verify.compare(compiled.loaded, model, source, verify, tolerance, quantize is not None)
     return compiled

@@ -1,6 +1,9 @@
 """Loads and runs programs."""
 
+import contextlib
 import os
+import threading
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -37,8 +40,9 @@ class Method:
         """Puts inputs that are given by name, by position or alone into the method's order."""
         names = [port.name for port in self.inputs]
         if isinstance(inputs, Mapping):
+            known = set(names)
             for name in inputs:
-                if name not in names:
+                if name not in known:
                     raise Error(f"there is no input '{name}'; the inputs are {', '.join(names)}")
             for name in names:
                 if name not in inputs:
@@ -70,11 +74,40 @@ def make_port(name: str, dtype: str, shape: tuple[int | str | None, ...]) -> Por
     return Port(name, spelled, shape)
 
 
+class Turns:
+    """The programs' locks. A fork waits for them all, so that no child gets a run half done."""
+
+    def __init__(self) -> None:
+        self._locks: weakref.WeakSet[threading.RLock] = weakref.WeakSet()
+        self._guard = threading.RLock()
+        self._held = contextlib.ExitStack()
+        os.register_at_fork(
+            before=self._hold, after_in_parent=self._release, after_in_child=self._release
+        )
+
+    def new_lock(self) -> "threading.RLock":
+        with self._guard:
+            self._locks.add(lock := threading.RLock())
+        return lock
+
+    def _hold(self) -> None:
+        self._guard.acquire()
+        for lock in list(self._locks):
+            self._held.enter_context(lock)
+
+    def _release(self) -> None:
+        self._held.close()
+        self._guard.release()
+
+
+TURNS = Turns()
+
+
 class Program:
     """A loaded program with its state. Threads may share it, and then take turns."""
 
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self._session, self._turn = session, TURNS.new_lock()
         self.methods = {
             name: Method(
                 name,
@@ -97,14 +130,18 @@ class Program:
         """Takes a mapping by name, a list by position, or the one input. Each is a NumPy array,
         anything with DLPack, or a number. After an error, the state is as it was."""
         chosen = self.method(method)
-        return self._session.run(list(self.methods).index(chosen.name), chosen.arrange(inputs))
+        number, arrays = list(self.methods).index(chosen.name), chosen.arrange(inputs)
+        is_main = threading.get_ident() == threading.main_thread().ident
+        with self._turn:
+            return self._session.run(number, arrays, is_main)
 
     def reset(self) -> None:
         """Gives every state its initial value."""
-        self._session.reset()
+        with self._turn:
+            self._session.reset()
 
     def cancel(self) -> None:
-        """Makes the run of another thread, or else the next one, fail."""
+        """Makes the run of another thread fail, if there is one."""
         self._session.cancel()
 
 
@@ -119,7 +156,7 @@ def load(
 ) -> Program:
     """Maps a .mprog file and packs its weights.
 
-    threads: with 0, one for each core.
+    threads: with 0, one for each core, within the container's quota.
     memory_limit: the most bytes for activations, workspace and state.
     seed: starts the generator of the random operators.
     packed_cache: a file that keeps the packed weights for later loads.

@@ -13,15 +13,14 @@ FOLDER = Path(__file__).parent / "bin"
 
 def call(tool: str, *arguments: str | os.PathLike[str]) -> str:
     """Gives what the tool prints. Its errors become exceptions, and its warnings Python's."""
-    done = subprocess.run(
-        [FOLDER / tool, *arguments], capture_output=True, encoding="utf-8", errors="replace"
-    )
+    done = subprocess.run([FOLDER / tool, *arguments], capture_output=True)
+    errors = done.stderr.decode(errors="replace")
     if done.returncode:
-        message = done.stderr.replace(f"{tool}: error: ", "").strip()
+        message = errors.replace(f"{tool}: error: ", "").strip()
         raise Error(message or f"{tool} ended with status {done.returncode}")
-    for line in done.stderr.splitlines():
+    for line in errors.splitlines():
         warnings.warn(line.removeprefix(f"{tool}: warning: "), stacklevel=2)
-    return done.stdout
+    return os.fsdecode(done.stdout)
 
 
 def launch() -> None:

@@ -4,9 +4,10 @@ import contextlib
 import copy
 import dataclasses
 import functools
+import re
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -50,15 +51,63 @@ def lacking(exported: Any) -> set[Any]:
     }
 
 
+def describe_calls(chosen: Iterable[Any]) -> str:
+    """The first call of each operator among these nodes, with its line in the user's code."""
+    calls: dict[Any, str] = {}
+    for node in chosen:
+        frames = re.findall(r'File "(.*)", line (\d+).*\n\s*(.*)', node.stack_trace or "")
+        own = [frame for frame in frames if "/torch/" not in frame[0]] or frames
+        place = " at {}:{} `{:.200}`".format(*own[-1]) if own else ""
+        calls.setdefault(node.target, f"\n  {node.target}, in node '{node.name}'{place}")
+    return "".join(calls.values())
+
+
 def decompose(exported: Any) -> Any:
     """Decomposes what the importer lacks, and nothing else. It names what is left."""
     tried: set[Any] = set()
-    while missing := lacking(exported) - tried:
+    while missing := lacking(exported):
+        calls = describe_calls(node for node in nodes(exported) if node.target in missing)
+        if missing <= tried:
+            raise Error(f"these operators are not supported:{calls}")
         tried |= missing
         known = {**torch._decomp.decomposition_table, **torch.export.default_decompositions()}
-        # Any decomposition also turns an in-place operator into its functional form.
-        exported = exported.run_decompositions({op: known[op] for op in tried if op in known})
+        try:
+            # Any decomposition also turns an in-place operator into its functional form.
+            exported = exported.run_decompositions({op: known[op] for op in tried if op in known})
+        except Exception as error:
+            raise Error(
+                "these operators are not supported, and PyTorch failed to decompose them "
+                f"({first_line(error)}):{calls}"
+            ) from error
     return exported
+
+
+def first_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.200}"
+
+
+def portable_guards(exported: Any) -> list[str]:
+    """Guards reach a size through the classes that hold the inputs. These name its symbol."""
+    values = [node.meta.get("val") for node in exported.graph.find_nodes(op="placeholder")]
+    symbols = {
+        source.name: f"Symbol('{size.node.expr}')"
+        for value in values
+        for size in (value.shape if torch.is_tensor(value) else [value])
+        if isinstance(size, torch.SymInt) and size.node.expr.is_Symbol
+        for source in size.node.shape_env.var_to_sources.get(size.node.expr, ())
+        if source.name.endswith("]") and ".size()[" in source.name
+    }
+    return [
+        functools.reduce(lambda text, names: text.replace(*names), symbols.items(), guard)
+        for guard in exported._guards_code
+    ]
+
+
+def prepare(exported: Any) -> Any:
+    plain = without_python_objects(decompose(exported))
+    # Decomposing keeps only the guards that were traced in this process, and may add some.
+    plain._guards_code = list(dict.fromkeys(portable_guards(exported) + portable_guards(plain)))
+    return plain
 
 
 def without_python_objects(exported: Any) -> Any:
@@ -96,9 +145,18 @@ def write_archive(methods: Mapping[str, Any], path: Path) -> None:
         if not name.isidentifier():
             raise Error(f"the name of a method must be an identifier, but is {name!r}")
     with warnings.catch_warnings(action="ignore"):
-        programs = {name: without_python_objects(decompose(one)) for name, one in methods.items()}
-        with quick_serialization():
-            package_pt2(str(path), exported_programs=programs)
+        programs = {name: prepare(one) for name, one in methods.items()}
+        try:
+            with quick_serialization():
+                package_pt2(str(path), exported_programs=programs)
+        except OSError:
+            raise
+        except Exception as error:
+            ends = [one.graph.output_node() for one in programs.values()]
+            calls = describe_calls(node for end in ends for node in end.all_input_nodes[:4])
+            raise Error(
+                f"PyTorch cannot save the graph ({first_line(error)}) that ends in:{calls}"
+            ) from error
 
 
 def find_method(model: Any, name: str) -> Any:

@@ -44,7 +44,7 @@ def compare(
     is_quantized: bool,
 ) -> None:
     """Runs each method from the initial state, and leaves the program in it."""
-    if source.suffix in (".mlir", ".mlirbc"):
+    if source.suffix.lower() in (".mlir", ".mlirbc"):
         raise Error("IR has no framework to compare with; use model-compile --verify")
     if len(program.methods) == 1:
         examples = {program.method().name: examples}
@@ -52,7 +52,7 @@ def compare(
         raise Error("with several methods, verify must map each one's name to its inputs")
     for name, example in examples.items():
         method = program.method(name)
-        if source.suffix == ".pt2":
+        if source.suffix.lower() == ".pt2":
             from . import _torch
 
             exported = _torch.find_method(model, name)
@@ -69,7 +69,8 @@ def compare(
             QUANTIZED_TOLERANCE if is_quantized else NARROW_TOLERANCE if is_narrow else TOLERANCE
         )
         allowed = usual if tolerance is None else tolerance
-        for port, ours, theirs in zip(method.outputs, outputs, expected, strict=True):
+        # The inputs that a graph writes may follow its own outputs.
+        for port, ours, theirs in zip(method.outputs, outputs, expected, strict=False):
             if problem := describe_difference(ours, theirs, allowed):
                 raise Error(
                     f"compared with {oracle}, output '{port.name}' of {name} {problem} and the "

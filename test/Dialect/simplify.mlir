@@ -61,3 +61,16 @@ func.func @ceil_mode(%x: tensor<1x3x7xf32>, %y: tensor<1x3x?xf32>) -> (tensor<1x
       pads = array<i64: 0, 0>, ceil_mode = true} : (tensor<1x3x?xf32>) -> tensor<1x3x?xf32>
   return %0, %1 : tensor<1x3x4xf32>, tensor<1x3x?xf32>
 }
+
+// CHECK-LABEL: @assertions
+// CHECK-NOT: "proven"
+// CHECK: model.assert {{.*}} "partly false"
+// CHECK-NEXT: model.assert %arg0 {message = "unknown"}
+func.func @assertions(%unknown: tensor<?xi1>) {
+  %all = model.constant dense<true> : tensor<2xi1>
+  %some = model.constant dense<[true, false]> : tensor<2xi1>
+  model.assert %all {message = "proven"} : tensor<2xi1>
+  model.assert %some {message = "partly false"} : tensor<2xi1>
+  model.assert %unknown {message = "unknown"} : tensor<?xi1>
+  return
+}

@@ -6,7 +6,7 @@
 !x = tensor<?x4xf32>
 !w = tensor<4x4xf32>
 
-// BOTH: remark: model.sin is not delegated to xnnpack: the back end has no such operator
+// BOTH: remark: model.tan is not delegated to xnnpack: the back end has no such operator
 
 // CHECK-LABEL: @owns_its_weight
 // CHECK-NEXT: model.delegate "xnnpack"(%arg0)
@@ -29,14 +29,14 @@ func.func @owns_its_weight(%x: !x) -> !x {
 
 // CHECK-LABEL: @no_cycle
 // CHECK: model.delegate
-// CHECK: model.sin {{.*}}model.reason = "xnnpack: the back end has no such operator"
+// CHECK: model.tan {{.*}}model.reason = "xnnpack: the back end has no such operator"
 // CHECK: model.delegate
 // SHARED-LABEL: @no_cycle
 // SHARED-NEXT: model.constant
 func.func @no_cycle(%x: !x) -> !x {
   %w = model.constant dense<2.0> : !w
   %a = model.linear %x, %w {weight_layout = "out_in"} : (!x, !w) -> !x
-  %b = model.sin %a : (!x) -> !x
+  %b = model.tan %a : (!x) -> !x
   %c = model.add %a, %b : (!x, !x) -> !x
   %d = model.linear %c, %w {weight_layout = "out_in"} : (!x, !w) -> !x
   return %d : !x

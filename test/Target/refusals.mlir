@@ -8,13 +8,13 @@
 // CHECK: error: {{.*}}the runtime cannot run this model:
 // CHECK-DAG: model.layer_norm: its kernel does not take f64 as operand 0, at norm
 // CHECK-DAG: model.constant: its data was elided
-// CHECK-DAG: model.sin: xnnpack does not take it
+// CHECK-DAG: model.tan: xnnpack does not take it
 func.func @main(%x: !d) -> (!d, !f) {
   %0 = model.layer_norm %x {epsilon = 0.1 : f32} : (!d) -> !d loc("norm")
   %w = model.constant dense_resource<__elided__> : !f
   %1 = model.delegate "xnnpack"(%w) : (!f) -> !f {
   ^bb0(%a: !f):
-    %2 = model.sin %a : (!f) -> !f
+    %2 = model.tan %a : (!f) -> !f
     model.yield %2 : !f
   }
   return %0, %1 : !d, !f

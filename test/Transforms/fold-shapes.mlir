@@ -81,3 +81,22 @@ func.func @a_proven_branch(%x: !v {model.dims = [#model.dim<"n" min 2 max 9>]}) 
   }
   return %0 : !v
 }
+
+// CHECK-LABEL: @a_loop_without_trips_stacks_nothing
+// CHECK: model.loop {{.*}} -> (tensor<?xf32>, tensor<0x2xf32>)
+// CHECK: model.loop {{.*}} -> (tensor<?xf32>, tensor<?x2xf32>)
+func.func @a_loop_without_trips_stacks_nothing(%v: !v, %row: tensor<2xf32>, %go: tensor<i1>) -> (!m, !m) {
+  %none = model.constant dense<0> : tensor<i64>
+  %some = model.constant dense<3> : tensor<i64>
+  %0:2 = model.loop %none, %go, %v : (tensor<i64>, tensor<i1>, !v) -> (!v, tensor<?x2xf32>) {
+  ^bb0(%i: tensor<i64>, %carried: !v):
+    model.yield %go, %carried, %row : tensor<i1>, !v, tensor<2xf32>
+  }
+  %1:2 = model.loop %some, %go, %v : (tensor<i64>, tensor<i1>, !v) -> (!v, tensor<?x2xf32>) {
+  ^bb0(%i: tensor<i64>, %carried: !v):
+    model.yield %go, %carried, %row : tensor<i1>, !v, tensor<2xf32>
+  }
+  %2 = model.neg %0#1 : (tensor<?x2xf32>) -> !m
+  %3 = model.neg %1#1 : (tensor<?x2xf32>) -> !m
+  return %2, %3 : !m, !m
+}

@@ -69,3 +69,58 @@ func.func @softmax_over_the_queries(%x: !x, %k: !k) -> !x {
   %2 = model.matmul %1, %x : (!p, !x) -> !x
   return %2 : !x
 }
+
+// A select hides a NaN, which adding its filler would not. So the mask has both parts.
+// CHECK-LABEL: @selecting_mask
+// CHECK: %[[MASK:.*]] = model.concat {{.*}} -> tensor<2x1x1x1x?xf32>
+// CHECK-NEXT: model.attention %arg0, %arg0, %arg0 mask(%[[MASK]])
+// CHECK-NEXT: return
+func.func @selecting_mask(%x: !x, %keep: tensor<?xi1>) -> !x {
+  %fill = model.constant dense<-1.0e4> : !s
+  %k = model.permute %x {perm = array<i64: 0, 2, 1>} : (!x) -> !k
+  %0 = model.matmul %x, %k : (!x, !k) -> !p
+  %1 = model.where %keep, %0, %fill : (tensor<?xi1>, !p, !s) -> !p
+  %2 = model.softmax %1 {axis = 2} : (!p) -> !p
+  %3 = model.matmul %2, %x : (!p, !x) -> !x
+  return %3 : !x
+}
+
+// CHECK-LABEL: @select_between_scores
+// CHECK-NOT: model.attention
+func.func @select_between_scores(%x: !x, %keep: tensor<?xi1>, %others: !p) -> !x {
+  %k = model.permute %x {perm = array<i64: 0, 2, 1>} : (!x) -> !k
+  %0 = model.matmul %x, %k : (!x, !k) -> !p
+  %1 = model.where %keep, %0, %others : (tensor<?xi1>, !p, !p) -> !p
+  %2 = model.softmax %1 {axis = 2} : (!p) -> !p
+  %3 = model.matmul %2, %x : (!p, !x) -> !x
+  return %3 : !x
+}
+
+// CHECK-LABEL: @zeroed_nan
+// CHECK-NEXT: model.attention {{.*}} zero_masked_rows = "nan"
+// CHECK-NEXT: return
+func.func @zeroed_nan(%x: !x) -> !x {
+  %zero = model.constant dense<0.0> : !s
+  %k = model.permute %x {perm = array<i64: 0, 2, 1>} : (!x) -> !k
+  %0 = model.matmul %x, %k : (!x, !k) -> !p
+  %1 = model.softmax %0 {axis = 2} : (!p) -> !p
+  %same = model.equal %1, %1 : (!p, !p) -> tensor<1x?x?xi1>
+  %is_nan = model.not %same : (tensor<1x?x?xi1>) -> tensor<1x?x?xi1>
+  %2 = model.where %is_nan, %zero, %1 : (tensor<1x?x?xi1>, !s, !p) -> !p
+  %3 = model.matmul %2, %x : (!p, !x) -> !x
+  return %3 : !x
+}
+
+// CHECK-LABEL: @nan_becomes_one
+// CHECK-NOT: model.attention
+func.func @nan_becomes_one(%x: !x) -> !x {
+  %one = model.constant dense<1.0> : !s
+  %k = model.permute %x {perm = array<i64: 0, 2, 1>} : (!x) -> !k
+  %0 = model.matmul %x, %k : (!x, !k) -> !p
+  %1 = model.softmax %0 {axis = 2} : (!p) -> !p
+  %same = model.equal %1, %1 : (!p, !p) -> tensor<1x?x?xi1>
+  %is_nan = model.not %same : (tensor<1x?x?xi1>) -> tensor<1x?x?xi1>
+  %2 = model.where %is_nan, %one, %1 : (tensor<1x?x?xi1>, !s, !p) -> !p
+  %3 = model.matmul %2, %x : (!p, !x) -> !x
+  return %3 : !x
+}

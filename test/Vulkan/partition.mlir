@@ -1,6 +1,7 @@
 // RUN: model-opt %s --partition-vulkan=tag=false | FileCheck %s
 // RUN: model-opt %s --partition-vulkan="texture-limits=1000,1000,1000 buffer-limit=4096 remarks" 2>&1 | FileCheck %s --check-prefix=SMALL
 // RUN: model-opt %s --partition-vulkan="refuse=gelu" | FileCheck %s --check-prefix=REFUSE
+// RUN: model-opt %s --partition-vulkan=prepare=false | FileCheck %s --check-prefix=AS-IS
 // RUN: not model-opt %s --partition-vulkan="texture-limits=8" 2>&1 | FileCheck %s --check-prefix=BAD
 
 // BAD: error: the texture limits must be three positive numbers, but are [8]
@@ -78,7 +79,11 @@ func.func @bounded(%x: tensor<?x?xf32> {model.dims = [#model.dim<"n" max 4001>, 
 // CHECK-NOT: model.delegate
 // CHECK: "vulkan: the weight is not a constant"
 // CHECK: "vulkan: it is not depthwise, and its groups are not multiples of four channels"
-// CHECK: "vulkan: the layout is not channels-first"
+// CHECK: model.delegate "vulkan"
+// CHECK: model.conv
+// CHECK-NOT: channels_last
+// CHECK: model.yield
+// AS-IS: "vulkan: the layout is not channels-first"
 !line = tensor<1x4x4xf32>
 func.func @odd_convolutions(%x: !line, %given: tensor<4x4x1xf32>) -> !line {
   %halves = model.constant dense<1.0> : tensor<4x2x1xf32>

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import struct
 import subprocess
 from pathlib import Path
 
@@ -160,3 +161,9 @@ class Graph:
             values = self.floats(*shape) if dtype.kind == "f" else self.random.integers(0, 2, shape)
             inputs[info.name] = np.asarray(values).astype(dtype)
         return inputs
+
+
+def without_checksums(program):
+    """A program's bytes, with the trailer that release 0.1 wrote."""
+    trailer = sum(struct.unpack_from("<QQ", program, 16))
+    return program[: trailer + 8] + bytes(56)

@@ -45,26 +45,35 @@ def test_a_permute_stays_while_it_is_used(tmp_path):
 def test_regions_form_no_cycle(tmp_path):
     g = Graph()
     x, y = g.input("x", [4, 4]), g.input("y", [4, 4])
-    a1, b1 = g.Relu(g.MatMul(x, g.weight(4, 4))), g.Sin(y)
-    a2, b2 = g.MatMul(g.Add(a1, b1), g.weight(4, 4)), g.Cos(g.Add(g.Sin(a1), b1))
+    a1, b1 = g.Relu(g.MatMul(x, g.weight(4, 4))), g.Atan(y)
+    a2, b2 = g.MatMul(g.Add(a1, b1), g.weight(4, 4)), g.Cos(g.Add(g.Atan(a1), b1))
     a = g.Relu(x)
-    check(g.model(a2, b2, g.Add(a, g.Sin(a)), g.MatMul(a2, b2)), tmp_path, g.feed())
+    check(g.model(a2, b2, g.Add(a, g.Atan(a)), g.MatMul(a2, b2)), tmp_path, g.feed())
 
 
-def reflect_chain():
+def split_chain():
+    g = Graph()
+    x = g.input("x", [1, 16, 32, 32])
+    for _ in range(14):
+        x = g.Conv(g.Atan(x), g.weight(16, 16, 3, 3), pads=[1] * 4)
+    return g, x
+
+
+def test_reflecting_pads_split_no_region(tmp_path):
     g = Graph()
     x = g.input("x", [1, 16, 32, 32])
     for _ in range(14):
         x = g.Conv(g.Pad(x, [0, 0, 1, 1] * 2, mode="reflect"), g.weight(16, 16, 3, 3))
-    return g, x
+    program = check(g.model(x), tmp_path, g.feed())["xnnpack"]
+    assert len(program.report["regions"]) == 1 and program.count("permute") == 2
 
 
 def test_the_report_names_the_cause_of_each_split(tmp_path):
-    g, y = reflect_chain()
+    g, y = split_chain()
     program = check(g.model(y), tmp_path, g.feed())["xnnpack"]
-    pads = [entry for entry in program.report["not_delegated"] if entry["operator"] == "model.pad"]
-    assert len(program.report["regions"]) == 14 == len(pads)
-    assert all(p["location"].startswith("Pad_") and "no such operator" in p["reason"] for p in pads)
+    left = [entry for entry in program.report["not_delegated"] if entry["operator"] == "model.atan"]
+    assert len(program.report["regions"]) == 14 == len(left)
+    assert all(e["location"].startswith("Atan_") and "no such" in e["reason"] for e in left)
     assert program.count("permute") == 2
 
 
@@ -208,7 +217,7 @@ def test_a_weight_that_twelve_regions_share_is_packed_once(biased, tmp_path):
     g = Graph()
     x, w = g.input("x", [2, 512]), g.weight(512, 512)
     for _ in range(12):
-        x = g.Sin(g.Gemm(x, w, g.weight(512)) if biased else g.MatMul(x, w))
+        x = g.Atan(g.Gemm(x, w, g.weight(512)) if biased else g.MatMul(x, w))
     for program in check(g.model(x), tmp_path, g.feed(), backends=BACKENDS[:2]).values():
         assert len(program.report["regions"]) == 12
         assert all(2**20 <= size < 1.05 * 2**20 for size in sizes(program))

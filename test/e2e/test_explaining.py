@@ -17,7 +17,7 @@ HOSTILE = "</script><img src=x onerror=\"document.title='owned'\"><!-- &amp; é"
 
 def two_layers(folder):
     g = Graph()
-    hidden = g.Tan(g.MatMul(g.Sin(g.input("x", ["N", 64])), g.weight(64, 32)))
+    hidden = g.Tan(g.MatMul(g.Atan(g.input("x", ["N", 64])), g.weight(64, 32)))
     onnx.save(g.model(g.MatMul(hidden, g.weight(32, 64))), folder / "m.onnx")
     return folder / "m.onnx"
 

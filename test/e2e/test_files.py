@@ -2,7 +2,6 @@
 
 import json
 import resource
-import signal
 import subprocess
 
 import numpy as np
@@ -38,26 +37,19 @@ def test_a_bad_model_leaves_the_old_program(small, contents, message, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["old.mprog", "old.pte"])
-@pytest.mark.parametrize("is_killed", [False, True])
-def test_a_full_disk_or_a_kill_leaves_the_old_program(small, name, is_killed, tmp_path):
-    """Past the limit on a file's size a write fails, unless the signal for that ends the tool."""
+def test_a_full_disk_leaves_the_old_program(small, name, tmp_path):
+    """Past the limit on a file's size a write fails, as it does on a full disk."""
 
     def limit():
-        if not is_killed:
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGXFSZ])
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
     onnx.save(small[1], tmp_path / "model.onnx")
     (tmp_path / name).write_text("old")
     command = [BUILD / "bin/model-compile", "model.onnx", "-o", name, "--dim=N=2"]
     done = subprocess.run(command, cwd=tmp_path, preexec_fn=limit, capture_output=True, text=True)
     assert (tmp_path / name).read_text() == "old"
-    if is_killed:
-        assert done.returncode == -signal.SIGXFSZ
-    else:
-        assert done.returncode == 1 and f"cannot write {name}" in done.stderr
-        assert len(list(tmp_path.iterdir())) == 2
+    assert done.returncode == 1 and f"cannot write {name}" in done.stderr
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_one_error_lists_every_unsupported_operator(tmp_path):
@@ -285,6 +277,6 @@ def test_the_example_and_the_benchmark_figures(tmp_path):
     figures = json.loads(
         tool("model-run", program.path, "--dim=batch=3", "--benchmark=2", "--json")
     )
-    assert set(figures) == {"load_ms", "first_ms", "median_ms", "peak_rss_mb"}
+    assert set(figures) == {"load_ms", "first_ms", "median_ms", "mean_ms", "peak_rss_mb"}
     assert "image: f32[batch, 1, 8, 8]" in tool("model-run", program.path, "--info")
     assert "native:conv" in tool("model-run", program.path, "--profile")

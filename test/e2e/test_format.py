@@ -43,7 +43,16 @@ def operator_signatures():
 
 def test_released_operators_keep_their_attributes():
     released = {line for p in STORED.glob("*/operators.txt") for line in p.read_text().splitlines()}
-    assert len(released) > 130 and released - set(operator_signatures()) == set()
+    current = {line.split()[0]: line for line in operator_signatures()}
+    assert len(released) > 130
+    for line in released:
+        name, version, *fields = line.split()
+        _, now, *kept = current[name].split()
+        if int(now) > int(version):
+            kept += [field.replace(":Choice", ":Bool") for field in kept]
+            assert set(fields) <= set(kept)
+        else:
+            assert current[name] == line
 
 
 def test_the_schema_only_grows():

@@ -70,7 +70,7 @@ MASKS = {
     "additive small": (1, lambda g, s, m: g.Add(s, g.Where(m, 0.0, -100.0))),
     "boolean": (1, lambda g, s, m: g.Where(m, s, -np.inf)),
     "boolean inverted": (1, lambda g, s, m: g.Where(g.Not(m), LOWEST, s)),
-    "small filler": (0, lambda g, s, m: g.Where(m, s, -10.0)),
+    "small filler": (1, lambda g, s, m: g.Where(m, s, -10.0)),
     "scaled after the mask": (0, lambda g, s, m: g.Mul(g.Add(s, g.Where(m, 0.0, -9.0)), 2.0)),
 }
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from harness import check
+from harness import Program, assert_close, check, oracle, tool
 from runners import MODELS, tolerance_of
 
 
@@ -44,6 +45,48 @@ def test_an_image_model_is_one_region(name, tmp_path):
     program = check(path, tmp_path, *feeds)["xnnpack"]
     assert len(program.report["regions"]) == 1 and not program.report["not_delegated"]
     assert program.count("permute") == 1
+
+
+def step_by_step(path, folder, *passes):
+    """The program that the three tools give, and the IR without its weights."""
+    steps = [folder / name for name in ("imported.mlirbc", "final.mlirbc", "model.mprog")]
+    tool("model-translate", "--import-onnx", "--emit-bytecode", path, "-o", steps[0])
+    tool("model-opt", *passes, "--emit-bytecode", steps[0], "-o", steps[1])
+    tool("model-translate", "--emit-program", steps[1], "-o", steps[2])
+    ir = tool("model-opt", "--mlir-elide-resource-strings-if-larger=16", steps[1])
+    return Program.existing(steps[2], folder), ir
+
+
+def regions_and_rest(ir):
+    region = re.compile(r"model\.delegate .*?model\.yield", re.S)
+    return region.findall(ir), region.sub("", ir)
+
+
+@pytest.mark.parametrize("name", ["resnet18", "mobilenet_v2", "minilm", "smollm2"])
+def test_the_headline_command(name, tmp_path):
+    path, feeds = written(name)
+    program, ir = step_by_step(
+        path, tmp_path, "--fold-shapes", "--partition-xnnpack=dynamic-linear"
+    )
+    regions, rest = regions_and_rest(ir)
+    assert not re.search(r"model\.(conv|linear|matmul|layer_norm|rms_norm|sqrt|erf)\b", rest)
+    assert len(regions) == 1 or name in ("minilm", "smollm2")
+    weights = re.findall(r"model\.linear %[\w#]+, (%\w+)", ir)
+    assert weights and all(weight.startswith("%arg") for weight in weights)
+    for inputs in feeds:
+        assert_close(program.run(inputs), oracle(path, inputs))
+
+
+@pytest.mark.parametrize("backend", ["native", "vulkan", "xnnpack=dynamic-linear"])
+@pytest.mark.parametrize("name", ["mobilenet_v2", "minilm"])
+def test_a_partition_pass_alone(name, backend, tmp_path):
+    path, feeds = written(name)
+    # Vulkan has to undo this.
+    before = ["--channels-last"] * (backend == "vulkan")
+    program, ir = step_by_step(path, tmp_path, *before, f"--partition-{backend}")
+    regions, rest = regions_and_rest(ir)
+    assert regions and not re.search(r"model\.(conv|linear|matmul|attention)\b", rest)
+    assert_close(program.run(feeds[0]), oracle(path, feeds[0]))
 
 
 def test_minilm(tmp_path):

@@ -46,4 +46,5 @@ def test_states_lengths_and_options(kind, hidden, attributes, direction, tmp_pat
     if "HardSigmoid" in attributes.get("activations", []):
         attributes |= {"activation_alpha": [0.3] * count, "activation_beta": [0.4] * count}
     model = g.model(*layer(g, kind, hidden, direction, extras, **attributes))
-    check(model, tmp_path, g.feed(T=6, B=3) | {"lengths": np.array([6, 1, 4], np.int32)})
+    lengths = [np.array(some, np.int32) for some in ([6, 1, 4], [0, 6, 0])]
+    check(model, tmp_path, *(g.feed(T=6, B=3) | {"lengths": some} for some in lengths))

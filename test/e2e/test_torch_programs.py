@@ -98,9 +98,15 @@ def test_writes_in_place_reach_every_view(code, tmp_path):
     assert_close(program.run([x]), eager(module, x))
 
 
-def test_a_written_input_gets_a_warning():
-    with pytest.warns(UserWarning, match="writes its input"):
-        check(Function(lambda _, x: x.add_(1) * 2), torch.randn(3))
+def test_a_written_input_is_one_more_output_unless_it_is_returned():
+    x = torch.arange(3.0)
+    program = model_mlir.compile(
+        export(Function(lambda _, x: x.add_(1) * 2), x.clone()), verify=[x]
+    )
+    assert [y.tolist() for y in program.run([x])] == [[2, 4, 6], [1, 2, 3]]
+    assert program.loaded.method().outputs[1].name == program.loaded.method().inputs[0].name
+    assert x.tolist() == [0, 1, 2]
+    assert len(check(Function(lambda _, x: x.relu_()), x).loaded.method().outputs) == 1
 
 
 def test_strided_and_tied_weights(tmp_path):

@@ -112,6 +112,16 @@ def transformer():
     return g.model(*outputs), g.feed(B=2, T=3, P=2), CPU
 
 
+def masked():
+    g = Graph()
+    x, keep = g.input("x", ["B", "T", 4]), g.input("keep", ["B", 1, "T"], bool)
+    scores = g.MatMul(g.Tanh(x), g.Transpose(g.Sin(x), perm=[0, 2, 1]))
+    weights = g.Softmax(g.Where(keep, scores, -np.inf), axis=-1)
+    y = g.MatMul(g.Where(g.IsNaN(weights), 0.0, weights), x)
+    keeps = np.array([[[True, False, True]], [[False, False, False]]])
+    return g.model(y), g.feed(B=2, T=3) | {"keep": keeps}, CPU
+
+
 def control():
     g, body, left, right = Graph(), Graph(prefix="b"), Graph(prefix="l"), Graph(prefix="r")
     x = g.input("x", ["N"])
@@ -152,6 +162,9 @@ func.func @main(%at: tensor<1xi64> {model.name = "at"}, %row: tensor<1x2xf32> {m
     -> tensor<3x2xf32> {
   %cache = model.get_global @cache : !model.state<tensor<3x2xf32>>
   %total = model.get_global @total : !model.state<tensor<1x2xf32>>
+  %rows = model.constant dense<3> : tensor<1xi64>
+  %fits = model.less %at, %rows : (tensor<1xi64>, tensor<1xi64>) -> tensor<1xi1>
+  model.assert %fits {message = "the cache is full"} : tensor<1xi1>
   %old = model.read %cache : (!model.state<tensor<3x2xf32>>) -> tensor<3x2xf32>
   %new = model.put %old, %at, %row {axis = 0}
       : (tensor<3x2xf32>, tensor<1xi64>, tensor<1x2xf32>) -> tensor<3x2xf32>
@@ -193,7 +206,7 @@ def main(folder, scratch):
     folder.mkdir()
     shutil.copy(ROOT / "include/model-mlir/Format/Program.fbs", folder)
     (folder / "operators.txt").write_text("\n".join(operator_signatures()) + "\n")
-    floats = [elementwise, tensors, images, detection, recurrent, transformer, control]
+    floats = [elementwise, tensors, images, detection, recurrent, transformer, masked, control]
     for make in [*floats, quantized_language, quantized_images]:
         model, inputs, variants = make()
         if make is quantized_images:

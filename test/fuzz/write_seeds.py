@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from harness import ROOT, ToolError, tool
+from harness import ROOT, ToolError, tool, without_checksums
 
 
 def small_onnx_cases():
@@ -37,6 +37,9 @@ def write_mprog(folder):
         with tempfile.NamedTemporaryFile() as model, contextlib.suppress(ToolError):
             onnx.save(case.model, model.name)
             tool("model-compile", model.name, "-o", folder / case.name)
+    # With its checksums, nearly every change to a seed would be refused before it is read.
+    for path in sorted(folder.iterdir())[1::2]:
+        path.write_bytes(without_checksums(path.read_bytes()))
 
 
 def write_npy(folder):

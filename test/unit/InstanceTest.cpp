@@ -185,9 +185,15 @@ TEST(Instance, WorksAgainAfterErrorsTheMemoryLimitAndCancelling) {
   EXPECT_THAT(run(1, -5).message(), HasSubstr("a size would be negative"));
   EXPECT_THAT(run(1, 1 << 20).message(), HasSubstr("past the memory limit"));
   EXPECT_THAT(run(1, INT64_MAX).message(), HasSubstr("too large"));
-  std::thread canceller([&] { instance->cancel(); });
-  EXPECT_THAT(run(INT64_MAX, 2).message(), HasSubstr("cancelled"));
-  canceller.join();
+  {
+    const std::jthread canceller([&](const std::stop_token &stop) {
+      while (!stop.stop_requested())
+        instance->cancel();
+    });
+    EXPECT_THAT(run(INT64_MAX, 2).message(), HasSubstr("cancelled"));
+  }
+  // With no run to stop, it does nothing.
+  instance->cancel();
   EXPECT_THAT(valuesOf((*run(3, 2))[0]), ElementsAre(4, 4));
 }
 

@@ -35,8 +35,8 @@ TEST(KernelRegistry, ADuplicateNamesBothSourcesAndChangesNothing) {
   EXPECT_THAT(registry.add(rival.pointers).message(),
               HasSubstr("k3 (second.cpp) conflicts with kernel k3 (first.cpp)"));
   EXPECT_EQ(registry.size(), 4U);
-  EXPECT_EQ(registry.find("", "k0", 1, DType::F32), nullptr);
-  EXPECT_EQ(registry.find("", "k3", 1, DType::F32), table.pointers[0]);
+  EXPECT_EQ(registry.find("", "k0", DType::F32), nullptr);
+  EXPECT_EQ(registry.find("", "k3", DType::F32), table.pointers[0]);
 }
 
 TEST(KernelRegistry, HoldsExactlyItsCapacity) {
@@ -48,23 +48,22 @@ TEST(KernelRegistry, HoldsExactlyItsCapacity) {
               HasSubstr("k17 (c) does not fit a registry of 17"));
   EXPECT_EQ(registry.size(), 17U);
   for (size_t i = 0; i < 18; ++i)
-    EXPECT_EQ(registry.find("", join({"k", i}), 1, DType::F32) != nullptr, i < 17);
+    EXPECT_EQ(registry.find("", join({"k", i}), DType::F32) != nullptr, i < 17);
 }
 
 TEST(KernelRegistry, AnExactKeyWins) {
   FixedKernelRegistry<2> registry;
   const Kernel general{.op = &ops::kAdd}, keyed{.op = &ops::kAdd, .key = DType::I32};
   ASSERT_TRUE(registry.add(std::array{&general, &keyed}).ok());
-  EXPECT_EQ(registry.find("", "add", 1, DType::I32), &keyed);
-  EXPECT_EQ(registry.find("", "add", 1, DType::F32), &general);
-  EXPECT_EQ(registry.find("", "add", 2, DType::F32), nullptr);
+  EXPECT_EQ(registry.find("", "add", DType::I32), &keyed);
+  EXPECT_EQ(registry.find("", "add", DType::F32), &general);
 }
 
 TEST(KernelRegistry, AStaticLinkHasEveryKernelThatTheTablesPromise) {
   for (const SupportTable *table : {&kNativeSupport, &kXnnpackSupport}) {
     for (const SupportRow &row : table->rows) {
       const std::string_view backend = row.flags & SupportRow::Plain ? "" : table->backend;
-      EXPECT_NE(defaultRegistry().find(backend, row.op, 1, DType::F32), nullptr)
+      EXPECT_NE(defaultRegistry().find(backend, row.op, DType::F32), nullptr)
           << table->backend << ":" << row.op;
     }
   }

@@ -6,6 +6,7 @@
 #include "model-mlir/Pipelines/Tools.h"
 #include "model-mlir/Verify/Verify.h"
 
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Format.h"
@@ -13,7 +14,6 @@
 
 #include <filesystem>
 #include <list>
-#include <set>
 
 using namespace mlir;
 using namespace mlir::model;
@@ -82,26 +82,46 @@ struct Flags {
       "tolerance", cl::desc("What --verify allows, as a share of an output's largest magnitude"),
       cl::value_desc("share"), cl::cat(category)};
   cl::opt<bool> quiet{"quiet", cl::desc("Prints no summary"), cl::cat(category)};
+  // The Python package compiles for a second target later, when the model's files may have changed.
+  cl::opt<std::string> snapshot{"snapshot", cl::Hidden,
+                                cl::desc("Writes the imported IR as bytecode, and prints the paths "
+                                         "that were read, each ended by a zero byte")};
 };
 
-Status checkFlags(const Flags &flags, const std::string &output) {
-  std::vector<std::string> paths = {output};
+/// Every file that the command may read, given those of the model.
+std::vector<std::string> allSources(const Flags &flags, std::vector<std::string> paths) {
+  namespace fs = std::filesystem;
+  for (StringRef input : flags.inputs)
+    for (size_t equals = 0; (equals = input.find('=', equals) + 1) != 0;)
+      paths.push_back(input.substr(equals).str());
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(flags.calibrate.getValue(), error);
+       !error && entry != fs::recursive_directory_iterator(); entry.increment(error))
+    if (hasSuffix(entry->path().native(), ".npy"))
+      paths.push_back(entry->path());
+  return paths;
+}
+
+Status checkOutputs(const Flags &flags, const std::string &output, ArrayRef<std::string> sources) {
+  std::vector<std::string> paths = {output, flags.emitIr, flags.snapshot};
   llvm::append_range(paths, flags.reports);
-  if (!flags.emitIr.empty())
-    paths.push_back(flags.emitIr);
-  std::error_code ignored;
-  std::set<std::filesystem::path> seen;
-  for (const std::string &path : paths) {
-    if (std::filesystem::equivalent(flags.input.getValue(), path, ignored))
-      return makeError(path, " is the model itself");
-    if (!seen.insert(std::filesystem::absolute(path, ignored).lexically_normal()).second)
-      return makeError(path, " is named for two outputs");
-  }
+  return checkDistinct(paths, sources);
+}
+
+Status writeSnapshot(ModuleOp module, const std::string &path) {
+  AtomicFile file(path);
+  if (FileStream stream(file); failed(writeBytecodeToFile(module, stream)))
+    return makeError("cannot write ", path);
+  return file.commit();
+}
+
+Status checkFlags(const Flags &flags, const std::string &output) {
+  MODEL_TRY(checkOutputs(flags, output, flags.input.getValue()));
   if (!flags.verify)
     return flags.inputs.empty() && !flags.tolerance.getNumOccurrences()
                ? Status()
                : makeError("--input and --tolerance go with --verify");
-  if (output.ends_with(".pte"))
+  if (hasSuffix(output, ".pte"))
     return makeError("--verify runs .mprog programs, and cannot run ", output);
   if (flags.input == "-")
     return makeError("--verify reads the model several times, so it needs a file");
@@ -130,10 +150,11 @@ Result<double> verify(ModuleOp compiled, const Flags &flags, const CompileOption
 
 /// Replaces no file until all of them are written.
 Status commitAll(AtomicFile &program, ModuleOp module, const Report &report, const Flags &flags) {
+  MODEL_TRY(checkSourcesUnchanged(module.getContext()));
   std::list<AtomicFile> files;
   for (const std::string &path : flags.reports) {
     FileStream stream(files.emplace_back(path));
-    if (path.ends_with(".html"))
+    if (hasSuffix(path, ".html") || hasSuffix(path, ".htm"))
       report.printHtml(stream, std::filesystem::path(flags.input.getValue()).filename().string());
     else
       report.printJson(stream);
@@ -159,7 +180,7 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
       .dims = {flags.dims.begin(), flags.dims.end()},
       .dynamicLinear = flags.dynamicLinear != DynamicLinear::Off,
       .sharedOnly = flags.dynamicLinear == DynamicLinear::Shared,
-      .target = output.ends_with(".pte") ? Target::Pte : Target::Program,
+      .target = hasSuffix(output, ".pte") ? Target::Pte : Target::Program,
       .vulkan = {flags.textureLimits, flags.bufferLimit, flags.vulkanAllow, flags.vulkanRefuse},
       .quantize = {flags.quantize, flags.groupSize, flags.quantizeSkip, flags.calibrate}};
   if (!flags.backends.empty())
@@ -176,6 +197,15 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
   OwningOpRef<ModuleOp> module = import(flags, context);
   if (!module)
     return failure();
+  const std::vector<std::string> sources = allSources(flags, filesRead(flags.input, context));
+  if (failed(check(context, checkOutputs(flags, output, sources))))
+    return failure();
+  if (!flags.snapshot.empty()) {
+    if (failed(check(context, writeSnapshot(*module, flags.snapshot))))
+      return failure();
+    for (const std::string &path : sources)
+      llvm::outs() << path << '\0';
+  }
   const int64_t imported = countOperators(*module);
   if (failed(passes.run(*module)))
     return failure();
@@ -205,6 +235,7 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  handleToolSignals();
   Flags flags;
   registerAsmPrinterCLOptions();
   registerPassesAndPipelines();

@@ -46,9 +46,11 @@ static Status run(std::span<char *> arguments) {
   if (arguments.empty() || arguments[0][0] == '-')
     return makeError(
         "usage: model-kernels [--header FILE] (PROGRAM.mprog | [BACKEND:]OPERATOR)...");
+  MODEL_TRY(
+      checkDistinct({&header, 1}, std::vector<std::string>(arguments.begin(), arguments.end())));
   std::set<std::string> kernels;
   for (std::string argument : arguments) {
-    if (argument.ends_with(".mprog"))
+    if (hasSuffix(argument, ".mprog"))
       MODEL_TRY(addKernels(argument, kernels).within({argument}));
     else
       kernels.insert(argument);
@@ -62,6 +64,7 @@ static Status run(std::span<char *> arguments) {
 }
 
 int main(int argc, char **argv) {
+  AtomicFile::handleSignals();
   Status status = run({argv + 1, argv + argc});
   if (!status.ok())
     std::fprintf(stderr, "model-kernels: %s\n", std::string(status.message()).c_str());

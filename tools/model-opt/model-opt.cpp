@@ -1,4 +1,5 @@
-// mlir-opt with the model dialect, except that a failure leaves an existing output whole.
+// mlir-opt with the model dialect, except that it replaces neither its input nor, when it fails, an
+// earlier output.
 
 #include "model-mlir/Conversion/TosaToModel.h"
 #include "model-mlir/Pipelines/Pipelines.h"
@@ -14,15 +15,15 @@ using namespace mlir;
 using namespace mlir::model;
 
 static Status optimizeInto(const std::string &input, const std::string &output,
-                           DialectRegistry &registry) {
+                           DialectRegistry &registry, const MlirOptMainConfig &config) {
+  MODEL_TRY(checkDistinct({&output, 1}, {&input, 1}));
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> source = openInputFile(input, &problem);
   if (!source)
     return makeError(problem);
   AtomicFile file(output);
-  if (FileStream stream(file); failed(MlirOptMain(stream, std::move(source), registry,
-                                                  MlirOptMainConfig::createFromCLOptions())))
-    return makeError(output, " was not written");
+  if (FileStream stream(file); failed(MlirOptMain(stream, std::move(source), registry, config)))
+    return makeError(output == "-" ? "the output" : output, " was not written");
   return file.commit();
 }
 
@@ -33,10 +34,12 @@ int main(int argc, char **argv) {
   registerInputDialects(registry);
   const auto [input, output] =
       registerAndParseCLIOptions(argc, argv, "The model dialect's optimizer\n", registry);
-  if (output == "-")
+  const MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   const llvm::InitLLVM init(argc, argv);
-  const Status status = optimizeInto(input, output, registry);
+  handleToolSignals();
+  const Status status = optimizeInto(input, output, registry, config);
   if (!status.ok())
     llvm::errs() << "model-opt: error: " << status.message() << "\n";
   return status.ok() ? 0 : 1;

@@ -3,6 +3,7 @@
 #include "model-mlir/Runtime/Vulkan.h"
 
 #include <charconv>
+#include <set>
 
 namespace model_mlir::runner {
 
@@ -125,11 +126,13 @@ Result<Options> parseOptions(std::span<char *> arguments) {
 }
 
 Status resolveInputs(Options &options, const Signature &signature) {
+  std::set<std::string_view> names;
+  for (const Port &port : signature.inputs)
+    names.insert(port.name);
   for (const std::string &input : options.inputs) {
     size_t equals = input.find('=');
-    for (const Port &port : signature.inputs)
-      if (input.starts_with(join({port.name, "="})))
-        equals = std::max(equals, port.name.size());
+    for (size_t later = equals; later != std::string::npos; later = input.find('=', later + 1))
+      equals = names.contains({input.data(), later}) ? later : equals;
     const std::string name = input.substr(0, equals);
     if (!options.sources.files.emplace(name, input.substr(equals + 1)).second)
       return makeError("--input: '", name, "' is given twice");

@@ -13,6 +13,7 @@
 #include <deque>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 
 using namespace model_mlir;
 using namespace model_mlir::runner;
@@ -52,16 +53,41 @@ void printOutputs(const Signature &signature, std::span<const Tensor> outputs) {
   }
 }
 
+/// The files of `count` outputs, followed by those of an earlier run that had more.
+std::vector<std::string> outputPaths(const std::string &folder, size_t count) {
+  std::vector<std::string> paths;
+  for (std::error_code ignored; !folder.empty();) {
+    std::string path = join({folder, "/", paths.size(), ".npy"});
+    if (paths.size() >= count && !std::filesystem::is_regular_file(path, ignored))
+      break;
+    paths.push_back(std::move(path));
+  }
+  return paths;
+}
+
+Status checkPaths(const Options &options, const Signature &signature) {
+  std::vector<std::string> inputs = {options.program},
+                           outputs = outputPaths(options.outputDir, signature.outputs.size());
+  for (const auto &[name, path] : options.sources.files)
+    inputs.push_back(path);
+  outputs.insert(outputs.end(), {options.packedCache, options.trace});
+  return checkDistinct(outputs, inputs);
+}
+
 Status writeOutputs(const std::string &folder, std::span<const Tensor> outputs) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error)
     return makeError("cannot create ", folder, ": ", error.message());
+  const std::vector<std::string> paths = outputPaths(folder, outputs.size());
   std::deque<AtomicFile> files;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    writeNpy(outputs[i], files.emplace_back(join({folder, "/", i, ".npy"})));
+    writeNpy(outputs[i], files.emplace_back(paths[i]));
     MODEL_TRY(files.back().finish());
   }
+  for (size_t i = paths.size(); i-- > outputs.size();)
+    if (!std::filesystem::remove(paths[i], error))
+      return makeError("cannot remove ", paths[i], ", an earlier run's output: ", error.message());
   for (AtomicFile &file : files)
     MODEL_TRY(file.commit());
   return {};
@@ -77,6 +103,8 @@ Status run(Options &options) {
   MODEL_ASSIGN(program, Program::load(options.program));
   MODEL_ASSIGN(method,
                options.method.empty() ? Result<size_t>(0U) : program->findMethod(options.method));
+  MODEL_TRY(resolveInputs(options, program->signature(method)));
+  MODEL_TRY(checkPaths(options, program->signature(method)));
   // This much is known even on a machine that cannot run the program.
   if (options.info)
     printProgram(*program);
@@ -85,7 +113,6 @@ Status run(Options &options) {
                    ? Instance::create(program, options.instance)
                    : createWithPackedCache(program, options.packedCache, options.instance));
   const double loadMs = loading.milliseconds();
-  MODEL_TRY(resolveInputs(options, program->signature(method)));
   MODEL_ASSIGN(set, gatherInputs(program->signature(method), options.sources));
   if (options.info) {
     printMemory(*program, *instance, method, set.inputs);
@@ -113,11 +140,12 @@ Status run(Options &options) {
     profile.print(int64_t(times.size()));
   if (options.benchmarkRuns) {
     std::ranges::sort(times);
-    std::printf(options.json
-                    ? "{\"load_ms\": %.3f, \"first_ms\": %.3f, \"median_ms\": %.3f, "
-                      "\"peak_rss_mb\": %.1f}\n"
-                    : "load %.3f ms, first run %.3f ms, median %.3f ms, peak memory %.1f MB\n",
-                loadMs, firstMs, times[times.size() / 2], peakMegabytes());
+    std::printf(options.json ? "{\"load_ms\": %.3f, \"first_ms\": %.3f, \"median_ms\": %.3f, "
+                               "\"mean_ms\": %.3f, \"peak_rss_mb\": %.1f}\n"
+                             : "load %.3f ms, first run %.3f ms, median %.3f ms, mean %.3f ms, "
+                               "peak memory %.1f MB\n",
+                loadMs, firstMs, times[times.size() / 2],
+                std::reduce(times.begin(), times.end()) / double(times.size()), peakMegabytes());
   }
   return options.trace.empty() ? Status() : profile.writeTrace(options.trace);
 }
@@ -125,6 +153,8 @@ Status run(Options &options) {
 } // namespace
 
 int main(int argc, char **argv) {
+  AtomicFile::handleSignals();
+  MappedFile::surviveTruncation();
   Result<Options> options = parseOptions({argv + 1, argv + argc});
   if (options.ok() && options->help) {
     std::fputs(kUsage, stdout);

@@ -27,6 +27,7 @@ enum class Action : uint8_t {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  handleToolSignals();
   cl::OptionCategory category("model-translate options");
   cl::opt<std::string> input(cl::Positional, cl::desc("<input>"), cl::init("-"), cl::cat(category));
   cl::opt<std::string> output("o", cl::desc("The output file"), cl::value_desc("file"),
@@ -70,7 +71,8 @@ int main(int argc, char **argv) {
                                      ? importOnnx(input, &context, {customOps})
                                  : action == Action::ImportTorch ? importTorch(input, &context)
                                                                  : readIr(input, &context);
-  if (!module)
+  if (!module ||
+      failed(check(&context, checkDistinct({&output.getValue(), 1}, filesRead(input, &context)))))
     return 1;
   AtomicFile file(output);
   if (action == Action::EmitProgram || action == Action::EmitPte) {
@@ -83,5 +85,6 @@ int main(int argc, char **argv) {
   } else if (failed(writeBytecodeToFile(*module, stream))) {
     return 1;
   }
-  return failed(check(&context, file.commit()));
+  return failed(check(&context, checkSourcesUnchanged(&context))) ||
+         failed(check(&context, file.commit()));
 }

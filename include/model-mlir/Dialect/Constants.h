@@ -39,6 +39,8 @@ private:
 };
 
 bool isConstant(Value value);
+/// Whether there are data, and they are f32 with neither a NaN nor an infinity.
+bool isFiniteConstant(std::optional<ConstantData> data);
 /// The elements of a constant shape, or of a small constant of integers or booleans.
 std::optional<SmallVector<int64_t>> constantInts(Value value);
 /// An element of a small constant.

@@ -125,6 +125,18 @@ def Model_Layout : Model_Choice<"Layout", ["channels_first", "channels_last"]>;
 def Model_Activation : Model_Choice<"Activation",
     ["none", "gelu", "gelu_tanh", "hard_swish", "sigmoid", "silu", "tanh"]>;
 
+// A flag with a third value. The runtime's struct has it as a choice.
+def Model_ZeroRowsChoice : Model_Choice<"ZeroRows", ["no", "masked", "nan"]> {
+  let predicate = Or<[BoolAttr.predicate, CPred<[{
+    $_self == ::mlir::StringAttr::get($_self.getContext(), "nan")}]>]>;
+  let summary = "a boolean, or the text nan";
+  let storageType = "::mlir::Attribute";
+  let returnType = "bool";
+  let convertFromStorage = "$_self != ::mlir::BoolAttr::get($_self.getContext(), false)";
+  let constBuilderCall = "$_builder.getBoolAttr($0)";
+}
+def Model_ZeroRows : DefaultValuedAttr<Model_ZeroRowsChoice, "false">;
+
 defvar Model_Clamp = (ins Model_Float<"-INFINITY">:$min, Model_Float<"INFINITY">:$max);
 // result = clamp(activation(value + bias + residual), min, max)
 defvar Model_Epilogue = !con((ins Model_OneOf<Model_Activation>:$activation), Model_Clamp);
@@ -149,7 +161,7 @@ class Model_Op<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffec
     : Op<Model_Dialect, mnemonic, traits # [Model_FollowsShapeRule]> {
   // The function of lib/Ops that checks the operands and gives the results' types.
   string shapeRule = rule;
-  // Rises when the operator's meaning changes.
+  // Rises when the operator comes to take more, so that an older runtime refuses it by name.
   int version = 1;
   // The name of the attribute struct, which a family shares.
   string attrStruct = "";

@@ -27,6 +27,13 @@ using namespace ::model_mlir; // NOLINT(google-build-using-namespace)
 constexpr StringLiteral kNameAttr = "model.name";
 /// On an argument: a DimAttr for each of its dynamic dimensions.
 constexpr StringLiteral kDimsAttr = "model.dims";
+/// On an argument or a result: the source model had it channels-last in memory. Only ExecuTorch's
+/// tensors have an order of their own.
+constexpr StringLiteral kChannelsLastAttr = "model.channels_last";
+/// On a result: the number of the argument that the source model wrote this value to.
+constexpr StringLiteral kWritesAttr = "model.writes";
+/// On such a result: the source model did not return it.
+constexpr StringLiteral kExtraAttr = "model.extra";
 /// On a function: a list of AssumeAttr.
 constexpr StringLiteral kAssumeAttr = "model.assume";
 /// On an operator: why no back end took it.

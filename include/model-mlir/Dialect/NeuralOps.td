@@ -76,13 +76,17 @@ def Model_AttentionOp
     attends to the past and then the new keys, and returns both joined as two more results.
 
     The mask broadcasts to `[batch, heads, tokens, keys]`. A float mask is added; a boolean one adds
-    minus infinity where it is false. With `causal`, token i sees keys up to `past + i`. A row that
-    sees nothing is NaN, or zero with `zero_masked_rows`.
+    minus infinity where it is false. A mask of rank 5 is two such along its first axis, and selects:
+    a score becomes 0 where the first is 0, even if it is NaN, and then the second is added.
+
+    With `causal`, token i sees keys up to `past + i`. A row that sees nothing has weights of NaN, or
+    of zero with `zero_masked_rows`. If that is `"nan"`, so has every row whose weights are NaN.
   }];
   let arguments = (ins Model_F32:$query, Model_F32:$key, Model_F32:$value,
                        Optional<Model_Mask>:$mask, Optional<Model_F32>:$past_key,
                        Optional<Model_F32>:$past_value, I64Attr:$heads, I64Attr:$kv_heads,
-                       F32Attr:$scale, Model_Flag:$causal, Model_Flag:$zero_masked_rows);
+                       F32Attr:$scale, Model_Flag:$causal, Model_ZeroRows:$zero_masked_rows);
+  let version = 2;
   let results = (outs Model_Tensor:$result, Variadic<Model_Tensor>:$present);
   let assemblyFormat = [{
     $query `,` $key `,` $value (`mask` `(` $mask^ `)`)?

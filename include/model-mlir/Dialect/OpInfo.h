@@ -31,6 +31,8 @@ RankedTensorType tensorType(MLIRContext *context, DType type, const Shape &shape
 std::optional<AttrValue> toAttrValue(NamedAttribute attribute);
 /// The name of the node or module that an operation came from.
 std::string sourceName(Location location);
+/// The same with its file and line, if it has both, for an error.
+std::string sourcePlace(Location location);
 
 struct OpInfo {
   explicit OpInfo(Operation *op);

@@ -133,10 +133,12 @@ def Model_ScatterElementsOp : Model_Op<"scatter_elements", "scatterElements"> {
   let summary = "Copies the input, and writes one element along an axis for each index";
   let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Tensor:$updates,
                        I64Attr:$axis, Model_OneOf<Model_Reduction>:$reduction);
+  let flags = ["Overwrites"];
 }
 
 def Model_ScatterNdOp : Model_Op<"scatter_nd", "scatterNd"> {
   let summary = "Copies the input, and writes slices at tuples of indices";
   let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Tensor:$updates,
                        Model_OneOf<Model_Reduction>:$reduction);
+  let flags = ["Overwrites"];
 }

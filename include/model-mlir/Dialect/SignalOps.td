@@ -12,6 +12,8 @@ def Model_Aspect : Model_Choice<"Aspect", ["stretch", "not_larger", "not_smaller
 
 def Model_ResizeOp : Model_Op<"resize", "resize", [NoMemoryEffect, AttrSizedOperandSegments]> {
   let summary = "Resamples `axes` to given sizes or by given scales, as ONNX's Resize does";
+  let description = "With both, the sizes are the result's and the scales place the samples.";
+  let version = 2;
   let arguments = (ins Model_F32:$input, Optional<Model_Shape>:$sizes, Optional<Model_F32>:$scales,
                        Optional<Model_F32>:$roi, DenseI64ArrayAttr:$axes,
                        Model_OneOf<Model_Interpolation>:$mode,

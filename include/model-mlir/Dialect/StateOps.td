@@ -1,4 +1,5 @@
-// State: tensors of a static shape that an instance keeps between runs, and its methods share.
+// Assertions, and state: tensors of a static shape that an instance keeps between runs, and its
+// methods share.
 
 include "model-mlir/Dialect/ModelBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
@@ -25,14 +26,19 @@ def Model_ReadOp : Model_Op<"read", "unary", [MemoryEffects<[MemRead]>]> {
   let arguments = (ins Model_State:$state);
 }
 
-class Model_WritingOp<string mnemonic>
-    : Model_Op<mnemonic, mnemonic, [MemoryEffects<[MemRead, MemWrite]>]> {
+class Model_EffectOp<string mnemonic, string rule = mnemonic>
+    : Model_Op<mnemonic, rule, [MemoryEffects<[MemRead, MemWrite]>]> {
   let results = (outs);
-  let flags = ["WritesState"];
+  let flags = ["HasEffect"];
   let assemblyFormat = "operands attr-dict `:` type(operands)";
 }
 
-def Model_WriteOp : Model_WritingOp<"write"> {
+def Model_AssertOp : Model_EffectOp<"assert", "noResult"> {
+  let summary = "Fails the run with `message`, unless every element of the condition is true";
+  let arguments = (ins Model_Bools:$condition, StrAttr:$message);
+}
+
+def Model_WriteOp : Model_EffectOp<"write"> {
   let summary = "Replaces the elements of a state";
   let arguments = (ins Model_State:$state, Model_Tensor:$value);
 }
@@ -43,9 +49,10 @@ def Model_PutOp : Model_Op<"put", "put"> {
   let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Tensor:$updates,
                        I64Attr:$axis);
   let attrStruct = "Put";
+  let flags = ["Overwrites"];
 }
 
-def Model_UpdateOp : Model_WritingOp<"update"> {
+def Model_UpdateOp : Model_EffectOp<"update"> {
   let summary = "`model.put` on a state, in place";
   let arguments = (ins Model_State:$state, Model_Indices:$indices, Model_Tensor:$updates,
                        I64Attr:$axis);
@@ -58,10 +65,12 @@ def Model_CachedAttentionOp
   let description = [{
     The keys and the values are `[batch, kv_heads, capacity, width]`. The valid part of the cache
     ends with the last key that the mask lets a query see, and the rest is not read. A float mask
-    hides a key with -1e30 or less.
+    hides a key with -1e30 or less. The state must start finite; once a NaN or an infinity has been
+    written to any state, all is read.
   }];
   let arguments = (ins Model_F32:$query, Model_F32State:$keys, Model_F32State:$values,
                        Optional<Model_Mask>:$mask, I64Attr:$heads, I64Attr:$kv_heads,
-                       F32Attr:$scale, Model_Flag:$causal, Model_Flag:$zero_masked_rows);
+                       F32Attr:$scale, Model_Flag:$causal, Model_ZeroRows:$zero_masked_rows);
+  let version = 2;
   let attrStruct = "Attention";
 }

@@ -1,4 +1,4 @@
-// The layout of a .mprog file: a header, a FlatBuffer, then constant data.
+// The layout of a .mprog file: a header, a FlatBuffer, constant data, a trailer and checksums.
 
 #ifndef MODEL_MLIR_FORMAT_CONTAINER_H
 #define MODEL_MLIR_FORMAT_CONTAINER_H
@@ -11,8 +11,7 @@ struct Program;
 } // namespace fb
 
 constexpr uint32_t kFormatVersion = 1;
-/// Constants start at multiples of this. As many bytes follow the data, for kernels to read past
-/// it; their first eight hold a hash of the FlatBuffer and the data.
+/// Constants start at multiples of this.
 constexpr size_t kAlignment = 64;
 constexpr unsigned kMaxNesting = 32;
 
@@ -25,10 +24,21 @@ struct Header {
   uint64_t dataSize = 0;
 };
 
+/// Follows the data, and is long enough for kernels to read past them.
+struct Trailer {
+  /// Of the FlatBuffer and the data.
+  uint64_t contentHash = 0;
+  /// The checksums that follow: one for each block of all that precedes the trailer, or none.
+  uint64_t numChecksums = 0;
+  uint64_t zeros[6] = {};
+};
+static_assert(sizeof(Trailer) == kAlignment);
+
 struct Container {
   const fb::Program *program;
   std::span<const std::byte> data;
   uint64_t contentHash;
+  std::span<const std::byte> checksums;
 };
 
 /// Checks the header and the FlatBuffer's structure. The result borrows `file`.

@@ -66,8 +66,10 @@ struct OpFlags {
     ComputesShape = 4,
     /// The results' sizes depend on data, so the kernel sets them.
     SizesResults = 8,
-    /// Changes its first operand, and has no result.
-    WritesState = 16,
+    /// Has no result: it changes a state, or checks its operand.
+    HasEffect = 16,
+    /// The result is the first operand with some changes, and may be given its memory.
+    Overwrites = 32,
   };
 };
 

@@ -17,6 +17,7 @@ enum class Reduction : uint8_t { None, Add, Mul, Min, Max };
 enum class Rounding : uint8_t { RoundPreferFloor, RoundPreferCeil, Floor, Ceil };
 enum class ScanKind : uint8_t { Sum, Product, LogSumExp };
 enum class WeightLayout : uint8_t { OutIn, InOut };
+enum class ZeroRows : uint8_t { No, Masked, Nan };
 
 struct AddAttrs {
   float min;
@@ -45,12 +46,16 @@ struct PoolAttrs {
   Layout layout;
 };
 
+struct AssertAttrs {
+  std::string_view message;
+};
+
 struct AttentionAttrs {
   int64_t heads;
   int64_t kvHeads;
   float scale;
   bool causal;
-  bool zeroMaskedRows;
+  ZeroRows zeroMaskedRows;
 };
 
 struct BatchNormAttrs {
@@ -359,6 +364,7 @@ void binary(ShapeContext &c);
 void addmm(ShapeContext &c);
 void argReduce(ShapeContext &c);
 void argPool(ShapeContext &c);
+void noResult(ShapeContext &c);
 void attention(ShapeContext &c);
 void pool(ShapeContext &c);
 void batchNorm(ShapeContext &c);
@@ -436,6 +442,7 @@ extern const OpDef kArgMaxPool;
 extern const OpDef kArgMin;
 extern const OpDef kAsin;
 extern const OpDef kAsinh;
+extern const OpDef kAssert;
 extern const OpDef kAtan;
 extern const OpDef kAtanh;
 extern const OpDef kAttention;
@@ -578,6 +585,7 @@ static constexpr std::string_view kReductionCases[] = {"none", "add", "mul", "mi
 static constexpr std::string_view kRoundingCases[] = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
 static constexpr std::string_view kScanKindCases[] = {"sum", "product", "log_sum_exp"};
 static constexpr std::string_view kWeightLayoutCases[] = {"out_in", "in_out"};
+static constexpr std::string_view kZeroRowsCases[] = {"no", "masked", "nan"};
 
 static constexpr OperandDef kAbsOperands[] = {{kNumberTypes, Arity::Required, false}};
 constinit const OpDef kAbs = {"abs", 1, rules::unary, kAbsOperands, {}, 0 | OpFlags::Elementwise};
@@ -639,6 +647,13 @@ constinit const OpDef kAsin = {"asin", 1, rules::unary, kAsinOperands, {}, 0 | O
 static constexpr OperandDef kAsinhOperands[] = {{kFloatTypes, Arity::Required, false}};
 constinit const OpDef kAsinh = {"asinh", 1, rules::unary, kAsinhOperands, {}, 0 | OpFlags::Elementwise};
 
+static constexpr AttrField kAssertAttrs[] = {
+    {"message", AttrKind::Text, offsetof(AssertAttrs, message)},
+};
+static_assert(sizeof(AssertAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kAssertOperands[] = {{kBoolType, Arity::Required, false}};
+constinit const OpDef kAssert = {"assert", 1, rules::noResult, kAssertOperands, kAssertAttrs, 0 | OpFlags::HasEffect};
+
 static constexpr OperandDef kAtanOperands[] = {{kFloatTypes, Arity::Required, false}};
 constinit const OpDef kAtan = {"atan", 1, rules::unary, kAtanOperands, {}, 0 | OpFlags::Elementwise};
 
@@ -650,11 +665,11 @@ static constexpr AttrField kAttentionAttrs[] = {
     {"kv_heads", AttrKind::Int, offsetof(AttentionAttrs, kvHeads)},
     {"scale", AttrKind::Float, offsetof(AttentionAttrs, scale)},
     {"causal", AttrKind::Bool, offsetof(AttentionAttrs, causal)},
-    {"zero_masked_rows", AttrKind::Bool, offsetof(AttentionAttrs, zeroMaskedRows)},
+    {"zero_masked_rows", AttrKind::Choice, offsetof(AttentionAttrs, zeroMaskedRows), kZeroRowsCases},
 };
 static_assert(sizeof(AttentionAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kAttentionOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32OrBoolTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
-constinit const OpDef kAttention = {"attention", 1, rules::attention, kAttentionOperands, kAttentionAttrs, 0};
+constinit const OpDef kAttention = {"attention", 2, rules::attention, kAttentionOperands, kAttentionAttrs, 0};
 
 static constexpr OperandDef kAvgPoolOperands[] = {{kF32Type, Arity::Required, false}};
 constinit const OpDef kAvgPool = {"avg_pool", 1, rules::pool, kAvgPoolOperands, kPoolAttrs, 0};
@@ -667,7 +682,7 @@ static constexpr OperandDef kBatchNormOperands[] = {{kF32Type, Arity::Required, 
 constinit const OpDef kBatchNorm = {"batch_norm", 1, rules::batchNorm, kBatchNormOperands, kBatchNormAttrs, 0};
 
 static constexpr OperandDef kCachedAttentionOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false, true}, {kF32Type, Arity::Required, false, true}, {kF32OrBoolTypes, Arity::Optional, false}};
-constinit const OpDef kCachedAttention = {"cached_attention", 1, rules::cachedAttention, kCachedAttentionOperands, kAttentionAttrs, 0};
+constinit const OpDef kCachedAttention = {"cached_attention", 2, rules::cachedAttention, kCachedAttentionOperands, kAttentionAttrs, 0};
 
 static constexpr OperandDef kCastOperands[] = {{kAnyType, Arity::Required, false}};
 constinit const OpDef kCast = {"cast", 1, rules::cast, kCastOperands, {}, 0 | OpFlags::Elementwise};
@@ -990,7 +1005,7 @@ static constexpr AttrField kPutAttrs[] = {
 };
 static_assert(sizeof(PutAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kPutOperands[] = {{kAnyType, Arity::Required, false}, {kIndexTypes, Arity::Required, false}, {kAnyType, Arity::Required, false}};
-constinit const OpDef kPut = {"put", 1, rules::put, kPutOperands, kPutAttrs, 0};
+constinit const OpDef kPut = {"put", 1, rules::put, kPutOperands, kPutAttrs, 0 | OpFlags::Overwrites};
 
 static constexpr AttrField kQuantizeAttrs[] = {
     {"result_type", AttrKind::Int, offsetof(QuantizeAttrs, resultType)},
@@ -1148,7 +1163,7 @@ static constexpr AttrField kResizeAttrs[] = {
 };
 static_assert(sizeof(ResizeAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kResizeOperands[] = {{kF32Type, Arity::Required, false}, {kI64Type, Arity::Optional, true}, {kF32Type, Arity::Optional, true}, {kF32Type, Arity::Optional, false}};
-constinit const OpDef kResize = {"resize", 1, rules::resize, kResizeOperands, kResizeAttrs, 0};
+constinit const OpDef kResize = {"resize", 2, rules::resize, kResizeOperands, kResizeAttrs, 0};
 
 static constexpr OperandDef kRmsNormOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
 constinit const OpDef kRmsNorm = {"rms_norm", 1, rules::norm, kRmsNormOperands, kNormAttrs, 0};
@@ -1188,14 +1203,14 @@ static constexpr AttrField kScatterElementsAttrs[] = {
 };
 static_assert(sizeof(ScatterElementsAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kScatterElementsOperands[] = {{kAnyType, Arity::Required, false}, {kIndexTypes, Arity::Required, false}, {kAnyType, Arity::Required, false}};
-constinit const OpDef kScatterElements = {"scatter_elements", 1, rules::scatterElements, kScatterElementsOperands, kScatterElementsAttrs, 0};
+constinit const OpDef kScatterElements = {"scatter_elements", 1, rules::scatterElements, kScatterElementsOperands, kScatterElementsAttrs, 0 | OpFlags::Overwrites};
 
 static constexpr AttrField kScatterNdAttrs[] = {
     {"reduction", AttrKind::Choice, offsetof(ScatterNdAttrs, reduction), kReductionCases},
 };
 static_assert(sizeof(ScatterNdAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kScatterNdOperands[] = {{kAnyType, Arity::Required, false}, {kIndexTypes, Arity::Required, false}, {kAnyType, Arity::Required, false}};
-constinit const OpDef kScatterNd = {"scatter_nd", 1, rules::scatterNd, kScatterNdOperands, kScatterNdAttrs, 0};
+constinit const OpDef kScatterNd = {"scatter_nd", 1, rules::scatterNd, kScatterNdOperands, kScatterNdAttrs, 0 | OpFlags::Overwrites};
 
 static constexpr AttrField kSeparableConvAttrs[] = {
     {"strides", AttrKind::Ints, offsetof(SeparableConvAttrs, strides)},
@@ -1302,13 +1317,13 @@ static constexpr OperandDef kUnsqueezeOperands[] = {{kAnyType, Arity::Required, 
 constinit const OpDef kUnsqueeze = {"unsqueeze", 1, rules::unsqueeze, kUnsqueezeOperands, kUnsqueezeAttrs, 0 | OpFlags::View};
 
 static constexpr OperandDef kUpdateOperands[] = {{kAnyType, Arity::Required, false, true}, {kIndexTypes, Arity::Required, false}, {kAnyType, Arity::Required, false}};
-constinit const OpDef kUpdate = {"update", 1, rules::update, kUpdateOperands, kPutAttrs, 0 | OpFlags::WritesState};
+constinit const OpDef kUpdate = {"update", 1, rules::update, kUpdateOperands, kPutAttrs, 0 | OpFlags::HasEffect};
 
 static constexpr OperandDef kWhereOperands[] = {{kBoolType, Arity::Required, false}, {kAnyType, Arity::Required, false}, {kAnyType, Arity::Required, false}};
 constinit const OpDef kWhere = {"where", 1, rules::where, kWhereOperands, {}, 0 | OpFlags::Elementwise};
 
 static constexpr OperandDef kWriteOperands[] = {{kAnyType, Arity::Required, false, true}, {kAnyType, Arity::Required, false}};
-constinit const OpDef kWrite = {"write", 1, rules::write, kWriteOperands, {}, 0 | OpFlags::WritesState};
+constinit const OpDef kWrite = {"write", 1, rules::write, kWriteOperands, {}, 0 | OpFlags::HasEffect};
 
 static constexpr OperandDef kXorOperands[] = {{kBitTypes, Arity::Required, false}, {kBitTypes, Arity::Required, false}};
 constinit const OpDef kXor = {"xor", 1, rules::binary, kXorOperands, {}, 0 | OpFlags::Elementwise};
@@ -1326,6 +1341,7 @@ MODEL_OP(ArgMaxPool, arg_max_pool)
 MODEL_OP(ArgMin, arg_min)
 MODEL_OP(Asin, asin)
 MODEL_OP(Asinh, asinh)
+MODEL_OP(Assert, assert)
 MODEL_OP(Atan, atan)
 MODEL_OP(Atanh, atanh)
 MODEL_OP(Attention, attention)

@@ -20,6 +20,14 @@ OwningOpRef<ModuleOp> readIr(const std::string &path, MLIRContext *context);
 OwningOpRef<ModuleOp> readModel(const std::string &path, MLIRContext *context,
                                 const OnnxImportOptions &options);
 
+/// Keeps an interruption, a limit on file sizes or an overwritten input from ending in a crash or
+/// in a stray file. Call it after InitLLVM, whose handlers it replaces.
+void handleToolSignals();
+/// The path of a model that has been read, and those of its external data.
+std::vector<std::string> filesRead(const std::string &model, MLIRContext *context);
+/// Fails if one of those was overwritten since, so that its weights cannot be trusted.
+Status checkSourcesUnchanged(MLIRContext *context);
+
 /// Lets MLIR's printers write to a file.
 class FileStream : public raw_ostream {
 public:

@@ -25,9 +25,10 @@ struct OperatorEvent {
 constexpr unsigned kMaxThreads = 1024;
 
 struct InstanceOptions {
-  /// With 0, one for each core.
+  /// With 0, one for each core, within the container's quota. No more run than there are cores.
   unsigned threads = 0;
-  /// The most bytes for activations, workspace and state. With 0, the machine's memory.
+  /// The most bytes for activations, workspace and state. With 0, the machine's memory or the
+  /// container's.
   size_t memoryLimit = 0;
   /// Starts the generator of the random operators.
   uint64_t seed = 0;
@@ -47,7 +48,7 @@ public:
   Result<std::span<const Tensor>> run(std::span<const Input> inputs, size_t method = 0);
   /// Gives every state its initial value.
   void reset();
-  /// Makes the current run, or else the next, fail between two operators. Any thread may call it.
+  /// Makes the current run fail, if there is one. Any thread or signal handler may call it.
   void cancel();
   /// The bytes held for activations, workspace and state.
   size_t memoryUsed() const;

@@ -3,6 +3,7 @@
 #ifndef MODEL_MLIR_RUNTIME_KERNEL_H
 #define MODEL_MLIR_RUNTIME_KERNEL_H
 
+#include "model-mlir/Format/Checksums.h"
 #include "model-mlir/Ops/Support.h"
 #include "model-mlir/Runtime/Journal.h"
 #include "model-mlir/Runtime/PackedWeights.h"
@@ -28,15 +29,20 @@ struct Resources {
   Journal journal = {};
   std::span<const DelegateOption> options = {};
   std::vector<std::pair<const void *, std::shared_ptr<void>>> objects = {};
-  /// Set from any thread. A kernel whose time is not bounded by its tensors' sizes should watch it.
+  /// Set from any thread. The pool then skips tasks, so a kernel must not rely on what an earlier
+  /// loop wrote to stay in bounds. One whose time is not bounded by its tasks should watch it.
   std::atomic<bool> cancelled = false;
+  /// No NaN or infinity has been written to a state.
+  bool stateIsFinite = true;
+  /// Null where constants do not come from a program.
+  const Checksums *checksums = nullptr;
 
-  /// Fails once for each cancellation.
-  Status checkCancelled() {
-    return cancelled.load(std::memory_order_relaxed) && cancelled.exchange(false)
-               ? makeError("the run was cancelled")
-               : Status();
+  Status checkCancelled() const {
+    return cancelled.load(std::memory_order_relaxed) ? makeError("the run was cancelled")
+                                                     : Status();
   }
+  /// Fails if these are bytes of the program, and damaged. See Kernel::sparseInput.
+  Status checkIntact(Bytes part) const { return checksums ? checksums->check(part) : Status(); }
   /// Empty if it was not given.
   std::string_view option(std::string_view name) const {
     auto found = std::ranges::find(options, name, &DelegateOption::first);
@@ -84,6 +90,11 @@ struct Call {
     MODEL_TRY(resources->workspace.reserve(bytes.value_or(INT64_MAX), &resources->budget));
     return reinterpret_cast<T *>(resources->workspace.data());
   }
+  /// With OpFlags::Overwrites, the two may be one already.
+  void copyFirstInput() const {
+    if (output().data != input(0).data)
+      std::copy_n(input(0).as<std::byte>(), output().bytes(), output().as<std::byte>());
+  }
   /// For operators with OpFlags::SizesResults.
   Status resizeOutput(size_t index, const Shape &shape) const {
     outputs[index]->shape = shape;
@@ -120,9 +131,20 @@ struct Kernel {
   /// Finds the operators in a delegate kernel's regions. The core does not refer to the operator
   /// table itself, so that a selective build can leave it out.
   const OpDef *(*findOp)(std::string_view name) = nullptr;
+  /// An input of which it reads little, and passes that to Resources::checkIntact. All other
+  /// constants are checked before `prepare`, unless they were packed earlier.
+  int8_t sparseInput = -1;
 
   std::string_view backendName() const { return backend ? backend->backend : std::string_view(); }
 };
+
+/// Gives a call to a plain kernel, in place of a faster one that cannot take its values.
+inline Status runInstead(const Kernel &plain, const Call &call) {
+  for (const Tensor *input : call.inputs)
+    if (input)
+      MODEL_TRY(call.resources->checkIntact(input->span()));
+  return plain.run(call);
+}
 
 /// Runs an operator's shape rule, which sets the outputs' shapes. Their types and ranks must be as
 /// the outputs state them.

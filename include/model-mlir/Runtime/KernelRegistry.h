@@ -15,7 +15,7 @@ public:
   Status add(const Kernel &kernel) { return add(std::array{&kernel}); }
 
   /// Prefers a kernel whose key is `type` to a general one. Gives null if there is neither.
-  const Kernel *find(std::string_view backend, std::string_view op, uint32_t version,
+  const Kernel *find(std::string_view backend, std::string_view op,
                      std::optional<DType> type) const;
   size_t size() const { return count; }
   size_t capacity() const { return slots.size() / 2; }
@@ -32,7 +32,6 @@ protected:
 private:
   struct Key {
     std::string_view backend, op;
-    uint32_t version;
     std::optional<DType> type;
 
     bool operator==(const Key &) const = default;
@@ -40,7 +39,7 @@ private:
   };
 
   static Key keyOf(const Kernel &kernel) {
-    return {kernel.backendName(), kernel.op->name, kernel.op->version, kernel.key};
+    return {kernel.backendName(), kernel.op->name, kernel.key};
   }
   /// The slot that has the key, or the empty one where it belongs.
   Slot &slotFor(const Key &key) const;

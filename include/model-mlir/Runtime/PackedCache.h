@@ -7,8 +7,9 @@
 
 namespace model_mlir {
 
-/// As Instance::create, for a program's first instance. A file that is missing, damaged, or was
-/// made for another program, CPU or version of the library is written anew, whole or not at all.
+/// As Instance::create, for a program's first instance. A cache that is missing, damaged, or was
+/// made for another program, CPU or version of the library is written anew, whole or not at all;
+/// where that fails, the instance runs without. A file that is no cache is an error.
 /// The checksum finds accidents: keep the file where only the application can write.
 Result<std::unique_ptr<Instance>>
 createWithPackedCache(const std::shared_ptr<const Program> &program, const std::string &path,

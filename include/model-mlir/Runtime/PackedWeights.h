@@ -32,6 +32,11 @@ public:
   /// `format` must hold everything besides the weight's type and shape that packing depends on.
   Key keyFor(const Tensor &weight, const Tensor *bias, std::initializer_list<int64_t> format) const;
 
+  /// Whether the weight has been packed in any way.
+  bool holds(const Tensor &weight) const;
+  /// Fails if the program's file or the cache has been written since it was mapped.
+  Status checkUnchanged() const;
+
   /// Hold this while calling the five functions below.
   std::mutex &mutex() { return guard; }
   /// Empty if the weight has not been packed.
@@ -40,8 +45,8 @@ public:
   std::byte *allocate(size_t bytes);
   void insert(const Key &key, Bytes packed) { entries[key] = packed; }
   const std::map<Key, Bytes> &all() const { return entries; }
-  /// For entries that were inserted from a file.
-  void keepMapped(std::shared_ptr<MappedFile> file) { caches.push_back(std::move(file)); }
+  /// For entries that were inserted from a file, before any instance exists.
+  void keepMapped(std::shared_ptr<MappedFile> file) { cache = std::move(file); }
   /// Gives back the pages of a constant that has been packed.
   void release(Bytes constant) const {
     if (source)
@@ -61,7 +66,7 @@ public:
       return makeError("cannot allocate ", bytes, " bytes for a packed weight");
     pack(memory);
     insert(key, {memory, bytes});
-    release({weight.as<const std::byte>(), weight.bytes()});
+    release(weight.span());
     return memory;
   }
 
@@ -72,7 +77,7 @@ private:
   const MappedFile *source = nullptr;
   mutable std::mutex guard;
   std::map<Key, Bytes> entries;
-  std::vector<std::shared_ptr<MappedFile>> caches;
+  std::shared_ptr<MappedFile> cache;
   std::vector<Buffer> chunks;
   size_t usedInChunk = 0;
 };

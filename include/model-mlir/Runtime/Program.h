@@ -64,6 +64,10 @@ private:
   friend class Loader;
 
   std::shared_ptr<MappedFile> file;
+  /// Copies of what bounds depend on, since a mapped file can change under a run: the FlatBuffer,
+  /// and the constants that shape rules read.
+  std::vector<Buffer> copies;
+  Checksums checksums;
   std::vector<Method> methods;
   std::vector<Global> states;
   std::vector<std::string_view> backendNames;

@@ -14,6 +14,7 @@ struct Tensor {
 
   int64_t size() const { return product(shape); }
   size_t bytes() const { return size_t(size()) * byteWidth(type); }
+  std::span<const std::byte> span() const { return {as<const std::byte>(), bytes()}; }
   size_t rank() const { return shape.size(); }
   template <typename T = float> T *as() const { return static_cast<T *>(data); }
   /// As in "f32[1, 3]".
@@ -51,9 +52,6 @@ public:
 
   std::byte *data() const { return memory; }
   size_t capacity() const { return size; }
-  bool holds(const void *pointer) const {
-    return reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(memory) < size;
-  }
 
 private:
   void swap(Buffer &other) noexcept;

@@ -3,47 +3,59 @@
 
 #include "model-mlir/Ops/Types.h"
 
-#include <pthreadpool.h>
+#include <atomic>
 
 namespace model_mlir {
 
 /// The threads of an instance, which XNNPACK and our kernels share. The caller is thread 0.
+///
+/// A loop waits for its tasks and never for a thread: what a worker has not begun, the others take.
+/// So a worker that the system does not run costs next to nothing. Workers start with the first
+/// loop that has work for them, and again in a forked child.
 class ThreadPool {
 public:
-  /// With 0, one thread for each core that the process may use.
-  explicit ThreadPool(unsigned threads = 1);
+  /// Once `abandon` is set, loops skip the tasks that have not begun.
+  explicit ThreadPool(unsigned threads = 1, const std::atomic<bool> *abandon = nullptr)
+      : count(std::max(threads, 1U)), abandon(abandon) {}
   ThreadPool(const ThreadPool &) = delete;
   ~ThreadPool();
 
   int64_t size() const { return count; }
-  /// Null when there is one thread.
-  pthreadpool_t handle() const { return pool; }
   /// Workers spin between operators; this puts them to sleep until the next one.
   void rest();
 
-  /// Calls `task(index, thread)` for each index below `tasks`.
+  /// Calls `task(index, thread)` for each index below `tasks`. Neighbouring indices go to one
+  /// thread, and to the same one in each loop, as long as the threads keep pace.
   template <typename Task> void forEach(int64_t tasks, const Task &task) {
-    run(tasks, &task, [](void *context, size_t thread, size_t index) {
-      (*static_cast<const Task *>(context))(int64_t(index), int64_t(thread));
+    run(tasks, &task, [](const void *context, int64_t index, int64_t thread) {
+      (*static_cast<const Task *>(context))(index, thread);
     });
   }
 
   /// Calls `task(first, last)` on ranges that cover [0, items). `cost` is an item's work, roughly
   /// in elements; little work stays on the calling thread.
   template <typename Task> void forRanges(int64_t items, int64_t cost, const Task &task) {
-    constexpr int64_t kLeastWork = 8192;
-    int64_t step = std::max(divideUp(kLeastWork, std::max<int64_t>(cost, 1)),
-                            divideUp(items, pool ? 4 * count : 1));
+    // The most keeps a task to some milliseconds, so that a loop can be abandoned.
+    constexpr int64_t kLeastWork = 8192, kMostWork = 1 << 22;
+    cost = std::max<int64_t>(cost, 1);
+    const int64_t step = std::clamp(divideUp(items, count > 1 ? 4 * count : 1),
+                                    divideUp(kLeastWork, cost), divideUp(kMostWork, cost));
     forEach(divideUp(items, step), [&](int64_t index, int64_t) {
       task(index * step, std::min(items, (index + 1) * step));
     });
   }
 
 private:
-  void run(int64_t tasks, const void *context, pthreadpool_task_1d_with_thread_t task);
+  class Crew;
+  using Function = void (*)(const void *context, int64_t index, int64_t thread);
 
-  pthreadpool_t pool = nullptr;
-  int64_t count = 1;
+  void run(int64_t tasks, const void *context, Function task);
+  bool isAbandoned() const { return abandon && abandon->load(std::memory_order_relaxed); }
+  bool hasCrew() const;
+
+  const int64_t count;
+  const std::atomic<bool> *const abandon;
+  Crew *crew = nullptr;
 };
 
 } // namespace model_mlir

@@ -58,6 +58,10 @@ def FuseActivations : Model_Pass<"fuse-activations"> {
                         "Also fuse residual adds and other activations, where the native back end takes the operator">];
 }
 
+def ChannelsFirst : Model_Pass<"channels-first"> {
+  let summary = "Moves convolutions, pooling and the operators between them to channels-first";
+}
+
 def ChannelsLast : Model_Pass<"channels-last"> {
   let summary = "Moves convolutions, pooling and the operators between them to channels-last";
 }
@@ -86,6 +90,8 @@ def PartitionXnnpack : Model_Pass<"partition-xnnpack"> {
            "Leave the weights and biases of f32 linears outside the regions, unpacked">,
     Option<"sharedOnly", "shared-only", "bool", "false",
            "Limit dynamic-linear to weights that have several users">,
+    Option<"prepare", "prepare", "bool", "true",
+           "First fold, fuse and change the layout as the back end needs">,
     Option<"remarks", "remarks", "bool", "false", "Say in a remark why each operator was left out">];
 }
 
@@ -102,5 +108,7 @@ def PartitionNative : Model_Pass<"partition-native"> {
     Option<"dynamicLinear", "dynamic-linear", "bool", "false", "Leave linears to a back end that does not pack them">,
     Option<"sharedOnly", "shared-only", "bool", "false",
            "Limit dynamic-linear to weights that have several users">,
+    Option<"prepare", "prepare", "bool", "true",
+           "First fold, fuse and change the layout as the back end needs">,
     Option<"remarks", "remarks", "bool", "false", "Say in a remark why each operator was left out">];
 }

@@ -1,7 +1,35 @@
 #include "Node.h"
 
+#include <numbers>
+
 namespace mlir::model::onnx {
 namespace {
+
+bool isPartOfSpectrum(Value value) {
+  while (isa_and_nonnull<GatherOp, PermuteOp, ReshapeOp, SliceOp, SqueezeOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return isa_and_nonnull<DftOp>(value.getDefiningOp());
+}
+
+/// PyTorch's exporter spells atan2 with Where(y > 0, atan(y / x) + pi, atan(y / x) - pi), which
+/// gives -pi for the y of 0 where atan2 gives pi. That goes unnoticed with a transform whose
+/// rounding leaves no exact 0 in a real signal's first and last bins, as ONNX Runtime's does. Ours
+/// is exact there, so the phase of a spectrum gets the condition that the model was trained with.
+Value withPhaseOfZero(Node &n, Value condition) {
+  auto isPositive = condition.getDefiningOp<LessOp>();
+  auto above = n.input(1).getDefiningOp<AddOp>();
+  auto below = n.input(2).getDefiningOp<SubOp>();
+  auto angle = above ? above.getLhs().getDefiningOp<AtanOp>() : nullptr;
+  auto ratio = angle ? angle.getInput().getDefiningOp<DivOp>() : nullptr;
+  auto isPi = [](Value turn) {
+    return float(constantScalar(turn).value_or(0)) == std::numbers::pi_v<float>;
+  };
+  const bool isPhase = isPositive && below && ratio && below.getLhs() == angle &&
+                       isPi(above.getRhs()) && isPi(below.getRhs()) &&
+                       constantScalar(isPositive.getLhs()) == 0.0 &&
+                       isPositive.getRhs() == ratio.getLhs() && isPartOfSpectrum(ratio.getLhs());
+  return isPhase ? n.op("less_equal", {isPositive.getLhs(), isPositive.getRhs()}) : condition;
+}
 
 Handler fromValue(std::function<Value(Node &, Value x)> build) {
   return [build = std::move(build)](Node &n) { n.output(build(n, n.input(0))); };
@@ -108,7 +136,8 @@ void addElementwiseOps(Handlers &ops) {
       [](Node &n, Value x) { return n.op(n.flag("fmod") ? "rem" : "mod", {x, n.input(1)}); });
   ops["Pow"] = fromValue(power);
   ops["Sum"] = [](Node &n) { n.output(fold(n, "add")); };
-  ops["Where"] = fromValue([](Node &n, Value x) { return n.where(x, n.input(1), n.input(2)); });
+  ops["Where"] = fromValue(
+      [](Node &n, Value x) { return n.where(withPhaseOfZero(n, x), n.input(1), n.input(2)); });
 
   // These attributes apply only to floats of 8 bits.
   ops["Cast"] = fromValue([](Node &n, Value x) {

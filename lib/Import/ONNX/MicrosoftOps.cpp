@@ -1,13 +1,19 @@
 // The com.microsoft operators that ONNX Runtime's optimiser and model builder write.
 
 #include "Attention.h"
-#include "Node.h"
+#include "GraphImporter.h"
 
 namespace mlir::model::onnx {
 namespace {
 
 Value plus(Node &n, Value value, Value optional) {
   return optional ? n.add(value, optional) : value;
+}
+
+/// ONNX Runtime takes no negative index into a table.
+Value lookUp(Node &n, Value table, Value indices) {
+  n.requireNatural(indices);
+  return n.gather(table, indices);
 }
 
 void skipNorm(Node &n, bool centres) {
@@ -20,10 +26,11 @@ void skipNorm(Node &n, bool centres) {
 void embedLayerNorm(Node &n) {
   n.ignore({"mask_index_type"});
   Value ids = n.input(0, 2, 2), mask = n.optional(7);
-  Value sum = n.add(n.gather(n.input(2), ids),
-                    n.gather(n.input(3), n.optional(8) ? n.input(8) : n.indices(n.dims(ids)[1])));
+  Value sum = n.add(lookUp(n, n.input(2), ids),
+                    n.optional(8) ? lookUp(n, n.input(3), n.input(8))
+                                  : n.gather(n.input(3), n.indices(n.dims(ids)[1])));
   if (n.optional(1))
-    sum = n.add(sum, n.gather(n.input(4), n.input(1)));
+    sum = n.add(sum, lookUp(n, n.input(4), n.input(1)));
   Value lengths =
       mask ? n.reduce("sum", n.cast(n.op("equal", {mask, n.scalarLike(mask, 1)}), DType::I32), {1},
                       false)
@@ -35,6 +42,8 @@ void embedLayerNorm(Node &n) {
 void fusedMatmul(Node &n) {
   n.expect("transBatchA", 0);
   n.expect("transBatchB", 0);
+  if (n.flag("transA") && rankOf(n.input(0)) > 1 && rankOf(n.input(1)) == 1)
+    fail("transA with a vector on the right is not supported");
   auto operand = [&](size_t index, Text name) {
     return n.flag(name) && rankOf(n.input(index)) > 1 ? n.moveAxis(n.input(index), -1, -2)
                                                       : n.input(index);
@@ -47,15 +56,27 @@ void fusedMatmul(Node &n) {
 AttentionCall::Results attend(Node &n, AttentionCall call, Value valid) {
   const double scale = n.real("scale", 0), filler = n.real("mask_filter_value", -10000);
   call.scale = scale == 0 ? std::nullopt : std::optional(scale);
+  const Dim tokens = n.dims(call.query)[1], past = call.pastKey ? n.dims(call.pastKey)[2] : 0,
+            keys = past + n.dims(call.key)[1];
+  ShapeAnalysis &sizes = *n.importer.analysis;
   call.causal = n.flag("unidirectional");
+  // The last query sees every key, even where there are more new keys than queries.
+  if (call.causal && !lessEqual(sizes.shapeOf(call.key)[1], sizes.shapeOf(call.query)[1]).is(1)) {
+    Value own = n.unsqueeze(n.indices(tokens), {1});
+    call.causal = false;
+    call.mask = combineMasks(
+        n, call.mask,
+        n.op("or", {n.op("less_equal", {n.indices(keys), n.add(own, n.tensorOf(past))}),
+                    n.op("equal", {own, n.tensorOf(tokens - 1)})}));
+  }
   if (valid && rankOf(valid) == 1) {
-    const Dim keys = n.dims(call.key)[1] + (call.pastKey ? n.dims(call.pastKey)[2] : 0);
     // A list that also holds start positions is longer than the batch, and fails this reshape.
     valid = n.op("less",
                  {n.indices(keys), n.view(n.cast(valid, DType::I64), {n.dims(call.query)[0], 1})});
   }
   if (valid) {
-    Value allowed = n.cast(n.unsqueeze(valid, iota(1, 5 - rankOf(valid))), DType::Bool);
+    Value allowed = n.op("less", {n.scalarLike(valid, 0), valid});
+    allowed = n.unsqueeze(allowed, iota(1, 5 - rankOf(valid)));
     call.mask = combineMasks(
         n, call.mask,
         n.where(allowed, n.scalarLike(call.query, 0), n.scalarLike(call.query, filler)));
@@ -66,6 +87,7 @@ AttentionCall::Results attend(Node &n, AttentionCall call, Value valid) {
 void attention(Node &n) {
   n.expect("do_rotary", 0);
   n.expect("past_present_share_buffer", 0);
+  // It counts only with do_rotary.
   n.ignore({"rotary_embedding_dim"});
   Value weights = n.input(1, 2, 2), bias = n.optional(2),
         past = n.optional(4) ? n.input(4, 5, 5) : Value();
@@ -128,9 +150,15 @@ void groupQueryAttention(Node &n) {
   Value positions =
       n.add(n.op("max", {n.sub(lengths, n.tensorOf(dims[1])), n.ints(0)}), n.indices(dims[1]));
   const bool interleaved = n.flag("rotary_interleaved");
-  Value cos = n.optional(7), sin = n.optional(8), rows = n.optional(9) ? n.input(9) : positions;
+  Value cos = n.optional(7), sin = n.optional(8), rows = positions;
+  if (n.optional(9)) {
+    // Of a first prompt's positions, only the very first counts.
+    Value first = n.part(n.reshape(n.input(9), -1), 0, 0, 1);
+    rows = n.where(n.cast(n.tensorOf(equal(total, dims[1])), DType::Bool),
+                   n.add(n.indices(dims[1]), first), n.input(9));
+  }
   if (n.flag("do_rotary")) {
-    cos = n.gather(n.input(7), rows);
+    cos = lookUp(n, n.input(7), rows);
     sin = n.gather(n.input(8), rows);
     query = rotate(n, query, cos, sin, heads, interleaved);
     key = rotate(n, key, cos, sin, kvHeads, interleaved);
@@ -140,23 +168,28 @@ void groupQueryAttention(Node &n) {
       return fresh;
     Value past = n.input(index, 4, 4),
           grown = n.padAxis(past, 2, 0, maxOf(total - n.dims(past)[2], 0));
+    // What lies past a row's end may be anything, even NaN, and comes out as zeros.
+    Value isUsed = n.op("less", {n.indices(n.dims(grown)[2]), n.part(positions, 1, 0, 1)});
+    grown = n.where(n.unsqueeze(isUsed, {1, 3}), grown, n.scalarLike(grown, 0));
     return n.op("scatter_elements",
                 {grown, n.expand(n.unsqueeze(positions, {1, 3}), n.dims(fresh)), fresh},
                 {{"axis", 2}});
   };
   Value keys = cached(key, 3), values = cached(value, 4), order = n.indices(n.dims(keys)[2]);
-  Value distance = n.sub(n.unsqueeze(positions, {1, 3}), order);
-  Value allowed = n.op("and", {n.op("less_equal", {n.ints(0), distance}),
-                               n.op("less", {order, n.unsqueeze(lengths, {1, 2})})});
+  // A query in a row's padding sees what the row's last token does.
+  Value distance = n.sub(n.unsqueeze(n.op("min", {positions, n.add(lengths, -1)}), {1, 3}), order);
+  Value allowed = n.op("less_equal", {n.ints(0), distance});
   if (int64_t window = n.integer("local_window_size", -1); window >= 0)
     allowed = n.op("and", {allowed, n.op("less", {distance, n.ints(window)})});
+  Value bias = n.optional(10) ? n.input(10, 4, 4) : Value();
+  bias = bias ? n.padAxis(bias, 3, 0, n.dims(keys)[2] - n.dims(bias)[3]) : bias;
   const double scale = n.real("scale", 0);
   const AttentionCall call{query,
                            joinHeads(n, keys),
                            joinHeads(n, values),
                            heads,
                            kvHeads,
-                           combineMasks(n, allowed, n.optional(10)),
+                           combineMasks(n, allowed, bias),
                            {},
                            {},
                            scale == 0 ? std::nullopt : std::optional(scale),
@@ -169,15 +202,23 @@ void rotaryEmbedding(Node &n) {
   n.expect("is_packed_batching", 0);
   if (n.real("scale", 1) != 1)
     fail("a scale is not supported");
-  n.ignore({"rotary_embedding_dim"});
   Value x = n.input(0, 3, 4), positions = n.input(1);
   if (rankOf(positions) < 2)
     positions = n.add(n.indices(n.dims(x)[rankOf(x) - 2]), positions);
   int64_t heads = n.integer("num_heads", 0);
   if (!heads && rankOf(x) == 3)
     heads = n.staticSize(x, 2) / std::max<int64_t>(2 * n.staticSize(n.input(2), 1), 1);
-  n.output(rotate(n, x, n.gather(n.input(2), positions), n.gather(n.input(3), positions), heads,
-                  n.flag("interleaved")));
+  const int64_t half = n.integer("rotary_embedding_dim", 0) / 2;
+  // Rows are `half` apart, even in a cache that has wider ones.
+  auto table = [&](size_t index) {
+    Value cache = n.input(index, 2, 2);
+    const Dim rows = n.dims(cache)[0];
+    if (half > 0 && half != sizesOf(cache)[1])
+      cache = n.view(n.part(n.reshape(cache, -1), 0, 0, rows * half), {rows, half});
+    return cache;
+  };
+  Value cos = lookUp(n, table(2), positions);
+  n.output(rotate(n, x, cos, n.gather(table(3), positions), heads, n.flag("interleaved")));
 }
 
 } // namespace

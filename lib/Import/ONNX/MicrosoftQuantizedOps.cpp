@@ -194,7 +194,7 @@ void addMicrosoftQuantizedOps(Handlers &ops) {
   for (const auto &[name, op] : {std::pair("QLinearAdd", "add"), {"QLinearMul", "mul"}})
     add(name, toBytes(6, [op = op](Node &n) { return n.op(op, {operand(n, 0), operand(n, 3)}); }));
   add("QLinearAveragePool", toBytes(3, [](Node &n) {
-        return withChannelsFirst(n, [&](Value x) { return importAveragePool(n, x); });
+        return withChannelsFirst(n, [&](Value x) { return importQuantizedAveragePool(n, x); });
       }));
   add("QLinearConcat", concat);
   add("QLinearGlobalAveragePool", toBytes(3, [](Node &n) {

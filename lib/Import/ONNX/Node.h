@@ -96,7 +96,7 @@ void addWindowOps(Handlers &ops);
 
 // These read the node's attributes, and serve the quantized forms of their operators too.
 Attrs convAttrs(Node &n, Value weight);
-Value importAveragePool(Node &n, Value x);
+Value importQuantizedAveragePool(Node &n, Value x);
 void importLstm(Node &n, Value x, Value weight, Value recurrence);
 
 /// For axes that are known only at run time: a boolean for each of `rank` axes.

@@ -88,8 +88,14 @@ void recurrent(Node &n, const Operands &operands, StringRef name, int64_t gates,
                             isLstm ? swapped(n.optional(6)) : Value(), n.optional(4), extra},
                            attrs);
   n.output(batchFirst ? n.permute(op->getResult(0), {2, 0, 1, 3}) : op->getResult(0));
-  for (unsigned i = 1; i < op->getNumResults(); ++i)
-    n.output(swapped(op->getResult(i)), i);
+  for (unsigned i = 1; i < op->getNumResults(); ++i) {
+    Value state = op->getResult(i);
+    // ONNX does not say what an empty sequence gives. ONNX Runtime gives zeros.
+    if (Value lengths = n.optional(4))
+      state =
+          n.where(n.unsqueeze(n.cast(lengths, DType::Bool), {1}), state, n.scalarLike(state, 0));
+    n.output(swapped(state), i);
+  }
 }
 
 } // namespace

@@ -14,23 +14,33 @@ StringRef interpolation(Node &n, StringRef otherwise) {
 }
 
 /// Integers of 8 bits resample exactly as f32.
-void resample(Node &n, Value sizes, Value scales, Value roi, const Attrs &attrs) {
-  const DType type = dtypeOf(n.input(0));
-  const bool isByte = byteWidth(type) == 1;
-  Value result = n.op(
-      "resize", {isByte ? n.cast(n.input(0), DType::F32) : n.input(0), sizes, scales, roi}, attrs);
-  n.output(isByte ? n.cast(n.op("round", result), type) : result);
+Value resample(Node &n, Value x, Value sizes, Value scales, Value roi, const Attrs &attrs) {
+  const bool isByte = byteWidth(dtypeOf(x)) == 1;
+  Value result = n.op("resize", {isByte ? n.cast(x, DType::F32) : x, sizes, scales, roi}, attrs);
+  return isByte ? n.cast(n.op("round", result), dtypeOf(x)) : result;
 }
 
 void upsample(Node &n) {
   Value scales = n.opset < 9 ? n.constant(DType::F32, {int64_t(n.reals("scales").size())},
                                           SmallVector<double>(n.reals("scales")))
                              : n.input(1);
-  resample(n, {}, scales, {},
-           {{"axes", iota(0, rankOf(n.input(0)))},
-            {"mode", interpolation(n, "nearest")},
-            {"coordinates", "asymmetric"},
-            {"rounding", "floor"}});
+  const StringRef mode = interpolation(n, "nearest");
+  auto pass = [&](Value x, Value factors, StringRef rounding) {
+    return resample(n, x, {}, factors, {},
+                    {{"axes", iota(0, rankOf(x))},
+                     {"mode", mode},
+                     {"coordinates", "asymmetric"},
+                     {"rounding", rounding}});
+  };
+  // ONNX does not say how the nearest is found. ONNX Runtime rounds up along an axis that shrinks.
+  Value one = n.scalarLike(scales, 1), x = n.input(0);
+  if (mode == "nearest" && n.proto.opType == "Resize" &&
+      n.tryScalar(n.reduce("min", scales, {0})).value_or(0) < 1) {
+    auto folded = [&](Value value) { return n.tryConstant(value) ? n.tryConstant(value) : value; };
+    x = pass(x, folded(n.op("min", {scales, one})), "ceil");
+    scales = folded(n.op("max", {scales, one}));
+  }
+  n.output(pass(x, scales, "floor"));
 }
 
 void resize(Node &n) {
@@ -44,16 +54,18 @@ void resize(Node &n) {
   const IntList axes = n.axesIn(n.integers("axes", iota(0, rank)), rank);
   const StringRef coordinates = n.text("coordinate_transformation_mode", "half_pixel");
   roi = coordinates == "tf_crop_and_resize" && roi ? n.cast(roi, DType::F32) : Value();
-  resample(n, sizes ? n.toShape(sizes) : sizes, scales, roi,
-           {{"axes", axes},
-            {"mode", interpolation(n, "nearest")},
-            {"coordinates", coordinates},
-            {"rounding", n.text("nearest_mode", "round_prefer_floor")},
-            {"aspect", n.text("keep_aspect_ratio_policy", "stretch")},
-            {"cubic_a", n.real("cubic_coeff_a", -0.75)},
-            {"extrapolation", n.real("extrapolation_value", 0)},
-            {"exclude_outside", n.flag("exclude_outside")},
-            {"antialias", n.flag("antialias")}});
+  if (sizes && scales)
+    fail("either sizes or scales must be given");
+  n.output(resample(n, n.input(0), sizes ? n.toShape(sizes) : sizes, scales, roi,
+                    {{"axes", axes},
+                     {"mode", interpolation(n, "nearest")},
+                     {"coordinates", coordinates},
+                     {"rounding", n.text("nearest_mode", "round_prefer_floor")},
+                     {"aspect", n.text("keep_aspect_ratio_policy", "stretch")},
+                     {"cubic_a", n.real("cubic_coeff_a", -0.75)},
+                     {"extrapolation", n.real("extrapolation_value", 0)},
+                     {"exclude_outside", n.flag("exclude_outside")},
+                     {"antialias", n.flag("antialias")}}));
 }
 
 void roiAlign(Node &n) {

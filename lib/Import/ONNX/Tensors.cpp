@@ -24,6 +24,8 @@ Bytes TensorReader::map(const std::string &path) {
   Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
   if (!file.ok())
     fail(file.message());
+  // A model may have a file for each of thousands of weights.
+  (*file)->closeDescriptor();
   return context->getLoadedDialect<ModelDialect>()->mappedFiles.emplace_back(*file)->bytes();
 }
 

@@ -116,12 +116,10 @@ Value lpPool(Node &n, function_ref<Value(Value)> sum) {
               {sum(n.op("pow", {n.op("abs", x), n.scalarLike(x, p)})), n.scalarLike(x, 1 / p)});
 }
 
-/// A sum over windows is the mean of a padded input times the window's size. Padding for ceil mode
-/// too gives every window that size.
-Value windowSums(Node &n, Value x) {
+/// Each window's sum over its whole size. Padding for ceil mode too gives every window that size.
+Value wholeWindowMeans(Node &n, Value x) {
   Value mean = n.op("avg_pool", x, poolAttrs(n, true));
   const Window w(n);
-  const IntList kernel = n.integers("kernel_shape");
   if (n.flag("ceil_mode") && w.padding == "explicit") {
     for (size_t i = 0; i < w.count; ++i)
       x = n.padAxis(x, int64_t(i + 2), 0, w.strides[i]);
@@ -130,7 +128,13 @@ Value windowSums(Node &n, Value x) {
       whole = n.part(whole, int64_t(i + 2), 0, n.dims(mean)[i + 2]);
     mean = whole;
   }
-  return n.mul(mean, std::accumulate(kernel.begin(), kernel.end(), 1.0, std::multiplies<>()));
+  return mean;
+}
+
+Value windowSums(Node &n, Value x) {
+  const IntList kernel = n.integers("kernel_shape");
+  return n.mul(wholeWindowMeans(n, x),
+               std::accumulate(kernel.begin(), kernel.end(), 1.0, std::multiplies<>()));
 }
 
 Value overSpace(Node &n, StringRef kind, Value x) { return n.reduce(kind, x, iota(2, rankOf(x))); }
@@ -175,7 +179,13 @@ Attrs convAttrs(Node &n, Value weight) {
   return Window(n).attrs({{"groups", n.integer("group", 1)}});
 }
 
-Value importAveragePool(Node &n, Value x) {
+Value importQuantizedAveragePool(Node &n, Value x) {
+  // ONNX Runtime counts even what a window has beyond the padding.
+  return n.flag("count_include_pad") ? wholeWindowMeans(n, x)
+                                     : n.op("avg_pool", x, poolAttrs(n, false));
+}
+
+static Value importAveragePool(Node &n, Value x) {
   // Without dilation PyTorch settles it: what a window has beyond the padding does not count.
   if (n.flag("count_include_pad") && n.flag("ceil_mode") &&
       llvm::any_of(Window(n).dilations, [](int64_t step) { return step > 1; }))

@@ -29,6 +29,20 @@ Shape TensorMeta::shape() const {
   return shape;
 }
 
+bool TensorMeta::isDense(ArrayRef<int64_t> order) const {
+  Dim expected = 1;
+  for (int64_t axis : llvm::reverse(order)) {
+    if (sizes[axis].example > 1 && !expected.is(strides[axis].example))
+      return false;
+    expected = expected * sizes[axis].example;
+  }
+  return true;
+}
+
+bool TensorMeta::isChannelsLast() const {
+  return sizes.size() == 4 ? isDense({0, 2, 3, 1}) : sizes.size() == 5 && isDense({0, 2, 3, 4, 1});
+}
+
 const TensorMeta &Graph::metaOf(Text name) const {
   auto found = tensors.find(name);
   if (found == tensors.end())
@@ -170,13 +184,17 @@ void readOrigin(Json metadata, NodeDef &node) {
         node.module = module.rsplit(',').first.rsplit(',').second;
   if (!metadata.has("stack_trace"))
     return;
-  for (StringRef frame : llvm::split(metadata["stack_trace"].text(), '\n')) {
-    frame = frame.ltrim();
+  // Each frame is a line with its place, and then one with its code.
+  for (StringRef frame, later = metadata["stack_trace"].text(); !later.empty();) {
+    std::tie(frame, later) = later.ltrim().split('\n');
     auto [file, rest] = frame.substr(6).split("\", line ");
     if (unsigned line; frame.starts_with("File \"") && !rest.consumeInteger(10, line) &&
                        !file.starts_with("<eval_with_key>") && !file.starts_with("torch/") &&
-                       (node.file.empty() || !file.contains("/torch/")))
+                       (node.file.empty() || !file.contains("/torch/"))) {
+      const StringRef code = later.split('\n').first.trim();
       std::tie(node.file, node.line) = std::pair(Text(file), line);
+      node.code = code.starts_with("File \"") ? "" : code;
+    }
   }
 }
 
@@ -210,6 +228,9 @@ Graph readGraph(Json json) {
     graph.nodes.push_back(readNode(node, graph));
   for (auto [name, meta] : json["tensor_values"].members())
     graph.tensors[name] = readMeta(meta);
+  for (auto [name, size] : json["sym_int_values"].members())
+    if (size.has("as_expr"))
+      graph.integers[name] = size["as_expr"]["expr_str"].text();
   return graph;
 }
 

@@ -32,6 +32,9 @@ struct TensorMeta {
   /// These fail on what the dialect cannot hold.
   DType dtype() const;
   Shape shape() const;
+  /// Whether the example's elements lie without gaps when the axes are in this order.
+  bool isDense(ArrayRef<int64_t> order) const;
+  bool isChannelsLast() const;
   bool operator==(const TensorMeta &) const = default;
 };
 
@@ -72,8 +75,8 @@ struct NodeDef {
   std::vector<std::pair<Text, Argument>> inputs;
   /// With the items of a list in its place.
   std::vector<Argument> outputs;
-  /// The innermost module, and the innermost line outside PyTorch.
-  Text module, file;
+  /// The innermost module, and the innermost line outside PyTorch with its code.
+  Text module, file, code;
   unsigned line = 0;
 };
 
@@ -83,6 +86,8 @@ struct Graph {
   std::vector<Argument> inputs, outputs;
   std::vector<NodeDef> nodes;
   llvm::StringMap<TensorMeta> tensors;
+  /// The expression of each symbolic integer.
+  llvm::StringMap<Text> integers;
   /// The values that a node or an output reads.
   llvm::StringSet<> used;
 };

@@ -2,7 +2,6 @@
 
 #include "ControlFlow.h"
 #include "GraphImporter.h"
-#include "Signature.h"
 
 namespace mlir::model::torch {
 namespace {
@@ -64,14 +63,20 @@ void whileLoop(Node &n) {
     n.output(result);
 }
 
-void assertScalar(Node &n) {
-  n.ignore({"assert_msg"});
-  GraphImporter &importer = n.importer;
-  std::optional<DimList> condition = importer.analysis->elementsOf(n.operand(0, DType::Bool));
-  if (condition && condition->size() == 1 && n.builder.getBlock() == &importer.function.front())
-    require(importer.function, *importer.analysis, condition->front());
+void assertion(Node &n) {
+  n.ignore({"dep_token"});
+  n.require(n.operand(0, DType::Bool), n.text("assert_msg", "an assertion failed"));
 }
 
+void constrainRange(Node &n) {
+  const Dim size = n.size(0);
+  n.require(
+      minOf(lessEqual(n.size("min", n.def.target.find("for_size") == Text::npos ? size : 0), size),
+            lessEqual(size, n.size("max", size))),
+      "a number is outside the range that the model states for it");
+}
+
+/// It states types and strides, which the graph's own declarations and dense tensors settle.
 void skip(Node &n) {
   for (int i = 0; size_t(i) < n.def.inputs.size(); ++i)
     n.ignore({i});
@@ -92,11 +97,9 @@ void addControlOps(Handlers &ops) {
       fail("autocast is not supported: convert the module with .to(dtype) instead");
     inlineBlock(n, 4);
   };
-  addAten(ops, {"_assert_scalar"}, assertScalar);
-  addAten(ops,
-          {"_assert_async", "_assert_tensor_metadata", "sym_constrain_range",
-           "sym_constrain_range_for_size"},
-          skip);
+  addAten(ops, {"_assert_async", "_assert_scalar"}, assertion);
+  addAten(ops, {"_assert_tensor_metadata"}, skip);
+  addAten(ops, {"sym_constrain_range", "sym_constrain_range_for_size"}, constrainRange);
   addAten(ops, {"sym_size"}, [](Node &n) {
     n.output(n.tensorOf(n.dims(n.self())[n.axisIn(n.integer("dim"), rankOf(n.self()))], true));
   });

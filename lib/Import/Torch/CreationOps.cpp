@@ -30,14 +30,26 @@ void arange(Node &n) {
   auto given = [&](Key key, double otherwise) {
     return n.has(key) ? n.operand(key, type) : n.scalar(type, otherwise);
   };
-  n.output(n.op("range", {given("start", 0), given("end", 0), given("step", 1)}));
+  Value start = given("start", 0), step = given("step", 1),
+        values = n.op("range", {start, given("end", 0), step});
+  // For integers, the fractions count towards the length alone.
+  if (isReal && !isFloat(n.resultType()))
+    values = n.add(n.cast(start, DType::I64),
+                   n.mul(n.indices(n.dims(values)[0]), n.cast(step, DType::I64)));
+  n.output(values);
 }
 
+/// Each half is counted from its own end, so that both ends are exact.
 void linspace(Node &n) {
   const Dim steps = n.size("steps");
-  Value start = n.operand("start", DType::F64), span = n.sub(n.operand("end", DType::F64), start);
-  Value covered = n.mul(n.cast(n.indices(steps), DType::F64), span);
-  n.output(n.add(start, n.div(covered, n.cast(n.tensorOf(maxOf(steps - 1, 1)), DType::F64))));
+  auto real = [&](Value value) { return n.cast(value, DType::F64); };
+  const DType type = isFloat(n.resultType()) ? DType::F64 : DType::I64;
+  Value start = real(n.operand("start", type)), end = real(n.operand("end", type));
+  Value last = real(n.tensorOf(maxOf(steps - 1, 1))), step = n.div(n.sub(end, start), last);
+  Value places = n.indices(steps), rising = n.add(start, n.mul(step, real(places))),
+        falling = n.sub(end, n.mul(step, n.sub(last, real(places))));
+  Value values = n.where(n.op("less", {places, n.tensorOf(floorDiv(steps, 2))}), rising, falling);
+  n.output(n.where(n.cast(n.tensorOf(equal(steps, 1)), DType::Bool), start, values));
 }
 
 void eye(Node &n) {
@@ -46,10 +58,11 @@ void eye(Node &n) {
 }
 
 void oneHot(Node &n) {
-  Value x = n.self();
+  Value x = n.naturalIndices(0);
   Dim classes = n.size("num_classes", -1);
   if (classes.is(-1))
     classes = n.elements(n.reduce("max", x, iota(0, rankOf(x)), false))[0] + 1;
+  n.require(n.op("less", {x, n.tensorOf(classes, true)}), "a class is not below num_classes");
   n.output(n.op("equal", {n.unsqueeze(x, {rankOf(x)}), n.indices(classes)}));
 }
 

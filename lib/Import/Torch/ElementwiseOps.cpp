@@ -71,6 +71,13 @@ Value multiply(Node &n, Value a, Value b) {
 }
 Value subtract(Node &n, Value a, Value b) { return n.sub(a, scaled(n, b, "alpha")); }
 
+/// It starts from the nearer end, so that both ends are exact.
+Value interpolate(Node &n, Value a, Value b) {
+  Value weight = n.operand("weight", dtypeOf(a)), isNear = isBelow(n, n.op("abs", weight), 0.5);
+  Value share = n.where(isNear, weight, n.add(weight, -1.0)), start = n.where(isNear, a, b);
+  return n.add(start, n.mul(share, n.sub(b, a)));
+}
+
 Value truncated(Node &n, Value x) {
   return isFloat(dtypeOf(x)) ? n.where(isBelow(n, x, 0), n.op("ceil", x), n.op("floor", x)) : x;
 }
@@ -210,7 +217,7 @@ void addFunctions(Handlers &ops) {
   auto function = [&](Text name, const Unary &build) { addAten(ops, {name}, unary(build)); };
   for (const char *op : {"abs",     "acos", "acosh", "asin",  "asinh", "atan",  "atanh", "cos",
                          "cosh",    "erf",  "exp",   "expm1", "log",   "log1p", "neg",   "rsqrt",
-                         "sigmoid", "sign", "silu",  "sin",   "sinh",  "sqrt",  "tan",   "tanh"})
+                         "sigmoid", "silu", "sin",   "sinh",  "sqrt",  "tan",   "tanh"})
     function(op, [op](Node &n, Value x) { return n.op(op, x); });
   for (const char *op : {"ceil", "floor"})
     function(op, [op](Node &n, Value x) { return isFloat(dtypeOf(x)) ? n.op(op, x) : x; });
@@ -228,6 +235,10 @@ void addFunctions(Handlers &ops) {
       return isFloat(dtypeOf(x)) ? n.op("round", x) : x;
     Value factor = n.scalarLike(x, std::pow(10.0, n.real("decimals")));
     return n.div(n.op("round", n.mul(x, factor)), factor);
+  });
+  function("sign", [](Node &n, Value x) {
+    Value sign = n.op("sign", x);
+    return isFloat(dtypeOf(x)) ? n.where(n.op("equal", {x, x}), sign, n.scalarLike(x, 0)) : sign;
   });
   function("square", [](Node &n, Value x) { return n.mul(x, x); });
   function("trunc", truncated);
@@ -292,9 +303,7 @@ void addArithmetic(Handlers &ops) {
     addAten(ops, {join({"addc", op})}, binary([op](Node &n, Value a, Value b) {
               return n.add(a, scaled(n, n.op(op, {b, n.operand(2, dtypeOf(a))}), "value"));
             }));
-  addAten(ops, {"lerp"}, binary([](Node &n, Value a, Value b) {
-            return n.add(a, scaled(n, n.sub(b, a), "weight"));
-          }));
+  addAten(ops, {"lerp"}, binary(interpolate));
 }
 
 /// A symbolic number is a tensor of rank 0, until shapes are folded.

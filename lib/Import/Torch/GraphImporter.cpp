@@ -50,8 +50,10 @@ static std::string nameOfNode(const NodeDef &node) {
 }
 
 std::string describe(const NodeDef &node) {
+  constexpr size_t kMostCode = 200;
   return join({"node '", nameOfNode(node), "'",
-               node.file.empty() ? "" : join({" at ", node.file, ":", node.line})});
+               node.file.empty() ? "" : join({" at ", node.file, ":", node.line}),
+               node.code.empty() ? "" : join({" `", node.code.substr(0, kMostCode), "`"})});
 }
 
 void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
@@ -116,15 +118,19 @@ void GraphImporter::finish(ArrayRef<Variable *> inputs, ArrayRef<Variable *> out
     targets[isInput][isInput ? input.text : weight->second.name] = variable;
   }
   SmallVector<Value> results;
-  SmallVector<DictionaryAttr> names;
+  SmallVector<NamedAttrList> attributes;
+  auto addResult = [&](Value value, Text name, const Argument &declared) {
+    results.push_back(value);
+    attributes.emplace_back().set(kNameAttr, builder.getStringAttr(name));
+    if (declared.kind == Argument::Tensor)
+      noteLayout(program.graph.metaOf(declared.text), attributes.back(), builder.getContext());
+  };
   SmallVector<std::pair<Variable *, Value>> writes;
   for (auto [spec, output, variable] : llvm::zip(program.outputs, program.graph.outputs, outputs)) {
     if (variable && spec.target.empty()) {
-      const std::string name =
-          output.isValue() ? std::string(output.text) : join({"output", results.size()});
-      results.push_back(variable->read());
-      names.push_back(
-          builder.getDictionaryAttr(builder.getNamedAttr(kNameAttr, builder.getStringAttr(name))));
+      addResult(variable->read(),
+                output.isValue() ? std::string(output.text) : join({"output", results.size()}),
+                output);
     } else if (Variable *target = targets[spec.isInput][spec.target]; target && variable) {
       writes.emplace_back(target, variable->read());
     } else if (variable) {
@@ -137,23 +143,32 @@ void GraphImporter::finish(ArrayRef<Variable *> inputs, ArrayRef<Variable *> out
     ImportBuilder b(builder, NameLoc::get(builder.getStringAttr(id->name)), *analysis);
     weights.store(b, id, bound[id]->read());
   }
-  for (auto [name, variable] : targets[1])
-    if (variable && variable->wasWritten())
-      warnings.push_back(join({"the graph writes its input '", name,
-                               "', but the program leaves the caller's copy as it is"}));
+  // A program leaves its caller's tensors alone, so it returns what the graph wrote to them.
+  for (auto [number, input] : llvm::enumerate(userInputs(program))) {
+    Variable &variable = *targets[1][input->text];
+    if (!variable.wasWritten())
+      continue;
+    size_t index = llvm::find(results, variable.read()) - results.begin();
+    if (index == results.size() || attributes[index].get(kWritesAttr)) {
+      index = results.size();
+      addResult(variable.read(), input->text, *input);
+      attributes[index].set(kExtraAttr, builder.getUnitAttr());
+    }
+    attributes[index].set(kWritesAttr, builder.getI64IntegerAttr(int64_t(number)));
+  }
   func::ReturnOp::create(builder, builder.getUnknownLoc(), results);
   function.setType(
       builder.getFunctionType(function.getArgumentTypes(), ValueRange(results).getTypes()));
-  function.setAllResultAttrs(names);
+  function.setAllResultAttrs(llvm::map_to_vector(
+      attributes, [&](NamedAttrList &list) { return list.getDictionary(builder.getContext()); }));
 }
 
 void GraphImporter::run(StringRef name) {
   const OpBuilder::InsertionGuard guard(builder);
   function = declareFunction(builder, name, program);
   analysis.emplace(function, ShapeAnalysis::Options{.learn = false});
-  for (Text unchecked : requireGuards(function, *analysis, program))
-    warnings.push_back(
-        join({"the graph holds only if ", unchecked, ", which the program cannot check"}));
+  ImportBuilder guards(builder, NameLoc::get(builder.getStringAttr("a guard")), *analysis);
+  requireGuards(guards, function, program);
   SmallVector<Variable *> inputs;
   unsigned next = 0;
   for (const Argument &input : program.graph.inputs) {

@@ -29,7 +29,6 @@ public:
   func::FuncOp function;
   std::optional<ShapeAnalysis> analysis;
   std::deque<Variable> variables;
-  std::vector<std::string> warnings;
 
 private:
   void importNode(const NodeDef &def, Scope &scope);

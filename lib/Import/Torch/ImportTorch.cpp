@@ -22,12 +22,11 @@ static void checkSupport(const Archive &archive) {
 /// Gives null if a program writes a weight that was taken for a constant. That is a state from then
 /// on, in every program.
 static OwningOpRef<ModuleOp> tryImport(const Archive &archive, Weights &weights,
-                                       MLIRContext *context, const std::string &path) {
+                                       MLIRContext *context) {
   OpBuilder builder(context);
   OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getUnknownLoc());
   builder.setInsertionPointToEnd(module->getBody());
   weights.declareStates(builder);
-  std::vector<std::string> warnings;
   std::optional<ImportError> failure;
   SmallVector<Weights::Id> written;
   for (const ExportedProgram &program : archive.programs) {
@@ -39,7 +38,6 @@ static OwningOpRef<ModuleOp> tryImport(const Archive &archive, Weights &weights,
       failure = {join({isAlone ? "" : "method '" + program.name + "': ", error.message})};
     }
     llvm::append_range(written, importer.written());
-    llvm::append_range(warnings, importer.warnings);
   }
   bool foundState = false;
   for (Weights::Id id : written)
@@ -48,8 +46,6 @@ static OwningOpRef<ModuleOp> tryImport(const Archive &archive, Weights &weights,
     return nullptr;
   if (failure)
     fail(failure->message);
-  for (const std::string &warning : warnings)
-    emitWarning(builder.getUnknownLoc()) << path << ": " << warning;
   eraseDeadOps(*module);
   return module;
 }
@@ -69,7 +65,7 @@ OwningOpRef<ModuleOp> importTorch(const std::string &path, MLIRContext *context)
     torch::Weights weights(archive);
     OwningOpRef<ModuleOp> module;
     while (!module)
-      module = torch::tryImport(archive, weights, context, path);
+      module = torch::tryImport(archive, weights, context);
     return succeeded(verify(*module)) ? std::move(module) : nullptr;
   } catch (const ImportError &error) {
     emitError(UnknownLoc::get(context)) << path << ": " << error.message;

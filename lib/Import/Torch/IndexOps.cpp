@@ -112,15 +112,15 @@ void indexAdd(Node &n) {
   const int64_t axis = axisOf(n);
   Value x = n.self(), source = n.tensor("source");
   source = n.has("alpha") ? n.mul(source, n.operand("alpha", dtypeOf(x))) : source;
-  Value sums = n.op(
-      "scatter_nd",
-      {n.moveAxis(x, axis, 0), n.reshape(n.tensor("index"), {-1, 1}), n.moveAxis(source, axis, 0)},
-      {{"reduction", "add"}});
+  Value sums = n.op("scatter_nd",
+                    {n.moveAxis(x, axis, 0), n.reshape(n.naturalIndices("index"), {-1, 1}),
+                     n.moveAxis(source, axis, 0)},
+                    {{"reduction", "add"}});
   n.output(n.moveAxis(sums, 0, axis));
 }
 
 void scatter(Node &n, Text kind) {
-  Value x = n.self(), places = n.tensor("index");
+  Value x = n.self(), places = n.naturalIndices("index");
   const int64_t axis = axisOf(n);
   Value source = n.operand(n.has("src") ? "src" : "value", dtypeOf(x));
   const DimList sizes = n.dims(places);
@@ -165,6 +165,8 @@ void sliceScatter(Node &n) {
 
 /// The flat places where the mask, stretched over `x`, is true.
 Value maskedPlaces(Node &n, Value x) {
+  if (dtypeOf(n.tensor("mask")) != DType::Bool)
+    fail("the mask must be of bool");
   return n.squeeze(n.op("non_zero", n.reshape(n.expand(n.tensor("mask"), n.dims(x)), -1)), {0});
 }
 
@@ -174,34 +176,51 @@ void maskedScatter(Node &n) {
   n.output(n.viewAs(n.op("put", {n.reshape(x, -1), places, values}, {{"axis", 0}}), x));
 }
 
+void maxUnpool(Node &n) {
+  n.ignore({"stride", "padding"});
+  Value x = n.self();
+  const DimList image = n.sizes("output_size"), given = n.dims(x);
+  DimList sizes(given.begin(), given.begin() + n.axisIn(-int64_t(image.size()), rankOf(x)));
+  const Dim planes = n.productOf(sizes);
+  const DimList rows = {planes, n.productOf(ArrayRef(given).drop_front(sizes.size()))};
+  Value zeros = n.expand(n.scalarLike(x, 0), {planes, n.productOf(image)}),
+        places = n.view(n.naturalIndices("indices"), rows);
+  sizes.append(image);
+  n.output(
+      n.view(n.op("scatter_elements", {zeros, places, n.view(x, rows)}, {{"axis", 1}}), sizes));
+}
+
 } // namespace
 
 void addIndexOps(Handlers &ops) {
   addAten(ops, {"embedding"}, [](Node &n) {
     n.ignore({"padding_idx", "scale_grad_by_freq", "sparse"});
     Value table = n.tensor("weight");
-    n.output(n.gather(table, n.tensor("indices")));
+    n.output(n.gather(table, n.naturalIndices("indices")));
   });
   addAten(ops, {"gather"}, [](Node &n) {
     n.ignore({"sparse_grad"});
-    n.output(n.op("gather_elements", {n.self(), n.tensor("index")}, {{"axis", axisOf(n)}}));
+    n.output(n.op("gather_elements", {n.self(), n.naturalIndices("index")}, {{"axis", axisOf(n)}}));
   });
   addAten(ops, {"index", "_unsafe_index"}, index);
   addAten(ops, {"index_add"}, indexAdd);
-  addAten(ops, {"index_copy", "index_fill"}, [](Node &n) {
-    Value x = n.self(), values = n.operand(3, dtypeOf(x));
-    n.output(put(n, x, axisOf(n), n.tensor("index"), values));
-  });
+  for (bool copies : {true, false})
+    addAten(ops, {copies ? "index_copy" : "index_fill"}, [copies](Node &n) {
+      Value x = n.self(), values = n.operand(3, dtypeOf(x));
+      n.output(
+          put(n, x, axisOf(n), copies ? n.naturalIndices("index") : n.tensor("index"), values));
+    });
   addAten(ops, {"index_put", "_unsafe_index_put"}, indexPut);
   addAten(ops, {"index_select"}, [](Node &n) {
     Value x = n.self();
-    n.output(n.gather(x, n.toRank(n.tensor("index"), 1), axisOf(n)));
+    n.output(n.gather(x, n.toRank(n.naturalIndices("index"), 1), axisOf(n)));
   });
   addAten(ops, {"masked_scatter"}, maskedScatter);
   addAten(ops, {"masked_select"}, [](Node &n) {
     Value x = n.expand(n.self(), n.dims(n.tensor("mask"))), places = maskedPlaces(n, x);
     n.output(n.gather(n.reshape(x, -1), places));
   });
+  addAten(ops, {"max_unpool2d", "max_unpool3d"}, maxUnpool);
   addAten(ops, {"nonzero"},
           [](Node &n) { n.output(n.permute(n.op("non_zero", n.self()), {1, 0})); });
   addAten(ops, {"scatter", "scatter_reduce"},

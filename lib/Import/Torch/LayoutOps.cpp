@@ -82,8 +82,16 @@ void pad(Node &n, Text mode) {
   before.append(after);
   Value filler = n.has("value") && mode == "constant" ? n.operand("value", dtypeOf(x)) : Value();
   mode = mode == "replicate" ? "edge" : mode == "circular" ? "wrap" : mode;
-  n.output(
-      n.op("pad", {x, n.shapeOf(before), filler}, {{"axes", axes}, {"mode", StringRef(mode)}}));
+  auto padded = [&](Value input, ArrayRef<Dim> pads, StringRef how) {
+    return n.op("pad", {input, n.shapeOf(pads), filler}, {{"axes", axes}, {"mode", how}});
+  };
+  if (mode == "constant" || mode == "wrap" ||
+      llvm::all_of(before, [](Dim amount) { return lessEqual(0, amount).is(1); }))
+    return n.output(padded(x, before, mode));
+  // What one end crops can still be repeated or mirrored at the other.
+  x = padded(x, llvm::map_to_vector(before, [](Dim amount) { return maxOf(amount, 0); }), mode);
+  n.output(padded(x, llvm::map_to_vector(before, [](Dim amount) { return minOf(amount, 0); }),
+                  "constant"));
 }
 
 void shufflePixels(Node &n, bool spreads) {

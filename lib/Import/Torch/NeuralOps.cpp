@@ -78,6 +78,23 @@ void norm(Node &n, StringRef kind, double epsilon) {
   n.output(n.op("rsqrt", n.add(n.reduce("mean", n.mul(centred, centred), axes), epsilon)));
 }
 
+/// PyTorch's own decomposition counts a NaN that its kernel passes over.
+void multiMarginLoss(Node &n) {
+  Value x = n.toRank(n.self(), 2), targets = n.reshape(n.naturalIndices("target"), {-1, 1});
+  Value excess = n.add(n.sub(n.scalarLike(x, n.real("margin", 1)),
+                             n.op("gather_elements", {x, targets}, {{"axis", 1}})),
+                       x);
+  Value counts = n.op("and", {n.op("less", {n.scalarLike(x, 0), excess}),
+                              n.op("not", n.op("equal", {n.indices(n.dims(x)[1]), targets}))});
+  excess = n.real("p", 1) == 1 ? excess : n.mul(excess, excess);
+  excess =
+      n.has("weight") ? n.mul(excess, n.gather(n.toRank(n.tensor("weight"), 1), targets)) : excess;
+  Value losses = n.reduce("mean", n.where(counts, excess, n.scalarLike(x, 0)), {1}, false);
+  const int64_t reduction = n.integer("reduction", 1);
+  n.output(reduction ? n.reduce(reduction == 1 ? "mean" : "sum", losses, {0}, false)
+                     : n.viewAs(losses, n.tensor("target")));
+}
+
 void weightNorm(Node &n) {
   Value v = n.tensor("v");
   IntList axes = iota(0, rankOf(v));
@@ -91,6 +108,8 @@ void weightNorm(Node &n) {
 void attention(Node &n) {
   if (n.real("dropout_p", 0) > 0)
     fail("the module is in training mode; call eval() before exporting");
+  if (n.wants(1))
+    fail("its second output, for the backward pass, is not supported");
   SmallVector<Value, 4> operands = {n.tensor("query"), n.tensor("key"), n.tensor("value")};
   int64_t rank = 2;
   for (Value operand : operands)
@@ -164,7 +183,9 @@ void addNeuralOps(Handlers &ops) {
     n.output(n.mul(column, n.operand(1, n.resultType())));
   });
   addAten(ops, {"rms_norm"}, [](Node &n) { norm(n, "rms_norm", 0x1p-23); });
-  addAten(ops, {"scaled_dot_product_attention"}, attention);
+  addAten(ops, {"multi_margin_loss"}, multiMarginLoss);
+  addAten(ops, {"scaled_dot_product_attention", "_scaled_dot_product_flash_attention_for_cpu"},
+          attention);
   addAten(ops, {"_weight_norm"}, weightNorm);
 }
 

@@ -60,6 +60,12 @@ Variable &Node::variable(Key key) {
 
 const TensorMeta &Node::meta(Key key) { return scope.graph.metaOf(required(key).text); }
 
+Value Node::naturalIndices(Key key) {
+  Value given = tensor(key);
+  requireNatural(given);
+  return given;
+}
+
 SmallVector<Value> Node::tensors(Key key) {
   return llvm::map_to_vector(required(key).items, [&](const Argument &item) {
     return item.kind == Argument::None ? Value() : valueOf(item);
@@ -149,6 +155,10 @@ bool Node::wants(size_t index) const {
 
 /// Gives a value the type that the graph declares.
 Value Node::conform(Value value, size_t index) {
+  // PyTorch takes a float to a narrow integer through a wide one, so it wraps.
+  if (isFloat(dtypeOf(value)) && contains(kIntegerTypes, resultType(index)) &&
+      byteWidth(resultType(index)) < sizeof(int32_t))
+    value = cast(value, DType::I64);
   value = cast(value, resultType(index));
   if (def.outputs[index].kind != Argument::Tensor)
     return value;

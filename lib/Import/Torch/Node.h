@@ -45,6 +45,8 @@ public:
   Value tensor(Key key) { return variable(key).read(); }
   Value self() { return tensor(0); }
   Value optional(Key key) { return has(key) ? tensor(key) : Value(); }
+  /// Indices of an operator that takes no negative ones.
+  Value naturalIndices(Key key);
   /// With null for each None.
   SmallVector<Value> tensors(Key key);
   /// A tensor or a number, in its own type or converted.

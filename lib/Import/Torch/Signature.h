@@ -5,7 +5,7 @@
 #define MODEL_MLIR_LIB_IMPORT_TORCH_SIGNATURE_H
 
 #include "Archive.h"
-#include "model-mlir/Analysis/ShapeAnalysis.h"
+#include "ImportBuilder.h"
 
 namespace mlir::model::torch {
 
@@ -15,12 +15,12 @@ SmallVector<const Argument *> userInputs(const ExportedProgram &program);
 /// A function with an empty body, where the builder is left.
 func::FuncOp declareFunction(OpBuilder &builder, StringRef name, const ExportedProgram &program);
 
-/// Has the runtime check the derived sizes and the guards. Gives the guards that it cannot check.
-std::vector<Text> requireGuards(func::FuncOp function, ShapeAnalysis &analysis,
-                                const ExportedProgram &program);
+/// Has the runtime check the derived sizes, the bounds of integers and the guards. Fails on a guard
+/// that it cannot check.
+void requireGuards(ImportBuilder &b, func::FuncOp function, const ExportedProgram &program);
 
-/// Has the runtime check a condition on each call, if it is one on the arguments' sizes alone.
-void require(func::FuncOp function, ShapeAnalysis &analysis, Dim condition);
+/// Records a tensor's order in memory on an argument or a result, if that is channels-last.
+void noteLayout(const TensorMeta &meta, NamedAttrList &attributes, MLIRContext *context);
 
 } // namespace mlir::model::torch
 

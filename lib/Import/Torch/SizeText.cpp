@@ -1,35 +1,67 @@
 #include "SizeText.h"
-#include "ImportError.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::model::torch {
 namespace {
 
+/// An integer, or a float as a tensor of one f64.
+struct Number {
+  Number(Dim integer) : integer(integer) {}
+  Number(Value real) : real(real) {}
+
+  Dim integer;
+  Value real;
+};
+
+struct Arithmetic {
+  /// Its form on dimensions, if it has one, and the operator for any other operands.
+  std::optional<ExprOp> expression;
+  StringLiteral op;
+};
+
 struct Infix {
   StringLiteral token;
   int level;
-  ExprOp op;
-  bool swaps = false;
+  Arithmetic operation;
+  bool swaps = false, negates = false;
 };
 
-constexpr int kComparisonLevel = 2, kTightestLevel = 4;
-constexpr Infix kInfixes[] = {
-    {"or", 0, ExprOp::Max},      {"and", 1, ExprOp::Min},      {"==", 2, ExprOp::Equal},
-    {"!=", 2, ExprOp::NotEqual}, {"<=", 2, ExprOp::LessEqual}, {">=", 2, ExprOp::LessEqual, true},
-    {"<", 2, ExprOp::Less},      {">", 2, ExprOp::Less, true}, {"+", 3, ExprOp::Add},
-    {"-", 3, ExprOp::Sub},       {"*", 4, ExprOp::Mul},        {"//", 4, ExprOp::FloorDiv},
-    {"%", 4, ExprOp::Mod}};
+constexpr Arithmetic kAdd = {ExprOp::Add, "add"}, kMul = {ExprOp::Mul, "mul"},
+                     kMax = {ExprOp::Max, "max"}, kMin = {ExprOp::Min, "min"},
+                     kMod = {ExprOp::Mod, "mod"}, kFloorDiv = {ExprOp::FloorDiv, "floor_div"},
+                     kEqual = {ExprOp::Equal, "equal"}, kLess = {ExprOp::Less, "less"},
+                     kLessEqual = {ExprOp::LessEqual, "less_equal"}, kDiv = {std::nullopt, "div"},
+                     kPow = {std::nullopt, "pow"};
+
+constexpr int kComparisonLevel = 2, kTightestLevel = 7;
+constexpr Infix kInfixes[] = {{"or", 0, kMax},
+                              {"and", 1, kMin},
+                              {"==", 2, kEqual},
+                              {"!=", 2, kEqual, false, true},
+                              {"<=", 2, kLessEqual},
+                              {">=", 2, kLessEqual, true},
+                              {"<", 2, kLess},
+                              {">", 2, kLess, true},
+                              {"|", 3, {std::nullopt, "or"}},
+                              {"^", 4, {std::nullopt, "xor"}},
+                              {"&", 5, {std::nullopt, "and"}},
+                              {"+", 6, kAdd},
+                              {"-", 6, {ExprOp::Sub, "sub"}},
+                              {"*", 7, kMul},
+                              {"//", 7, kFloorDiv},
+                              {"/", 7, kDiv},
+                              {"%", 7, kMod}};
 
 class Evaluator {
 public:
   Evaluator(StringRef text, const SizeNames &names) : rest(text), names(names) {}
 
   Dim whole() {
-    const Dim value = expression();
-    if (!rest.trim().empty())
+    const Number value = conditional();
+    if (!rest.trim().empty() || value.real)
       refuse();
-    return value;
+    return value.integer;
   }
 
 private:
@@ -39,11 +71,13 @@ private:
     if (!accept(token))
       refuse();
   }
-  StringRef word() {
-    rest = rest.ltrim();
-    const StringRef found = rest.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+  StringRef takeWhile(function_ref<bool(char)> test) {
+    const StringRef found = (rest = rest.ltrim()).take_while(test);
     rest = rest.drop_front(found.size());
     return found;
+  }
+  StringRef word() {
+    return takeWhile([](char c) { return llvm::isAlnum(c) || c == '_'; });
   }
   StringRef until(char end) {
     StringRef found;
@@ -51,10 +85,50 @@ private:
     return found;
   }
 
-  Dim expression(int level = 0) {
+  ImportBuilder &builder() const {
+    if (!names.builder)
+      refuse();
+    return *names.builder;
+  }
+  Value tensorOf(Number number, DType type) const {
+    return builder().cast(number.real ? number.real : builder().tensorOf(number.integer), type);
+  }
+  Number numberOf(Value value) const {
+    return isFloat(dtypeOf(value)) ? Number(value) : Number(builder().elements(value)[0]);
+  }
+
+  Number combine(const Arithmetic &operation, Number a, Number b) const {
+    if (operation.expression && !a.real && !b.real)
+      if (const Dim result = apply(*operation.expression, a.integer, b.integer);
+          !names.builder || !names.builder->isTooComplicated(result))
+        return result;
+    if (operation.op == "pow" && !a.real && !b.real && (b.integer.is(2) || b.integer.is(3)))
+      return combine(kMul, combine(kMul, a, a), b.integer.is(3) ? a : Dim(1));
+    const DType type = a.real || b.real || operation.op == "div" ? DType::F64 : DType::I64;
+    Value left = tensorOf(a, type), right = tensorOf(b, type);
+    return numberOf(builder().op(operation.op, {left, right}));
+  }
+
+  Number choose(Number condition, Number a, Number b) const {
+    if (!condition.real && !a.real && !b.real)
+      return select(condition.integer, a.integer, b.integer);
+    Value holds = tensorOf(condition, DType::Bool), taken = tensorOf(a, DType::F64);
+    return builder().where(holds, taken, tensorOf(b, DType::F64));
+  }
+
+  Number conditional() {
+    const Number taken = expression(0);
+    if (!accept("if "))
+      return taken;
+    const Number condition = expression(0);
+    expect("else");
+    return choose(condition, taken, expression(0));
+  }
+
+  Number expression(int level) {
     if (level > kTightestLevel)
       return operand();
-    Dim left = expression(level + 1);
+    Number left = expression(level + 1);
     for (bool isFirst = true;; isFirst = false) {
       const Infix *infix = llvm::find_if(
           kInfixes, [&](const Infix &row) { return row.level == level && accept(row.token); });
@@ -62,69 +136,103 @@ private:
         return left;
       if (level == kComparisonLevel && !isFirst)
         refuse();
-      const Dim right = expression(level + 1);
-      left = infix->swaps ? apply(infix->op, right, left) : apply(infix->op, left, right);
+      const Number right = expression(level + 1);
+      left = combine(infix->operation, infix->swaps ? right : left, infix->swaps ? left : right);
+      left = infix->negates ? equal(left.integer, 0) : left;
     }
   }
 
-  Dim operand() {
+  Number operand() {
     constexpr unsigned kMostDepth = 64;
     const llvm::SaveAndRestore deeper(depth, depth + 1);
     if (depth > kMostDepth)
       refuse();
     if (accept("-"))
-      return 0 - operand();
+      return combine(kMul, Dim(-1), operand());
+    const Number base = atom();
+    return accept("**") ? combine(kPow, base, operand()) : base;
+  }
+
+  Number literal() {
+    char last = 0;
+    const StringRef text = takeWhile([&](char c) {
+      const bool isSign = std::exchange(last, c) == 'e' && (c == '-' || c == '+');
+      return isSign || llvm::isDigit(c) || c == '.' || c == 'e';
+    });
+    if (int64_t integer; !text.getAsInteger(10, integer))
+      return Dim(integer);
+    double real;
+    if (text.getAsDouble(real))
+      refuse();
+    return builder().constant(DType::F64, {1}, real);
+  }
+
+  Number atom() {
     if (accept("(")) {
-      const Dim value = expression();
+      const Number value = conditional();
       expect(")");
       return value;
     }
+    if (!rest.empty() && llvm::isDigit(rest.front()))
+      return literal();
+    std::ignore = accept("math.") || accept("torch.");
     const StringRef name = word();
-    if (int64_t number; !name.getAsInteger(10, number))
-      return number;
+    if (name == "True" || name == "False")
+      return Dim(name == "True");
     if (name == "not")
-      return equal(expression(kComparisonLevel), 0);
+      return combine(kEqual, expression(kComparisonLevel), Dim(0));
     if (name == "L" && names.input)
-      return inputSize();
+      return input();
     expect("(");
     if (name != "Symbol")
-      return call(name);
+      return call(name.ltrim('_'));
     expect("'");
     const StringRef symbol = until('\'');
     until(')');
     return names.symbol(symbol);
   }
 
-  Dim call(StringRef name) {
-    static const llvm::StringMap<ExprOp> functions = {{"Add", ExprOp::Add},
-                                                      {"Integer", ExprOp::Add},
-                                                      {"Mul", ExprOp::Mul},
-                                                      {"FloorDiv", ExprOp::FloorDiv},
-                                                      {"CleanDiv", ExprOp::FloorDiv},
-                                                      {"Mod", ExprOp::Mod},
-                                                      {"PythonMod", ExprOp::Mod},
-                                                      {"Max", ExprOp::Max},
-                                                      {"max", ExprOp::Max},
-                                                      {"Min", ExprOp::Min},
-                                                      {"min", ExprOp::Min}};
-    Dim value = expression();
-    while (accept(",")) {
-      const Dim next = expression();
-      if (name == "Pow" && (next.is(2) || next.is(3)))
-        value = value * value * (next.is(3) ? value : 1);
-      else if (functions.contains(name))
-        value = apply(functions.at(name), value, next);
-      else
-        refuse();
-    }
-    if (name != "Pow" && !functions.contains(name))
-      refuse();
+  Number call(StringRef name) {
+    static const llvm::StringMap<Arithmetic> folds = {
+        {"Add", kAdd},           {"Integer", kAdd}, {"Mul", kMul},       {"FloorDiv", kFloorDiv},
+        {"CleanDiv", kFloorDiv}, {"Mod", kMod},     {"PythonMod", kMod}, {"Max", kMax},
+        {"max", kMax},           {"Min", kMin},     {"min", kMin},       {"Pow", kPow}};
+    SmallVector<Number> arguments = {conditional()};
+    while (accept(","))
+      arguments.push_back(conditional());
     expect(")");
-    return value;
+    name.consume_front("sym_");
+    if (auto fold = folds.find(name); fold != folds.end())
+      return std::accumulate(arguments.begin() + 1, arguments.end(), arguments[0],
+                             [&](Number a, Number b) { return combine(fold->second, a, b); });
+    if (name == "ite" && arguments.size() == 3)
+      return choose(arguments[0], arguments[1], arguments[2]);
+    if (arguments.size() != 1)
+      refuse();
+    return function(name, arguments[0]);
+  }
+
+  Number function(StringRef name, Number x) const {
+    if (name == "not")
+      return combine(kEqual, x, Dim(0));
+    if (name == "abs")
+      return combine(kMax, x, combine(kMul, Dim(-1), x));
+    Value real = tensorOf(x, DType::F64);
+    if (name == "float")
+      return real;
+    if (name == "log2")
+      return builder().div(builder().op("log", real), builder().scalarLike(real, std::log(2.0)));
+    if (llvm::is_contained<StringRef>({"sqrt", "sin", "cos", "tan", "tanh"}, name))
+      return builder().op(name, real);
+    if (llvm::is_contained<StringRef>({"ceil", "floor", "round"}, name))
+      real = builder().op(name, real);
+    else if (name != "trunc" && name != "int")
+      fail("cannot evaluate '", Text(name), "'");
+    return numberOf(builder().cast(real, DType::I64));
   }
 
   /// An input is named by the keys and the attributes on the way to it.
-  Dim inputSize() {
+  Dim input() {
     SmallVector<StringRef> path;
     while (!accept(".size()[")) {
       if (accept("["))
@@ -132,12 +240,12 @@ private:
       else if (accept("."))
         path.push_back(word());
       else
-        refuse();
+        return names.input(path, std::nullopt);
     }
     int64_t axis;
     if (until(']').getAsInteger(10, axis))
       refuse();
-    return names.input(llvm::join(path, "_"), axis);
+    return names.input(path, axis);
   }
 
   StringRef rest;

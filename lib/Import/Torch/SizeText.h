@@ -4,17 +4,20 @@
 #define MODEL_MLIR_LIB_IMPORT_TORCH_SIZETEXT_H
 
 #include "Archive.h"
+#include "ImportBuilder.h"
 
 namespace mlir::model::torch {
 
 struct SizeNames {
   /// Gives `Symbol('s1')`.
   function_ref<Dim(Text)> symbol;
-  /// Gives `L['past'][0].size()[2]` from "past_0" and 2.
-  function_ref<Dim(Text, int64_t)> input = nullptr;
+  /// Gives `L['past'][0].size()[2]` from {"past", "0"} and 2, or the integer `L['n']` from {"n"}.
+  function_ref<Dim(ArrayRef<StringRef>, std::optional<int64_t>)> input = nullptr;
+  /// Builds what dimensions cannot express, such as arithmetic on floats. Without it, that fails.
+  ImportBuilder *builder = nullptr;
 };
 
-/// A condition is 0 or 1. Fails on what is no integer arithmetic.
+/// A condition is 0 or 1.
 Dim evaluateSize(Text text, const SizeNames &names);
 
 } // namespace mlir::model::torch

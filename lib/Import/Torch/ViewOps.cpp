@@ -71,9 +71,15 @@ void unflatten(Node &n) {
 void squeeze(Node &n) {
   const Shape sizes = n.meta(0).shape();
   const auto rank = int64_t(sizes.size());
-  const IntList axes = llvm::filter_to_vector(
-      n.has("dim") ? n.axesIn(n.integers("dim"), std::max<int64_t>(rank, 1)) : iota(0, rank),
-      [&](int64_t axis) { return axis < rank && sizes[axis] == 1; });
+  IntList axes;
+  for (int64_t axis : n.has("dim") && rank ? n.axesIn(n.integers("dim"), rank) : iota(0, rank)) {
+    if (sizes[axis] == 1)
+      axes.push_back(axis);
+    else
+      n.require(notEqual(n.dims(n.self())[n.axisIn(axis, rankOf(n.self()))], 1),
+                "the graph was traced with no size of 1 for squeeze to drop");
+  }
+  n.ignore({"dim"});
   outputReshaped(n, [&n, axes](Value x) { return n.squeeze(x, axes); });
 }
 
@@ -124,13 +130,10 @@ void narrow(Node &n) {
   const int64_t axis = slicedAxis(n);
   const Dim given = n.size("start"), length = n.size("length"),
             start = select(less(given, 0), given + n.dims(n.self())[axis], given);
-  if (start.isKnown() && length.isKnown() && sizesOf(n.self())[axis] != kDynamic)
-    return outputSlice(n, axis, start, start + length);
-  Value places = n.add(n.indices(length), n.tensorOf(start));
-  n.outputView([&n, places, axis](Value x) { return n.gather(x, places, axis); },
-               [&n, places, axis](Value base, Value viewed) {
-                 return n.op("put", {base, places, viewed}, {{"axis", axis}});
-               });
+  n.require(
+      minOf(lessEqual(0, minOf(start, length)), lessEqual(start + length, n.dims(n.self())[axis])),
+      "the range does not lie inside the axis");
+  outputSlice(n, axis, start, start + length);
 }
 
 void outputSelected(Node &n, int64_t axis, Dim index) {
@@ -151,6 +154,12 @@ void outputParts(Node &n, const DimList &lengths) {
     const Dim end = start + lengths[lengths.size() == 1 ? 0 : i];
     outputSlice(n, axis, std::exchange(start, end), end);
   }
+  const Dim size = n.dims(n.self())[axis];
+  n.require(lengths.size() != 1 ? equal(size, start)
+            : n.numOutputs() == 1 || size.is(0)
+                ? lessEqual(size, start)
+                : minOf(less(start - lengths[0], size), lessEqual(size, start)),
+            "the graph was traced with another number of parts");
 }
 
 void expandTo(Node &n, DimList sizes) {
@@ -273,6 +282,8 @@ void addViewOps(Handlers &ops) {
           [](Node &n) { swapAxes(n, n.integer(1), n.integer(2)); });
   addAten(ops, {"t"}, [](Node &n) { swapAxes(n, 0, 1); });
   addAten(ops, {"unbind"}, [](Node &n) {
+    n.require(equal(n.dims(n.self())[slicedAxis(n)], int64_t(n.numOutputs())),
+              "the graph was traced with another number of parts");
     for (size_t i = 0; i < n.numOutputs(); ++i)
       outputSelected(n, slicedAxis(n), int64_t(i));
   });

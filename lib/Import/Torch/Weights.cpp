@@ -26,22 +26,11 @@ Bytes extentOf(const Weight &weight) {
   return weight.storage.subspan(first.value(), end.value() - first.value());
 }
 
-/// Whether the elements lie without gaps when the axes are in this order.
-bool isDense(const TensorMeta &meta, ArrayRef<int64_t> order) {
-  int64_t expected = 1;
-  for (int64_t axis : llvm::reverse(order)) {
-    if (meta.sizes[axis].example > 1 && meta.strides[axis].example != expected)
-      return false;
-    expected *= meta.sizes[axis].example;
-  }
-  return true;
-}
-
 ElementsAttr inRowOrder(MLIRContext *context, const Weight &weight) {
   const Shape shape = weight.meta.shape();
   const RankedTensorType type = tensorType(context, weight.meta.dtype(), shape);
   const Bytes from = extentOf(weight);
-  if (from.empty() || isDense(weight.meta, iota(0, type.getRank())))
+  if (from.empty() || weight.meta.isDense(iota(0, type.getRank())))
     return borrowConstant(type, from);
   const size_t width = byteWidth(weight.meta.dtype()), bytes = product(shape) * width;
   if (bytes > std::max(from.size(), kMaxSplatBytes))
@@ -70,19 +59,32 @@ Weights::Weights(const Archive &archive) : archive(archive) {
       same.insert(&weight);
       if (!isLifted(weight))
         same.unionSets(byName.emplace(weight.name, &weight).first->second, &weight);
-      for (auto [storage, other] : llvm::make_range(byStorage.equal_range(weight.storage.data())))
-        if (other->meta == weight.meta)
-          same.unionSets(other, &weight);
-      byStorage.emplace(weight.storage.data(), &weight);
+      auto twins = llvm::make_range(byStorage.equal_range(weight.storage.data()));
+      auto twin =
+          llvm::find_if(twins, [&](auto entry) { return entry.second->meta == weight.meta; });
+      if (twin == twins.end())
+        twin = byStorage.emplace(weight.storage.data(), &weight);
+      same.unionSets(stored[&weight] = twin->second, &weight);
     }
   }
 }
 
+Weights::Id Weights::idOf(const Weight &weight) const {
+  const Id shared = same.getLeaderValue(&weight);
+  return states.contains(shared) ? shared : stored.at(&weight);
+}
+
 bool Weights::makeState(Id id) {
+  id = same.getLeaderValue(id);
   if (!states.insert({id, {}}).second)
     return false;
   for (const ExportedProgram &program : archive.programs) {
+    Id own = nullptr;
     for (const auto &[input, other] : program.weights) {
+      if (Id earlier = idOf(other) == id ? std::exchange(own, &other) : nullptr;
+          earlier && stored.at(earlier) != stored.at(&other))
+        fail("'", earlier->name, "' and '", other.name,
+             "' are one state in one method, but two in another");
       if (idOf(other) == id &&
           (other.meta != id->meta || !llvm::equal(extentOf(other), extentOf(*id))))
         fail("the methods share '", id->name, "' by its name, but give it different values");
@@ -131,12 +133,12 @@ Value Weights::load(ImportBuilder &b, const Weight &weight) {
     return b.op("read", nameState(b, idOf(weight)));
   const Shape shape = weight.meta.shape();
   IntList order = iota(0, int64_t(shape.size()));
-  if (!isDense(weight.meta, order))
+  if (!weight.meta.isDense(order))
     llvm::sort(order, [&](int64_t x, int64_t y) {
       return std::pair(weight.meta.strides[x].example, y) >
              std::pair(weight.meta.strides[y].example, x);
     });
-  if (!isDense(weight.meta, order) || product(shape) == 0)
+  if (!weight.meta.isDense(order) || product(shape) == 0)
     return b.constant(inRowOrder(b.context(), weight));
   // A transposed weight stays where it is, behind a permute.
   Shape stored;

@@ -17,7 +17,8 @@ public:
 
   explicit Weights(const Archive &archive);
 
-  Id idOf(const Weight &weight) const { return same.getLeaderValue(&weight); }
+  /// Weights of one storage are one tensor. Those of one name are too, if they are state.
+  Id idOf(const Weight &weight) const;
   /// Gives true if it was no state before.
   bool makeState(Id id);
   /// Declares every state. It must come before `load` and `store`.
@@ -30,7 +31,9 @@ private:
   Value nameState(ImportBuilder &b, Id id);
 
   const Archive &archive;
+  /// By name or storage, and by storage alone.
   llvm::EquivalenceClasses<Id> same;
+  DenseMap<Id, Id> stored;
   llvm::MapVector<Id, GlobalOp> states;
   /// So that tied weights are one resource.
   std::map<std::pair<const void *, const void *>, ElementsAttr> borrowed;

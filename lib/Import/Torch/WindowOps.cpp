@@ -96,9 +96,11 @@ void adaptivePool(Node &n, bool takesMax, int64_t count) {
 }
 
 struct Resampling {
+  static constexpr double kMostExactScale = 1024;
+
   Resampling(Node &n, int64_t count) : sizes(n.sizes("output_size")) {
     for (const Argument &item : n.argument("scale_factors").items)
-      scales.push_back(item.real);
+      scales.push_back(item.isValue() ? 0 : item.real);
     for (const char *name : {"scales", "scales_d", "scales_h", "scales_w"})
       if (n.has(name))
         scales.push_back(n.real(name));
@@ -106,31 +108,47 @@ struct Resampling {
         (!sizes.empty() && int64_t(sizes.size()) != count) ||
         (!scales.empty() && int64_t(scales.size()) != count))
       fail("the sizes or the scales must fit ", count, " spatial axes");
+    if (sizes.empty() && llvm::is_contained(scales, 0))
+      fail("the scales must be static and positive");
     for (int64_t i = int64_t(sizes.size()); i < count; ++i)
       sizes.push_back(scaledSize(n, n.dims(n.self())[i + 2], scales[i]));
+    const DimList dims = n.dims(n.self());
+    for (auto [scale, from, to] : llvm::zip(scales, llvm::drop_begin(dims, 2), sizes))
+      areWhole &=
+          scale == std::floor(scale) && scale <= kMostExactScale && to.is(from * int64_t(scale));
   }
 
   static Dim scaledSize(Node &n, Dim size, double scale) {
-    if (const double parts = scale * 64; parts == std::floor(parts) && std::abs(scale) <= 1024)
+    if (const double parts = scale * 64;
+        parts == std::floor(parts) && std::abs(scale) <= kMostExactScale)
       return floorDiv(size * int64_t(parts), 64);
     return n.elements(n.mul(n.cast(n.tensorOf(size), DType::F64), scale))[0];
   }
 
-  /// Whether the scales say nothing that the sizes do not.
-  bool areWhole() const {
-    return llvm::all_of(scales, [](double scale) { return scale == std::floor(scale); });
-  }
+  /// The scales say nothing that the sizes do not.
+  bool areWhole = true;
 
   DimList sizes;
   SmallVector<double> scales;
 };
+
+/// ATen has a kernel for small results and for channels-last inputs, which ignores the scale of an
+/// axis that keeps its size or doubles it.
+Dim takesShortCut(Node &n, const Resampling &to, int64_t i) {
+  constexpr int64_t kLeastChannels = 4, kMostSides = 128;
+  const DimList from = n.dims(n.self());
+  const Dim isWide = n.meta(0).isChannelsLast() ? lessEqual(kLeastChannels, from[1]) : 0,
+            isSmall = to.sizes.size() == 2 ? lessEqual(to.sizes[0] + to.sizes[1], kMostSides) : 0;
+  return minOf(maxOf(isWide, isSmall),
+               maxOf(equal(to.sizes[i], from[i + 2]), equal(to.sizes[i], from[i + 2] * 2)));
+}
 
 void nearest(Node &n, int64_t count, bool isExact) {
   const Resampling to(n, count);
   Value x = n.self();
   const DimList from = n.dims(x);
   const bool repeats =
-      to.areWhole() && llvm::all_of(iota(0, count), [&](int64_t i) {
+      to.areWhole && llvm::all_of(iota(0, count), [&](int64_t i) {
         return !to.scales.empty() || apply(ExprOp::Mod, to.sizes[i], from[i + 2]).is(0);
       });
   if (repeats && isFloat(dtypeOf(x)))
@@ -143,18 +161,39 @@ void nearest(Node &n, int64_t count, bool isExact) {
     Value size = n.tensorOf(from[i + 2]), places = real(n.indices(to.sizes[i]));
     Value step = to.scales.empty() ? n.div(real(size), real(n.tensorOf(to.sizes[i])))
                                    : n.scalar(DType::F32, 1 / to.scales[i]);
+    if (!isExact && !to.scales.empty())
+      step = n.where(n.cast(n.tensorOf(takesShortCut(n, to, i)), DType::Bool),
+                     n.div(real(size), real(n.tensorOf(to.sizes[i]))), step);
     places = n.cast(n.mul(isExact ? n.add(places, 0.5) : places, step), DType::I64);
     x = n.gather(x, n.op("min", {places, n.add(size, -1)}), i + 2);
   }
   n.output(x);
 }
 
+/// The scales that ATen places its samples by, or null if they follow from the sizes.
+Value samplingScales(Node &n, const Resampling &to, bool isCubic, bool antialias) {
+  const bool corners = n.flag("align_corners");
+  if (corners ? !antialias : to.areWhole)
+    return {};
+  const DimList all = n.dims(n.self()), from(all.begin() + 2, all.end());
+  Value before = n.cast(n.tensorOf(from), DType::F32),
+        after = n.cast(n.tensorOf(to.sizes), DType::F32);
+  // Its antialiasing takes the scale from aligned corners, but not the origin.
+  Value scales =
+      corners ? n.where(n.op("less_equal", {n.op("min", {before, after}), n.scalarLike(before, 1)}),
+                        n.scalarLike(before, INFINITY), n.div(n.add(after, -1), n.add(before, -1)))
+              : n.constant(DType::F32, {int64_t(to.scales.size())}, to.scales);
+  // All but the plain cubic kernel copy an axis that keeps its size.
+  return isCubic && !antialias
+             ? scales
+             : n.where(n.op("equal", {before, after}), n.scalarLike(scales, 1), scales);
+}
+
 void interpolate(Node &n, StringRef mode, int64_t count, bool antialias) {
   const Resampling to(n, count);
-  const bool corners = n.flag("align_corners"), byScales = !corners && !to.areWhole();
+  const bool corners = n.flag("align_corners") && !antialias;
   n.output(n.op("resize",
-                {n.self(), byScales ? Value() : n.shapeOf(to.sizes),
-                 byScales ? n.constant(DType::F32, {count}, to.scales) : Value()},
+                {n.self(), n.shapeOf(to.sizes), samplingScales(n, to, mode == "cubic", antialias)},
                 {{"axes", iota(2, count + 2)},
                  {"mode", mode},
                  {"coordinates", corners ? "align_corners" : "half_pixel"},

@@ -3,6 +3,7 @@
 
 #include "Expand/Expander.h"
 #include "PassList.h"
+#include "model-mlir/Ops/Rules.h"
 
 namespace mlir::model::pte {
 namespace {
@@ -76,8 +77,7 @@ Value rotaryEmbedding(Expander &b, RotaryEmbeddingOp op) {
 }
 
 /// The mask as an addend of rank 4, with the causal rule in it. Null if there is neither.
-Value additiveMask(Expander &b, AttentionOp op, Dim tokens, Dim keys) {
-  Value mask = op.getMask();
+Value additiveMask(Expander &b, AttentionOp op, Value mask, Dim tokens, Dim keys) {
   Value zero = b.scalarLike(op.getQuery(), 0), hidden = b.scalarLike(op.getQuery(), -INFINITY);
   if (mask && dtypeOf(mask) == DType::Bool)
     mask = b.where(mask, zero, hidden);
@@ -105,12 +105,22 @@ Values attention(Expander &b, AttentionOp op) {
 
   query = b.view(query, {batch, kvHeads, tokens * group, q[3]});
   Value scores = b.op("matmul", {query, b.permute(key, {0, 1, 3, 2})}), seesAny;
-  if (Value mask = additiveMask(b, op, tokens, b.dims(key)[2])) {
-    if (const Dims m = b.dims(mask); group > 1 && !(m[1].is(1) && m[2].is(1))) {
-      const int64_t distinct = m[1].is(1) ? 1 : kvHeads;
-      mask = b.view(b.broadcast(mask, {m[0], distinct * group, tokens, m[3]}),
-                    {m[0], distinct, tokens * group, m[3]});
-    }
+  auto byGroup = [&](Value mask) {
+    const Dims m = b.dims(mask);
+    const int64_t distinct = m[1].is(1) ? 1 : kvHeads;
+    return group == 1 || (m[1].is(1) && m[2].is(1))
+               ? mask
+               : b.view(b.broadcast(mask, {m[0], distinct * group, tokens, m[3]}),
+                        {m[0], distinct, tokens * group, m[3]});
+  };
+  Value mask = op.getMask();
+  if (mask && rankOf(mask) == kSelectingMaskRank) {
+    auto part = [&](int64_t index) { return b.squeeze(b.cut(mask, 0, index, index + 1), {0}); };
+    scores = b.where(b.cast(byGroup(part(0)), DType::Bool), scores, b.scalarLike(scores, 0));
+    mask = part(1);
+  }
+  if (mask = additiveMask(b, op, mask, tokens, b.dims(key)[2]); mask) {
+    mask = byGroup(mask);
     if (op.getZeroMaskedRows()) {
       Value greatest = b.op("reduce_max", mask, {{"axes", IntList{3}}, {"keep_dims", true}});
       seesAny = b.op("less", {b.scalarLike(mask, -INFINITY), greatest});

@@ -118,10 +118,10 @@ Values pad(Expander &b, PadOp op) {
 /// Resamples one axis.
 class Resampler {
 public:
-  Resampler(Expander &b, const ResizeAttrs &attrs, Dim from, Dim to, std::optional<double> given)
+  Resampler(Expander &b, const ResizeAttrs &attrs, Dim from, Dim to, Value given)
       : b(b), attrs(attrs), from(from), to(to) {
     Value length = real(to);
-    scale = given ? b.scalar(DType::F32, *given) : b.div(length, real(from));
+    scale = given ? given : b.div(length, real(from));
   }
 
   Value apply(Value x, int64_t axis) {
@@ -197,17 +197,17 @@ Values resize(Expander &b, ResizeOp op) {
   const Dims from = b.dims(op.getInput()), to = b.dims(op);
   if (attrs.antialias || attrs.excludeOutside || op.getRoi() || attrs.aspect != Aspect::Stretch)
     return Expander::refuse(op, "it antialiases, crops, excludes the outside or keeps the aspect");
-  if (b.analysis.dependsOn({to.begin(), to.end()}, op) ||
-      (op.getScales() && !isConstant(op.getScales())))
+  if (b.analysis.dependsOn({to.begin(), to.end()}, op))
     return Expander::refuse(op, "its sizes do not follow from the input's");
   Value x = op.getInput();
   // The inner axes go first, since selecting along an outer one copies longer rows.
   for (size_t i = attrs.axes.size(); i-- > 0;) {
     const int64_t axis = attrs.axes[i];
-    const std::optional<double> scale =
-        op.getScales() ? constantReal(op.getScales(), i) : std::nullopt;
-    if (!b.analysis.areEqual(from[axis], to[axis]) || scale.value_or(1) != 1)
-      x = Resampler(b, attrs, from[axis], to[axis], scale).apply(x, axis);
+    Value scales = op.getScales();
+    if (!b.analysis.areEqual(from[axis], to[axis]) || (scales && constantReal(scales, i) != 1.0))
+      x = Resampler(b, attrs, from[axis], to[axis],
+                    scales ? b.slice(scales, 0, int64_t(i), int64_t(i) + 1) : scales)
+              .apply(x, axis);
   }
   return {x};
 }

@@ -149,6 +149,43 @@ Values cumulate(Expander &b, CumulateOp op) {
   return {op.getReverse() ? b.flip(x, axis) : x};
 }
 
+/// ExecuTorch's kernel gives equal elements in any order, so their positions go into wider keys.
+Values stableTopK(Expander &b, TopKOp op) {
+  constexpr StringLiteral kDistinctAttr = "pte.distinct";
+  Value x = op.getInput();
+  const auto axis = int64_t(op.getAxis());
+  if (op.getIndices().use_empty() || op->hasAttr(kDistinctAttr))
+    return {};
+  if (dtypeOf(x) == DType::F64)
+    return Expander::refuse(op, "it would not keep equal elements of f64 in their order");
+  const Dim size = b.dims(x)[axis];
+  Value places = b.unsqueeze(b.count(0, size), iota(1, rankOf(x) - axis)), key;
+  places = op.getSmallest() ? places : b.op("neg", places);
+  if (isFloat(dtypeOf(x))) {
+    // The 29 bits that f32 leaves free take the position. Infinities and NaN go beyond its range.
+    constexpr double kHuge = 1e300, kTiny = 1e-60, kStep = 0x1p-51;
+    key = b.cast(x, DType::F64);
+    Value inside =
+        b.op("max", {b.op("min", {key, b.scalarLike(key, kHuge)}), b.scalarLike(key, -kHuge)});
+    key = b.where(b.op("equal", {key, key}), inside, b.scalarLike(key, 2 * kHuge));
+    Value step = b.mul(b.add(b.op("abs", key), kTiny), kStep);
+    key = b.add(key, b.mul(step, b.cast(places, DType::F64)));
+  } else {
+    key = b.cast(x, DType::I64);
+    if (dtypeOf(x) == DType::I64) {
+      Value most = b.number(floorDiv(INT64_MAX / 2, maxOf(size, 1)));
+      Value isBelow = b.op("less", {key, most});
+      b.create("assert", b.op("and", {isBelow, b.op("less", {b.op("neg", most), key})}),
+               {{"message", "an integer is too large to rank"}});
+    }
+    key = b.add(b.mul(key, b.number(size)), places);
+  }
+  Operation *ranked = b.rebuild(op, {key, op.getK()});
+  ranked->setAttr(kDistinctAttr, b.builder.getUnitAttr());
+  return {b.op("gather_elements", {x, ranked->getResult(1)}, {{"axis", axis}}),
+          ranked->getResult(1)};
+}
+
 Values longConcat(Expander &b, ConcatOp op) {
   SmallVector<Value> parts = op.getInputs(), groups;
   if (parts.size() <= kMostXnnpackParts)
@@ -194,6 +231,8 @@ Values legalize(Expander &b, Operation *op, bool xnnpack) {
     return lastExtreme(b, op);
   if (auto scan = dyn_cast<CumulateOp>(op))
     return cumulate(b, scan);
+  if (auto top = dyn_cast<TopKOp>(op))
+    return stableTopK(b, top);
   if (auto concat = dyn_cast<ConcatOp>(op); concat && toXnnpack)
     return longConcat(b, concat);
   if (isa<ConvOp, ConvTransposeOp, MaxPoolOp, AvgPoolOp>(op))

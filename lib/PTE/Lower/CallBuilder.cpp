@@ -2,9 +2,9 @@
 
 namespace mlir::model::pte {
 
-void CallBuilder::startAt(Operation *op) {
+void CallBuilder::startAt(Operation *op, Operation *place) {
   origin = op;
-  rewriter.setInsertionPoint(op);
+  rewriter.setInsertionPoint(place ? place : op);
 }
 
 Attribute CallBuilder::encode(const Argument &argument, SmallVectorImpl<Value> &operands) {

@@ -52,8 +52,8 @@ class CallBuilder final : private DimAlgebra {
 public:
   explicit CallBuilder(MLIRContext *context) : rewriter(context) {}
 
-  /// Later calls go before `op`, and are recorded as lowered from it.
-  void startAt(Operation *op);
+  /// Later calls are recorded as lowered from `op`, and go before it or before `place`.
+  void startAt(Operation *op, Operation *place = nullptr);
 
   ValueRange callAll(StringRef kernel, ArrayRef<Argument> arguments, ArrayRef<Output> outputs);
   Value call(StringRef kernel, ArrayRef<Argument> arguments, const Output &output) {

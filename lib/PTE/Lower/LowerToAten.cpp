@@ -475,7 +475,7 @@ struct LowerToAten : FunctionwisePass<LowerToAten> {
     if (auto update = dyn_cast<UpdateOp>(op))
       return update.getIndicesMutable().set(Lowering::naturalIndices(
           b, update.getIndices(), sizesOf(update.getState())[update.getAxis()]));
-    if (!defOf(op) || isRefused(op) || isa<ReadOp, WriteOp>(op) ||
+    if (!defOf(op) || isRefused(op) || isa<AssertOp, ReadOp, WriteOp>(op) ||
         isa<ShapeType>(op->getResult(0).getType()))
       return;
     const Values results = Lowering(b, op).run();

@@ -58,7 +58,7 @@ void MemoryPlan::visit(Block &block) {
     if (isa<IfOp, LoopOp>(op))
       for (Region &region : op.getRegions())
         visit(region.front());
-    if (hasFlag(&op, OpFlags::WritesState))
+    if (isa<UpdateOp, WriteOp>(op))
       changes[op.getOperand(0).getDefiningOp<GetGlobalOp>().getGlobal()].push_back(now);
 
     SmallVector<Value> used = std::move(captured[&op]);

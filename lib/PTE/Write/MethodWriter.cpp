@@ -85,10 +85,10 @@ private:
   }
 
   Id tensor(DType type, const Shape &bounds, bool isDynamic, std::optional<Place> place,
-            uint32_t buffer = 0, StringRef name = {}) {
+            uint32_t buffer = 0, StringRef name = {}, bool channelsLast = false) {
     const std::vector<int32_t> sizes(bounds.begin(), bounds.end());
-    std::vector<uint8_t> order(sizes.size());
-    std::iota(order.begin(), order.end(), 0);
+    const SmallVector<uint8_t> axes = dimOrder(int64_t(sizes.size()), channelsLast);
+    const std::vector<uint8_t> order(axes.begin(), axes.end());
     const auto allocation =
         place ? et::CreateAllocationDetails(builder, place->arena, uint32_t(place->offset),
                                             uint32_t(place->offset >> 32))
@@ -130,7 +130,8 @@ private:
                     parts.data.addConstant(parts.data.hold(*ConstantData::of(value))));
     // A loop's stack grows to its size.
     return tensor(dtypeOf(value), boundsOf(value),
-                  !isStatic(sizesOf(value)) || value.getDefiningOp<LoopOp>(), memory.find(value));
+                  !isStatic(sizesOf(value)) || value.getDefiningOp<LoopOp>(), memory.find(value), 0,
+                  {}, isChannelsLast(value));
   }
 
   Id idOf(Value value) {
@@ -316,6 +317,17 @@ private:
     }
   }
 
+  /// ExecuTorch has no instruction that fails, so this asks a kernel for an axis that is not there.
+  void writeAssertion(AssertOp op) {
+    const Jump fails = jumpUnless(idOf(op.getCondition())), holds = jumpUnless(boolean(false));
+    land(fails, instructions.size());
+    if (!unusable)
+      unusable = tensor(DType::U8, {1}, false, std::nullopt,
+                        parts.data.addConstant(parts.data.hold(std::vector<std::byte>(1))));
+    call("aten::select_copy.int_out", {*unusable, integer(1), integer(0), *unusable, *unusable});
+    land(holds, instructions.size());
+  }
+
   void writeBlock(Block &block) {
     for (Operation &op : block) {
       if (auto custom = dyn_cast<CustomOp>(op))
@@ -328,6 +340,8 @@ private:
         writeLoop(loop);
       else if (isa<ReadOp, UpdateOp, WriteOp>(op))
         writeStateOp(&op);
+      else if (auto assertion = dyn_cast<AssertOp>(op))
+        writeAssertion(assertion);
     }
   }
 
@@ -339,6 +353,7 @@ private:
   std::vector<Offset<et::EValue>> values;
   DenseMap<Value, Id> ids;
   DenseMap<Attribute, Id> literals;
+  std::optional<Id> unusable;
   std::vector<Offset<et::Instruction>> instructions;
   std::vector<Offset<et::Operator>> operators;
   llvm::StringMap<Id> operatorIndices;

@@ -75,7 +75,7 @@ private:
   static constexpr const char *kNotLegal = "it is not legalised; run --model-pipeline=pte first";
 
   static void addTo(Problems &list, Operation *op, const Twine &problem) {
-    list[(nameBeforeLowering(op) + ": " + problem).str()].push_back(sourceName(op->getLoc()));
+    list[(nameBeforeLowering(op) + ": " + problem).str()].push_back(sourcePlace(op->getLoc()));
   }
   void add(Operation *op, const Twine &problem) { addTo(problems, op, problem); }
 
@@ -117,7 +117,7 @@ private:
     if (isa<ConstantOp>(op) && !ConstantData::of(op->getResult(0)))
       add(op, kUnreadable);
     checkSizes(op, op->getResults());
-    return !isa<ConstantOp, ConstantShapeOp, GetGlobalOp>(op);
+    return !isa<AssertOp, ConstantOp, ConstantShapeOp, GetGlobalOp>(op);
   }
 
   void checkBlock(Block &block) {

@@ -1,6 +1,5 @@
 #include "BlockRunner.h"
-
-#include <chrono>
+#include "model-mlir/Runtime/Machine.h"
 
 namespace model_mlir {
 
@@ -12,9 +11,36 @@ Status BlockRunner::at(uint32_t index, Status status) const {
   return std::move(status).within({instruction.name, " at ", instruction.location});
 }
 
+Status BlockRunner::checkConstants(const Instruction &instruction) const {
+  const Kernel *kernel = instruction.kernel;
+  for (size_t i = 0; i < instruction.inputs.size(); ++i) {
+    if (instruction.inputs[i] == kAbsent || (kernel && size_t(kernel->sparseInput) == i))
+      continue;
+    const Tensor &input = frame.method.values[instruction.inputs[i]].declared;
+    if (input.data && !(kernel && kernel->create && i < 32 && (instruction.owned >> i & 1) &&
+                        frame.resources.packed.holds(input)))
+      MODEL_TRY(frame.resources.checkIntact(input.span()));
+  }
+  for (const Block &nested : instruction.blocks) {
+    MODEL_TRY(checkResults(nested));
+    for (const Instruction &inner : nested.instructions)
+      if (instruction.kind == Instruction::Delegate)
+        MODEL_TRY(checkConstants(inner));
+  }
+  return {};
+}
+
+Status BlockRunner::checkResults(const Block &of) const {
+  for (ValueId result : of.results)
+    MODEL_TRY(frame.resources.checkIntact(frame.method.values[result].declared.span()));
+  return {};
+}
+
 Status BlockRunner::prepare() {
+  MODEL_TRY(checkResults(block));
   for (uint32_t index = 0; index < steps.size(); ++index) {
     const Instruction &instruction = block.instructions[index];
+    MODEL_TRY(at(index, checkConstants(instruction)));
     Step &step = steps[index];
     for (ValueId input : instruction.inputs)
       step.tensors.push_back(input == kAbsent ? nullptr : &frame.tensors[input]);
@@ -42,15 +68,39 @@ Status BlockRunner::prepare() {
   return {};
 }
 
-/// Takes the first gap between the values that are still live.
+/// Joins neighbouring slots in pairs, each of which stays until both its values are done with.
+void BlockRunner::coarsen() {
+  for (size_t i = 0; i < live.size() / 2; ++i) {
+    const Slot low = live[2 * i], high = live[2 * i + 1];
+    live[i] = {low.begin, high.end, kAbsent, std::max(low.lastUse, high.lastUse)};
+  }
+  live.erase(live.begin() + ptrdiff_t(live.size() / 2), live.end() - ptrdiff_t(live.size() % 2));
+}
+
+/// Takes the place of an operand that is overwritten, or else the first gap between the values that
+/// are still live.
 BlockRunner::Slot BlockRunner::findRoom(size_t bytes, uint32_t index, ValueId value) {
-  std::erase_if(live,
-                [&](const Slot &slot) { return frame.method.values[slot.value].lastUse < index; });
+  // Beyond this, searching would make planning quadratic.
+  constexpr size_t kMostLive = 256;
+  const Instruction &instruction = block.instructions[index];
+  const std::vector<ValueInfo> &values = frame.method.values;
+  std::erase_if(live, [&](const Slot &slot) { return slot.lastUse < index; });
+  if (live.size() > kMostLive)
+    coarsen();
+  const uint32_t lastUse = values[value].lastUse;
+  auto isSpent = [&](const Slot &slot) {
+    auto isThere = [&](ValueId input) { return values[input].root == slot.value; };
+    return slot.lastUse == index && isThere(instruction.inputs[0]) &&
+           std::ranges::count_if(instruction.inputs, isThere) == 1;
+  };
+  if (instruction.has(OpFlags::Overwrites))
+    if (auto spent = std::ranges::find_if(live, isSpent); spent != live.end())
+      return *spent = {spent->begin, spent->end, value, lastUse};
   size_t begin = 0;
   auto next = live.begin();
   for (; next != live.end() && next->begin - begin < bytes; ++next)
     begin = next->end;
-  return *live.insert(next, {begin, begin + bytes, value});
+  return *live.insert(next, {begin, begin + bytes, value, lastUse});
 }
 
 Status BlockRunner::planStep(uint32_t index, Plan &plan) {
@@ -61,7 +111,7 @@ Status BlockRunner::planStep(uint32_t index, Plan &plan) {
   MODEL_TRY(inferShapes(*instruction.kernel->op, step.call));
   if (instruction.sizesResults())
     return {};
-  step.skip = !instruction.has(OpFlags::View | OpFlags::WritesState);
+  step.skip = !instruction.has(OpFlags::View | OpFlags::HasEffect);
   for (ValueId output : instruction.outputs) {
     Tensor &tensor = frame.tensors[output];
     const ValueInfo &info = frame.method.values[output];
@@ -136,23 +186,19 @@ Status BlockRunner::runStep(uint32_t index) {
   return step.op ? step.op->run(step.call) : instruction.kernel->run(step.call);
 }
 
-static int64_t now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 Status BlockRunner::run() {
   const auto &observer = frame.options.observer;
   for (size_t i = 0; i < plans.size(); ++i) {
     const Stage &stage = block.stages[i];
     MODEL_TRY(enter(stage, plans[i]));
     for (uint32_t index = stage.begin; index < stage.end; ++index) {
-      MODEL_TRY(frame.resources.checkCancelled());
-      int64_t start = observer ? now() : 0;
+      int64_t start = observer ? steadyNanoseconds() : 0;
       if (Status status = runStep(index); !status.ok())
         return at(index, std::move(status));
+      MODEL_TRY(frame.resources.checkCancelled());
       if (const Instruction &done = block.instructions[index]; observer && done.kernel)
         observer({done.name, done.backend, done.location, steps[index].call.outputs, start,
-                  now() - start});
+                  steadyNanoseconds() - start});
     }
   }
   return {};

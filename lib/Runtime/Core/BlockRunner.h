@@ -24,7 +24,7 @@ public:
   Status prepare();
   /// The block's arguments must be set.
   Status run();
-  bool arenaHolds(const void *pointer) const { return arena.holds(pointer); }
+  const Buffer &memory() const { return arena; }
 
 private:
   struct Step {
@@ -41,6 +41,7 @@ private:
   struct Slot {
     size_t begin, end;
     ValueId value;
+    uint32_t lastUse;
   };
 
   struct Plan {
@@ -54,8 +55,12 @@ private:
     const std::byte *base = nullptr;
   };
 
+  /// Checks the constants that will be read as they lie in the program.
+  Status checkConstants(const Instruction &instruction) const;
+  Status checkResults(const Block &of) const;
   Status enter(const Stage &stage, Plan &plan);
   Status planStep(uint32_t index, Plan &plan);
+  void coarsen();
   Slot findRoom(size_t bytes, uint32_t index, ValueId value);
   Status runStep(uint32_t index);
   Status runIf(Step &step);

@@ -1,9 +1,10 @@
 #include "BlockRunner.h"
 #include "model-mlir/Ops/Dim.h"
 #include "model-mlir/Runtime/Delegate.h"
+#include "model-mlir/Runtime/Machine.h"
 
+#include <cstdlib>
 #include <cstring>
-#include <unistd.h>
 
 namespace model_mlir {
 namespace {
@@ -16,6 +17,7 @@ public:
                               std::vector<Buffer>(method.values.size())},
         body(method.body, frame), symbols(method.signature.symbols.size()),
         outputs(method.body.results.size()), spares(method.body.arguments.size()) {
+    ours.reserve(1 + outputs.size() + spares.size());
     for (size_t i = 0; i < method.values.size(); ++i) {
       frame.tensors[i] = method.values[i].declared;
       if (method.values[i].global >= 0)
@@ -32,6 +34,7 @@ public:
     if (inputs.size() > ports.size())
       return makeError("the method takes ", ports.size(), " inputs, but got ", inputs.size());
     std::ranges::fill(symbols, Binding());
+    listOurs();
     for (size_t i = 0; i < ports.size(); ++i) {
       Status status = check(ports[i], inputs[i]);
       if (status.ok())
@@ -94,14 +97,34 @@ private:
     return makeError("the program assumes ", assumption.text, ", but the inputs have ", sizes);
   }
 
-  /// Whether a run could overwrite or free this memory: it may be an earlier run's output.
+  /// Lists the memory that a run could overwrite or free. An input may lie there, as an earlier
+  /// run's output does.
+  void listOurs() {
+    ours.clear();
+    auto add = [&](const Buffer &buffer) {
+      if (buffer.data())
+        ours.emplace_back(buffer.data(), buffer.capacity());
+    };
+    add(body.memory());
+    for (ValueId result : method.body.results)
+      add(frame.buffers[method.values[result].root]);
+    std::ranges::for_each(spares, add);
+    // The C library's search and sort add no code to the core.
+    if (!ours.empty())
+      std::qsort(ours.data(), ours.size(), sizeof(Bytes), [](const void *a, const void *b) {
+        return compare(static_cast<const Bytes *>(a)->data(), b);
+      });
+  }
+
+  static int compare(const void *pointer, const void *entry) {
+    const Bytes block = *static_cast<const Bytes *>(entry);
+    return offsetIn(block, pointer) < block.size() ? 0
+           : std::less<>()(pointer, block.data())  ? -1
+                                                   : 1;
+  }
+
   bool isOurs(const void *pointer) const {
-    return body.arenaHolds(pointer) ||
-           std::ranges::any_of(method.body.results,
-                               [&](ValueId result) {
-                                 return frame.buffers[method.values[result].root].holds(pointer);
-                               }) ||
-           std::ranges::any_of(spares, [&](const Buffer &spare) { return spare.holds(pointer); });
+    return !ours.empty() && std::bsearch(pointer, ours.data(), ours.size(), sizeof(Bytes), compare);
   }
 
   Status bind(size_t index, const Input &input) {
@@ -125,17 +148,20 @@ private:
   std::vector<Binding> symbols;
   std::vector<Tensor> outputs;
   std::vector<Buffer> spares;
+  std::vector<Bytes> ours;
 };
 
 } // namespace
 
 struct Instance::State {
-  State(std::shared_ptr<const Program> loaded, InstanceOptions given)
-      : program(std::move(loaded)), options(std::move(given)), pool(options.threads),
-        resources{pool, program->packedWeights()} {
+  State(std::shared_ptr<const Program> loaded, InstanceOptions given, Quota quota)
+      : program(std::move(loaded)), options(std::move(given)),
+        pool(std::min<int64_t>(options.threads ? options.threads : quota.cores, usableCores()),
+             &resources.cancelled) {
     resources.budget.limit = options.memoryLimit
                                  ? std::min<size_t>(options.memoryLimit, INT64_MAX / 4)
-                                 : size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+                                 : std::min(physicalMemory(), quota.bytes);
+    resources.checksums = &program->checksums;
     resources.randomState = options.seed;
     resources.options = options.delegateOptions;
     resources.shared<DelegateObserver>().report = &options.observer;
@@ -143,8 +169,8 @@ struct Instance::State {
 
   std::shared_ptr<const Program> program;
   InstanceOptions options;
+  Resources resources{pool, program->packedWeights()};
   ThreadPool pool;
-  Resources resources;
   std::vector<Buffer> globals;
   std::vector<std::unique_ptr<MethodRunner>> methods;
 };
@@ -157,7 +183,7 @@ Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program
   if (options.threads > kMaxThreads)
     return makeError("at most ", kMaxThreads, " threads can be used");
   std::unique_ptr<Instance> instance(new Instance);
-  instance->state = std::make_unique<State>(std::move(program), std::move(options));
+  instance->state = std::make_unique<State>(std::move(program), std::move(options), readQuota());
   State &state = *instance->state;
   state.globals = std::vector<Buffer>(state.program->states.size());
   for (size_t i = 0; i < state.globals.size(); ++i) {
@@ -165,6 +191,7 @@ Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program
     MODEL_TRY(state.globals[i]
                   .reserve(global.initial.bytes(), &state.resources.budget)
                   .within({"state '", global.name, "'"}));
+    MODEL_TRY(state.resources.checkIntact(global.initial.span()));
   }
   instance->reset();
   for (const Method &method : state.program->methods) {
@@ -176,13 +203,18 @@ Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program
   if (state.program->file)
     state.program->file->expectScatteredReads();
   state.pool.rest();
+  MODEL_TRY(state.program->packed.checkUnchanged());
   return instance;
 }
 
 Result<std::span<const Tensor>> Instance::run(std::span<const Input> inputs, size_t method) {
   if (method >= state->methods.size())
     return makeError("the program has no method number ", method);
+  state->resources.cancelled = false;
+  MODEL_TRY(state->program->packed.checkUnchanged());
   Result<std::span<const Tensor>> outputs = state->methods[method]->run(inputs);
+  if (Status status = state->program->packed.checkUnchanged(); !status.ok())
+    outputs = std::move(status);
   if (!outputs.ok())
     state->resources.journal.undo();
   state->resources.journal.forget();
@@ -191,6 +223,7 @@ Result<std::span<const Tensor>> Instance::run(std::span<const Input> inputs, siz
 }
 
 void Instance::reset() {
+  state->resources.stateIsFinite = true;
   for (size_t i = 0; i < state->globals.size(); ++i) {
     if (const Tensor &initial = state->program->states[i].initial; initial.data)
       std::memcpy(state->globals[i].data(), initial.data, initial.bytes());

@@ -5,7 +5,7 @@ namespace model_mlir {
 /// A kernel for one type shares its hash with the general one, so the second search is cached.
 size_t KernelRegistry::Key::hash() const {
   const std::hash<std::string_view> hashText;
-  return hashText(op) + 31 * hashText(backend) + version;
+  return hashText(op) + 31 * hashText(backend);
 }
 
 KernelRegistry::Slot &KernelRegistry::slotFor(const Key &key) const {
@@ -42,10 +42,10 @@ Status KernelRegistry::add(std::span<const Kernel *const> kernels) {
   return {};
 }
 
-const Kernel *KernelRegistry::find(std::string_view backend, std::string_view op, uint32_t version,
+const Kernel *KernelRegistry::find(std::string_view backend, std::string_view op,
                                    std::optional<DType> type) const {
-  const Kernel *exact = slotFor({backend, op, version, type}).kernel;
-  return exact ? exact : slotFor({backend, op, version, std::nullopt}).kernel;
+  const Kernel *exact = slotFor({backend, op, type}).kernel;
+  return exact ? exact : slotFor({backend, op, std::nullopt}).kernel;
 }
 
 } // namespace model_mlir

@@ -51,6 +51,12 @@ public:
     MODEL_ASSIGN(container, openContainer(bytes));
     auto program = std::make_shared<Program>();
     program->file = std::move(file);
+    program->checksums.attach(bytes, container.checksums, program->file.get());
+    Tensor head{
+        DType::U8, {container.data.data() - bytes.data()}, const_cast<std::byte *>(bytes.data())};
+    const Bytes original = head.span();
+    MODEL_TRY(program->copies.emplace_back().copy(head, head));
+    container.program = fb::GetProgram(head.as<std::byte>() + sizeof(Header));
     program->hash = container.contentHash;
     program->dataBytes = container.data.size();
     program->packed.attach(container.data, program->file.get());
@@ -64,6 +70,7 @@ public:
     if (!loader.missing.empty())
       return makeError("this runtime lacks the kernels for", loader.missing,
                        "; they are newer than it, left out of its build, or not registered");
+    MODEL_TRY(program->checksums.check(original));
     for (Method &method : program->methods)
       schedule(method);
     return program;
@@ -248,7 +255,7 @@ private:
     if (std::ranges::find(program.backendNames, backend) == program.backendNames.end())
       program.backendNames.push_back(backend);
     const fb::Block &body = *source.blocks()->Get(0);
-    whole = registry.find(backend, loaded.name, op.version(), std::nullopt);
+    whole = registry.find(backend, loaded.name, std::nullopt);
     if (whole) {
       MODEL_TRY(loadBlock(body, loaded.blocks.emplace_back(), depth + 1));
       loaded.kind = Instruction::Delegate;
@@ -325,6 +332,15 @@ private:
     return instruction.attrs.decode(instruction.def->attrs, values);
   }
 
+  Status keepCopy(Tensor &constant) {
+    // Rules take a few numbers for each axis.
+    if (offsetIn(container.data, constant.data) >= container.data.size() ||
+        constant.size() > int64_t(2 * kMaxRank))
+      return {};
+    MODEL_TRY(program.checksums.check(constant.span()));
+    return program.copies.emplace_back().copy(constant, constant);
+  }
+
   Status resolve(const fb::Instruction &source, const fb::Operator &op, Instruction &instruction) {
     std::vector<OperandInfo> operands(instruction.inputs.size());
     for (uint32_t i = 0; i < operands.size(); ++i) {
@@ -340,11 +356,11 @@ private:
       instruction.def = whole->findOp(instruction.name);
     } else {
       kernel = instruction.kernel =
-          registry.find(backend, instruction.name, op.version(),
+          registry.find(backend, instruction.name,
                         operands.empty() ? std::nullopt : std::optional(operands[0].type));
       instruction.def = kernel ? kernel->op : nullptr;
     }
-    if (!instruction.def || instruction.def->version != op.version()) {
+    if (!instruction.def || instruction.def->version < op.version()) {
       std::string name = join({" ", backend, backend.empty() ? "" : ":", instruction.name,
                                " (version ", op.version(), ")"});
       if (missing.find(name) == std::string::npos)
@@ -353,7 +369,7 @@ private:
     }
     const OpDef &def = *instruction.def;
     MODEL_TRY(decode(source, instruction));
-    MODEL_TRY(expect(instruction.outputs.empty() == def.has(OpFlags::WritesState),
+    MODEL_TRY(expect(instruction.outputs.empty() == def.has(OpFlags::HasEffect),
                      "its results do not match it"));
     OpUse use{def, instruction.attrs, operands};
     std::vector<Tensor> results;
@@ -364,10 +380,15 @@ private:
     MODEL_TRY(shapes.run(def));
     MODEL_TRY(expect(shapes.matches == results.size(), "its results do not match it"));
     MODEL_TRY(checkKernelTypes(use));
-    for (size_t i = 0; i < operands.size(); ++i)
-      MODEL_TRY(expect(!use.has(i) || def.operand(i).isState ==
-                                          (method->values[instruction.inputs[i]].global >= 0),
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (!use.has(i))
+        continue;
+      ValueInfo &info = method->values[instruction.inputs[i]];
+      MODEL_TRY(expect(def.operand(i).isState == (info.global >= 0),
                        "a state and a tensor are mixed up"));
+      if (def.operand(i).readByRule)
+        MODEL_TRY(keepCopy(info.declared));
+    }
     const SupportTable *table = kernel->backend;
     const char *reason = table ? table->refusal(use) : nullptr;
     return reason ? makeError(backend, " does not take it: ", reason) : Status();

@@ -18,6 +18,18 @@ PackedWeights::Key PackedWeights::keyFor(const Tensor &weight, const Tensor *bia
   return {offset(weight), bias ? offset(*bias) : -1, hash};
 }
 
+bool PackedWeights::holds(const Tensor &weight) const {
+  std::lock_guard lock(guard);
+  const Key first = {keyFor(weight, nullptr, {}).weight, -1, 0};
+  auto found = entries.lower_bound(first);
+  return found != entries.end() && found->first.weight == first.weight;
+}
+
+Status PackedWeights::checkUnchanged() const {
+  MODEL_TRY(source ? source->checkUnchanged() : Status());
+  return cache ? cache->checkUnchanged() : Status();
+}
+
 Bytes PackedWeights::find(const Key &key) const {
   auto found = entries.find(key);
   return found == entries.end() ? Bytes() : found->second;

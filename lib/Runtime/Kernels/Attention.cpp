@@ -1,6 +1,7 @@
 #include "Kernels/Define.h"
 #include "Kernels/Product.h"
 #include "Kernels/Strided.h"
+#include "model-mlir/Ops/Rules.h"
 
 namespace model_mlir::kernels {
 namespace {
@@ -52,12 +53,16 @@ public:
         tokens(call.input(0).shape[1]), past(call.has(4) ? call.input(4).shape[2] : 0),
         numKeys(past + call.input(1).shape[isCached ? 2 : 1]) {
     if (call.has(3))
-      maskStrides = broadcastStrides(call.input(3).shape,
-                                     {call.input(0).shape[0], attrs.heads, tokens, numKeys});
+      readMask();
     const int64_t capacity = numKeys;
-    trims = isCached && call.has(3) && maskStrides[3] == 1 && !attrs.causal;
+    // A weight of 0 still makes NaN of a value that is not finite.
+    const bool maySkip = isCached
+                             ? call.resources->stateIsFinite
+                             : attrs.causal && simd::areFinite(call.data(2), call.input(2).size());
+    skipsFuture = maySkip && attrs.causal;
+    trims = maySkip && call.has(3) && maskStrides[3] == 1 && !attrs.causal;
     if (trims && numKeys > 0)
-      numKeys = keysSeen(0, numKeys, call.input(3).size() / numKeys);
+      numKeys = keysSeen(0, numKeys, mask.size() / numKeys);
     // A decode step has room for a full cache's scores, so that a later one need not allocate.
     scoreStride = roundUp(tokens == 1 ? capacity : numKeys, 16) + 16;
   }
@@ -87,7 +92,7 @@ public:
       const int64_t batch = task / blocks / attrs.heads, head = task / blocks % attrs.heads,
                     kvHead = head / (attrs.heads / attrs.kvHeads);
       const int64_t first = task % blocks * block, rows = std::min(block, tokens - first);
-      const int64_t visible = attrs.causal ? std::min(numKeys, past + first + rows)
+      const int64_t visible = skipsFuture ? std::min(numKeys, past + first + rows)
                               : trims
                                   ? keysSeen(maskOffset(batch, head, first), maskStrides[2], rows)
                                   : numKeys;
@@ -132,6 +137,17 @@ public:
 private:
   static constexpr int64_t kBlock = 48;
 
+  void readMask() {
+    mask = call.input(3);
+    if (mask.rank() == kSelectingMaskRank) {
+      kept = mask.as();
+      mask.shape = mask.shape.slice(1, mask.rank());
+      mask.data = mask.as() + mask.size();
+    }
+    maskStrides =
+        broadcastStrides(mask.shape, {call.input(0).shape[0], attrs.heads, tokens, numKeys});
+  }
+
   int64_t maskOffset(int64_t batch, int64_t head, int64_t token) const {
     return batch * maskStrides[0] + head * maskStrides[1] + token * maskStrides[2];
   }
@@ -139,19 +155,18 @@ private:
   /// The number of keys up to the last that some rows of the mask show. A row that shows none takes
   /// all, since large finite numbers still give them weights.
   int64_t keysSeen(int64_t offset, int64_t stride, int64_t rows) const {
-    auto scan = [&](const auto *mask, auto hides) {
+    auto scan = [&](const auto *first, auto hides) {
       int64_t most = 0;
       for (int64_t row = rows - 1; row >= 0 && most < numKeys; --row) {
-        const auto *begin = mask + offset + row * stride, *end = begin + numKeys;
+        const auto *begin = first + offset + row * stride, *end = begin + numKeys;
         while (end > begin && hides(end[-1]))
           --end;
         most = end == begin ? numKeys : std::max(most, end - begin);
       }
       return most;
     };
-    return call.input(3).type == DType::Bool
-               ? scan(call.data<uint8_t>(3), [](uint8_t shown) { return !shown; })
-               : scan(call.data(3), [](float added) { return added <= -1e30F; });
+    return mask.type == DType::Bool ? scan(mask.as<uint8_t>(), [](uint8_t shown) { return !shown; })
+                                    : scan(mask.as(), [](float added) { return added <= -1e30F; });
   }
 
   /// One query's mask as floats to add, written to `row` unless the input already has that form.
@@ -160,14 +175,14 @@ private:
     if (!call.has(3))
       return nullptr;
     const int64_t offset = maskOffset(batch, head, token), step = maskStrides[3];
-    if (call.input(3).type == DType::Bool) {
-      const uint8_t *allowed = call.data<uint8_t>(3) + offset;
+    if (mask.type == DType::Bool) {
+      const uint8_t *allowed = mask.as<uint8_t>() + offset;
       for (int64_t i = 0; i < count; ++i)
         row[i] = allowed[i * step] ? 0 : -INFINITY;
     } else if (step == 0) {
-      std::fill_n(row, count, call.data(3)[offset]);
+      std::fill_n(row, count, mask.as()[offset]);
     } else {
-      return call.data(3) + offset;
+      return mask.as() + offset;
     }
     return row;
   }
@@ -177,10 +192,22 @@ private:
   float weigh(int64_t batch, int64_t head, int64_t token, float *scores, float *maskRow,
               int64_t count) const {
     const int64_t seen = attrs.causal ? std::min(count, past + token + 1) : count;
+    if (kept)
+      select(kept + maskOffset(batch, head, token), scores, seen);
     const float total = simd::softmaxTerms(scores, maskFor(batch, head, token, maskRow, seen),
                                            attrs.scale, scores, seen);
-    std::fill(scores + seen, scores + count, 0.0F);
-    return total == 0 && (attrs.zeroMaskedRows || count == 0) ? 0 : 1 / total;
+    const bool isZero = total == 0 ? attrs.zeroMaskedRows != ZeroRows::No || count == 0
+                                   : std::isnan(total) && attrs.zeroMaskedRows == ZeroRows::Nan;
+    std::fill(scores + (isZero ? 0 : seen), scores + count, 0.0F);
+    return isZero ? 0 : 1 / total;
+  }
+
+  void select(const float *keeps, float *scores, int64_t count) const {
+    if (maskStrides[3] == 0)
+      std::fill_n(scores, *keeps == 0 ? count : 0, 0.0F);
+    else
+      std::transform(keeps, keeps + count, scores, scores,
+                     [](float keep, float score) { return keep == 0 ? 0 : score; });
   }
 
   const Call &call;
@@ -190,6 +217,11 @@ private:
   int64_t numKeys, scoreStride;
   /// The keys at the end that the mask hides are not read.
   bool trims;
+  /// Nor are those after a block's last query.
+  bool skipsFuture;
+  /// What is added to the scores, and which of them are kept if the mask selects.
+  Tensor mask;
+  const float *kept = nullptr;
   Shape maskStrides;
 };
 

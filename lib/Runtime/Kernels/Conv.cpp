@@ -4,6 +4,9 @@
 #include "Kernels/Widen.h"
 
 namespace model_mlir::kernels {
+
+extern const Kernel plain_conv;
+
 namespace {
 
 Result<ConvWeight> weightOf(const Call &call, Buffer &room) {
@@ -76,12 +79,13 @@ class PackedConv : public Operator {
   }
 
   Status run(const Call &call) override {
+    std::atomic<bool> spoilt = false;
     ConvProblem problem{convWindow(call),   call.attrs<ConvAttrs>().groups, call.data(0), packed,
-                        call.output().as(), epilogueOf<ConvAttrs>(call)};
+                        call.output().as(), epilogueOf<ConvAttrs>(call),    &spoilt};
     MODEL_ASSIGN(workspace,
                  call.workspace(algorithm->workspaceFloats(call.pool(), problem.window)));
     algorithm->run(call.pool(), problem, workspace);
-    return {};
+    return spoilt ? runInstead(plain_conv, call) : Status();
   }
 
   const ConvAlgorithm *algorithm = nullptr;

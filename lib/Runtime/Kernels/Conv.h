@@ -15,6 +15,8 @@ struct ConvProblem {
   const float *packed;
   float *output;
   simd::Epilogue epilogue;
+  /// Set by an algorithm that met a NaN or an infinity, and cannot keep it in its place.
+  std::atomic<bool> *spoilt = nullptr;
 };
 
 /// A weight as `[out, taps, in]`, where `in` counts the channels of one group.

@@ -9,6 +9,11 @@
 #define PLAIN_KERNEL(Name, mnemonic, ...)                                                          \
   extern constinit const Kernel plain_##mnemonic = {.op = &ops::k##Name, .run = (__VA_ARGS__)}
 
+/// A plain kernel that reads only some rows of one input.
+#define SPARSE_KERNEL(Name, mnemonic, function, input)                                             \
+  extern constinit const Kernel plain_##mnemonic = {                                               \
+      .op = &ops::k##Name, .run = (function), .sparseInput = (input)}
+
 /// A plain kernel, from its Operator class.
 #define PLAIN_OPERATOR(Name, mnemonic, ...)                                                        \
   extern constinit const Kernel plain_##mnemonic = {.op = &ops::k##Name,                           \

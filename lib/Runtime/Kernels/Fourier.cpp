@@ -56,7 +56,8 @@ Status dft(const Call &call) {
     for (int64_t i = 0; i < outputs; ++i) {
       const Complex value = y[i] / double(attrs.inverse ? length : 1);
       float *to = output.as() + (around.start(line, outputs) + i * around.inner) * outParts;
-      to[outParts - 1] = float(value.imag());
+      // These bins of a real signal are real, and a phase must not take its sign from rounding.
+      to[outParts - 1] = inParts == 1 && 2 * i % length == 0 ? 0 : float(value.imag());
       to[0] = float(value.real());
     }
   });

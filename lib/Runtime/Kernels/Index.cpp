@@ -14,6 +14,8 @@ Status gather(const Call &call) {
   AroundAxis around(call.input(0).shape, call.attrs<GatherAttrs>().axis);
   Indices indices(call.input(1));
   MODEL_TRY(indices.check({&around.size, 1}));
+  MODEL_TRY(around.outer == 1 ? indices.checkRows(call, call.input(0), around.size)
+                              : call.resources->checkIntact(call.input(0).span()));
   const int64_t count = call.input(1).size();
   withWidth(call.output().type, [&]<typename Word>(Word) {
     call.pool().forRanges(around.outer * count, around.inner, [&](int64_t first, int64_t last) {
@@ -70,7 +72,7 @@ auto reader(const Call &call) {
 }
 
 auto writer(const Call &call, Reduction reduction) {
-  std::memcpy(call.output().data, call.input(0).data, call.output().bytes());
+  call.copyFirstInput();
   return [&call, reduction, width = byteWidth(call.output().type)](int64_t position, int64_t offset,
                                                                    int64_t count) {
     if (reduction == Reduction::None) {
@@ -86,8 +88,8 @@ auto writer(const Call &call, Reduction reduction) {
         storeElement(call.output(), offset + i,
                      reduction == Reduction::Add   ? T(Wrapping(a) + Wrapping(b))
                      : reduction == Reduction::Mul ? T(Wrapping(a) * Wrapping(b))
-                     : reduction == Reduction::Min ? std::min(a, b)
-                                                   : std::max(a, b));
+                     : (reduction == Reduction::Min ? a < b : a > b) || a != a ? a
+                                                                               : b);
       }
     });
   };
@@ -95,7 +97,7 @@ auto writer(const Call &call, Reduction reduction) {
 
 } // namespace
 
-PLAIN_KERNEL(Gather, gather, gather);
+SPARSE_KERNEL(Gather, gather, gather, 0);
 PLAIN_KERNEL(GatherElements, gather_elements, [](const Call &call) {
   return forElements(call, call.attrs<GatherElementsAttrs>().axis, reader(call));
 });

@@ -1,7 +1,7 @@
 #ifndef MODEL_MLIR_RUNTIME_KERNELS_INDICES_H
 #define MODEL_MLIR_RUNTIME_KERNELS_INDICES_H
 
-#include "model-mlir/Runtime/Tensor.h"
+#include "model-mlir/Runtime/Kernel.h"
 
 namespace model_mlir::kernels {
 
@@ -19,6 +19,13 @@ public:
     return {};
   }
   int64_t get(int64_t i, int64_t size) const { return raw(i) < 0 ? raw(i) + size : raw(i); }
+  /// Checks that the rows which they select from a table are not damaged.
+  Status checkRows(const Call &call, const Tensor &table, int64_t rows) const {
+    const size_t width = rows ? table.bytes() / rows : 0;
+    for (int64_t i = 0, count = tensor.size(); i < count; ++i)
+      MODEL_TRY(call.resources->checkIntact(table.span().subspan(get(i, rows) * width, width)));
+    return {};
+  }
 
 private:
   int64_t raw(int64_t i) const {

@@ -26,16 +26,19 @@ Status avgPool(const Call &call) {
 }
 
 Status argMaxPool(const Call &call) {
-  return forWindows<float>(
-      call, poolWindow(call),
-      [&](const Triple &, int64_t offset, const float *const *pixels, int64_t count,
-          int64_t channels) {
-        for (int64_t c = 0; c < channels; ++c) {
-          const auto *best = std::max_element(
-              pixels, pixels + count, [&](const float *a, const float *b) { return a[c] < b[c]; });
-          call.output().as<int64_t>()[offset + c] = count ? *best + c - call.data(0) : -1;
-        }
-      });
+  return forWindows<float>(call, poolWindow(call),
+                           [&](const Triple &, int64_t offset, const float *const *pixels,
+                               int64_t count, int64_t channels) {
+                             for (int64_t c = 0; c < channels; ++c) {
+                               // The last NaN wins, as in PyTorch.
+                               const auto *best = std::max_element(
+                                   pixels, pixels + count, [&](const float *a, const float *b) {
+                                     return a[c] < b[c] || std::isnan(b[c]);
+                                   });
+                               call.output().as<int64_t>()[offset + c] =
+                                   count ? *best + c - call.data(0) : -1;
+                             }
+                           });
 }
 
 } // namespace

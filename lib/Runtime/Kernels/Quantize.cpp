@@ -113,6 +113,7 @@ Status quantizedGather(const Call &call) {
                                attrs.bits, attrs.groupSize);
   const Indices indices(call.input(0));
   MODEL_TRY(indices.check(Ints(&weight.rows, 1)));
+  MODEL_TRY(indices.checkRows(call, call.input(1), weight.rows));
   call.pool().forRanges(call.input(0).size(), weight.features, [&](int64_t first, int64_t last) {
     for (int64_t i = first; i < last; ++i)
       weight.expand(indices.get(i, weight.rows), call.output().as() + i * weight.features);
@@ -127,6 +128,6 @@ PLAIN_KERNEL(Dequantize, dequantize, dequantize);
 PLAIN_KERNEL(DynamicQuantize, dynamic_quantize, dynamicQuantize);
 PLAIN_KERNEL(FakeQuantize, fake_quantize, fakeQuantize);
 PLAIN_KERNEL(DequantizeWeight, dequantize_weight, dequantizeWeight);
-PLAIN_KERNEL(QuantizedGather, quantized_gather, quantizedGather);
+SPARSE_KERNEL(QuantizedGather, quantized_gather, quantizedGather, 1);
 
 } // namespace model_mlir::kernels

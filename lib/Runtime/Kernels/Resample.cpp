@@ -61,7 +61,7 @@ struct AxisResize {
 
   /// Writes the weights of one output's taps, and gives the position of the first.
   int64_t weigh(int64_t index, float *weights) const {
-    const float x = source(index);
+    float x = source(index);
     if (attrs.mode == Interpolation::Nearest) {
       *weights = 1;
       return toIndex(attrs.rounding == Rounding::Floor             ? x
@@ -69,6 +69,9 @@ struct AxisResize {
                      : attrs.rounding == Rounding::RoundPreferCeil ? x + 0.5F
                                                                    : std::ceil(x - 0.5F));
     }
+    // Before the first element, frameworks give the second a weight of 0, and so keep its NaN.
+    if (attrs.mode == Interpolation::Linear && !attrs.antialias)
+      x = std::max(x, 0.0F);
     const int64_t count = taps(), first = toIndex(x) - count / 2 + 1;
     float total = 0;
     for (int64_t tap = 0; tap < count; ++tap) {
@@ -96,7 +99,7 @@ struct AxisResize {
           const float *x =
               input +
               (outer * from + std::clamp<int64_t>(firsts[index] + tap, 0, from - 1)) * inner;
-          for (int64_t i = 0; i < inner && weight != 0; ++i)
+          for (int64_t i = 0; i < inner && (weight != 0 || !attrs.antialias); ++i)
             y[i] += weight * x[i];
         }
         if (++index == to) {
@@ -135,6 +138,8 @@ Status resize(const Call &call) {
   int64_t mostOutputs = 0, mostWeights = 0;
   for (size_t i = count; i-- > 0;) {
     AxisResize axis = axisResize(i);
+    if (!(axis.scale > 0))
+      return makeError("a scale must be positive");
     if (axis.from == axis.to && axis.scale == 1 && axis.roiStart == 0 && axis.roiEnd == 1)
       continue;
     changed.push_back(int64_t(i));

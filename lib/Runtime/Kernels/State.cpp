@@ -3,6 +3,7 @@
 #include "Kernels/Define.h"
 #include "Kernels/Indices.h"
 #include "Kernels/Strided.h"
+#include "Simd/Simd.h"
 
 #include <cstring>
 
@@ -24,7 +25,7 @@ template <typename Copy> Status forUpdates(const Call &call, const Tensor &targe
 }
 
 Status copyInput(const Call &call) {
-  std::memcpy(call.output().data, call.input(0).data, call.output().bytes());
+  call.copyFirstInput();
   return {};
 }
 
@@ -36,13 +37,21 @@ Status put(const Call &call) {
   });
 }
 
+/// Attention may skip the hidden part of a cache only while that could not make a NaN.
+void noteWritten(const Call &call, const Tensor &values) {
+  if (values.type == DType::F32 && !simd::areFinite(values.as(), values.size()))
+    call.resources->stateIsFinite = false;
+}
+
 Status update(const Call &call) {
+  noteWritten(call, call.input(2));
   return forUpdates(call, call.input(0), [&](void *to, const void *from, size_t bytes) {
     return call.resources->journal.write(to, from, bytes, call.resources->budget);
   });
 }
 
 Status write(const Call &call) {
+  noteWritten(call, call.input(1));
   return call.resources->journal.write(call.input(0).data, call.input(1).data,
                                        call.input(0).bytes(), call.resources->budget);
 }

@@ -112,10 +112,11 @@ template <int Side> struct Winograd {
     pool.forEach(count, [&](int64_t tile, int64_t) {
       const auto [image, top, left] = corner(tile);
       const int64_t offset = flatten({image, top, left}, w.output) * out;
-      simd::winogradOutput(Side,
-                           {products + tile * out, layout.outStride, out,
-                            std::min(kStep, w.output[1] - top), std::min(kStep, w.output[2] - left),
-                            w.output[2] * out, p.output + offset, p.epilogue.at(offset, 0)});
+      if (!simd::winogradOutput(Side, {products + tile * out, layout.outStride, out,
+                                       std::min(kStep, w.output[1] - top),
+                                       std::min(kStep, w.output[2] - left), w.output[2] * out,
+                                       p.output + offset, p.epilogue.at(offset, 0)}))
+        *p.spoilt = true;
     });
   }
 

@@ -66,10 +66,13 @@ void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t co
                  float scale) {
   forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
     Vec result = splat(greatest ? -INFINITY : 0);
-    for (int64_t row = 0; row < numRows; ++row)
-      result = greatest ? hn::Max(lanes.load(rows[row] + i), result)
-                        : hn::Add(lanes.load(rows[row] + i), result);
-    lanes.store(hn::Mul(result, splat(scale)), y + i);
+    auto hasNan = hn::MaskFalse(kTag);
+    for (int64_t row = 0; row < numRows; ++row) {
+      const Vec value = lanes.load(rows[row] + i);
+      result = greatest ? hn::Max(value, result) : hn::Add(value, result);
+      hasNan = hn::Or(hasNan, hn::IsNaN(value));
+    }
+    lanes.store(hn::IfThenElse(hasNan, splat(NAN), hn::Mul(result, splat(scale))), y + i);
   });
 }
 

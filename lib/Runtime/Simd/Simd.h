@@ -52,7 +52,9 @@ inline void softmax(const float *x, float *y, int64_t count) {
 void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
                float epsilon, bool centre);
 float sum(const float *x, int64_t count);
-/// y[i] = the greatest of rows[r][i], or their sum times `scale`.
+/// Errs towards false, for numbers whose sum overflows.
+inline bool areFinite(const float *x, int64_t count) { return std::isfinite(sum(x, count)); }
+/// y[i] = the greatest of rows[r][i], NaN if any is, or their sum times `scale`.
 void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t count, bool greatest,
                  float scale);
 /// y[r] = dot(x, row r of `matrix`)
@@ -133,7 +135,8 @@ struct WinogradOutput {
   float *output;
   Epilogue epilogue;
 };
-void winogradOutput(int side, const WinogradOutput &tile);
+/// Gives false if a sum is not finite. The transforms have then spread it over the tile.
+bool winogradOutput(int side, const WinogradOutput &tile);
 
 /// Fletcher's checksum over words, at the speed of memory. It depends on the width of a vector.
 uint64_t checksum(const void *data, int64_t bytes);

@@ -71,12 +71,13 @@ static void transformInput(const float *const *pixels, int64_t channels, float *
   });
 }
 
-template <int Side> static void transformOutput(const WinogradOutput &tile) {
+template <int Side> static bool transformOutput(const WinogradOutput &tile) {
   const StoreClamp clamp(tile.epilogue);
   const float *bias = tile.epilogue.bias, *residual = tile.epilogue.residual, *points = tile.points;
   const int64_t channels = tile.channels, stride = tile.pointStride, rowStride = tile.rowStride,
                 rows = tile.rows, columns = tile.columns;
   float *output = tile.output;
+  Vec total = splat(0);
   forVectors(channels, [&](int64_t c, auto lanes) HWY_ATTR {
     Vec grid[Side - 2][Side], line[Side];
     for (int x = 0; x < Side; ++x) {
@@ -89,6 +90,8 @@ template <int Side> static void transformOutput(const WinogradOutput &tile) {
     const Vec shift = bias ? lanes.load(bias + c) : splat(0);
     for (int y = 0; y < Side - 2 && y < rows; ++y) {
       fromPoints(grid[y]);
+      // Between them, the first and the last of a row take in all its points.
+      total = hn::Add(total, hn::Add(grid[y][0], grid[y][Side - 3]));
       for (int x = 0; x < Side - 2 && x < columns; ++x) {
         const int64_t offset = y * rowStride + x * channels + c;
         const Vec value = hn::Add(grid[y][x], shift);
@@ -99,6 +102,7 @@ template <int Side> static void transformOutput(const WinogradOutput &tile) {
   });
   if (tile.epilogue.activation != Activation::None)
     activateRows(output, output, rows, rowStride, columns * channels, tile.epilogue);
+  return hn::AllTrue(kTag, hn::IsFinite(total));
 }
 
 void winogradInput(int side, const float *const *pixels, int64_t channels, float *points,
@@ -106,8 +110,8 @@ void winogradInput(int side, const float *const *pixels, int64_t channels, float
   (side == 4 ? transformInput<4> : transformInput<6>)(pixels, channels, points, pointStride);
 }
 
-void winogradOutput(int side, const WinogradOutput &tile) {
-  (side == 4 ? transformOutput<4> : transformOutput<6>)(tile);
+bool winogradOutput(int side, const WinogradOutput &tile) {
+  return (side == 4 ? transformOutput<4> : transformOutput<6>)(tile);
 }
 
 } // namespace model_mlir::simd::HWY_NAMESPACE
@@ -123,8 +127,8 @@ void winogradInput(int side, const float *const *pixels, int64_t channels, float
 }
 
 HWY_EXPORT(winogradOutput);
-void winogradOutput(int side, const WinogradOutput &tile) {
-  HWY_DYNAMIC_DISPATCH(winogradOutput)(side, tile);
+bool winogradOutput(int side, const WinogradOutput &tile) {
+  return HWY_DYNAMIC_DISPATCH(winogradOutput)(side, tile);
 }
 
 } // namespace model_mlir::simd

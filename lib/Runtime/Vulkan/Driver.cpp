@@ -22,7 +22,8 @@ Status check(VkResult result, const char *action) {
 }
 
 Cleanup::~Cleanup() {
-  for (; !actions.empty(); actions.pop_back())
+  // A forked child has none of the driver's threads to wait for.
+  for (; !actions.empty() && process == forkCount(); actions.pop_back())
     actions.back()();
 }
 

@@ -3,6 +3,7 @@
 #ifndef MODEL_MLIR_RUNTIME_VULKAN_DRIVER_H
 #define MODEL_MLIR_RUNTIME_VULKAN_DRIVER_H
 
+#include "model-mlir/Runtime/Machine.h"
 #include "model-mlir/Runtime/Vulkan.h"
 
 #include <atomic>
@@ -50,6 +51,7 @@ public:
 
 private:
   std::vector<std::function<void()>> actions;
+  unsigned process = forkCount();
 };
 
 struct PhysicalDevice {

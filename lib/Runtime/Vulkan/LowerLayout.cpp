@@ -161,6 +161,7 @@ static ivec4 sampleAt(const ResizeAttrs &attrs, float x, int64_t size) {
   auto inside = [&](float position) {
     return int(std::clamp<int64_t>(convert<int64_t>(position), 0, size - 1));
   };
+  x = std::max(x, 0.0F);
   if (attrs.mode == Interpolation::Linear)
     return {inside(std::floor(x)), inside(std::floor(x) + 1),
             std::bit_cast<int>(x - std::floor(x))};

@@ -1,6 +1,7 @@
 // The operators that combine a line of elements: reductions, softmax, the norms and attention.
 
 #include "Lowering.h"
+#include "model-mlir/Ops/Rules.h"
 
 namespace model_mlir::vulkan {
 
@@ -118,13 +119,15 @@ Status lowerAttention(Lowering &l) {
     dispatch.values[1 + which] = l.step.outputs[which];
     p.sizes[1 + which] = sizesOf(call.output(which).shape);
   }
-  dispatch.constants.kind =
-      int(call.has(3) && call.input(3).type == DType::Bool) | int(attrs.causal) << 1;
+  dispatch.constants.kind = int(call.has(3) && call.input(3).type == DType::Bool) |
+                            int(attrs.causal) << 1 |
+                            int(call.has(3) && call.input(3).rank() == kSelectingMaskRank) << 2 |
+                            int(attrs.zeroMaskedRows == ZeroRows::Nan) << 3;
   dispatch.constants.own = {int(texelsFor(keyWidth)), int(texelsFor(valueWidth)), hasPast};
   p.base = int(past);
   p.perGroup = int(attrs.heads / attrs.kvHeads);
   p.scale = attrs.scale;
-  p.fill = attrs.zeroMaskedRows || keys == 0 ? 0 : NAN;
+  p.fill = attrs.zeroMaskedRows != ZeroRows::No || keys == 0 ? 0 : NAN;
   setGrid(dispatch, {int(query[1]), int(attrs.heads), int(query[0]), 1});
   return l.share(dispatch, keys, texelsFor(keyWidth) + texelsFor(valueWidth) + 1, 16);
 }

@@ -16,6 +16,7 @@ struct Backend {
   Device device;
   Pipelines pipelines{device};
   Constants constants{device};
+  unsigned process = forkCount();
 };
 
 class Delegate : public Operator {
@@ -33,6 +34,8 @@ public:
   }
 
   Status run(const Call &call) override {
+    if (backend->process != forkCount())
+      return makeError("a Vulkan device does not survive a fork; load the program in the child");
     MODEL_ASSIGN(plan, planFor(call));
     const auto start = std::chrono::steady_clock::now().time_since_epoch();
     MODEL_TRY(plan->run(call));

@@ -12,6 +12,8 @@ template <xnn_unary_operator Kind> class Unary : public XnnOperator {
       params.clamp = {call.attrs<ClampAttrs>().min, call.attrs<ClampAttrs>().max};
     else if (Kind == xnn_unary_elu)
       params.elu = {call.attrs<EluAttrs>().alpha};
+    else if (Kind == xnn_unary_leaky_relu)
+      params.leaky_relu = {call.attrs<LeakyReluAttrs>().alpha};
     return xnn_create_unary_elementwise_nc(Kind, xnn_datatype_fp32, xnn_datatype_fp32, &params,
                                            nullptr, nullptr, 0, &handle);
   }
@@ -71,10 +73,14 @@ XNNPACK_OPERATOR(Elu, elu, Unary<xnn_unary_elu>);
 XNNPACK_OPERATOR(Floor, floor, Unary<xnn_unary_floor>);
 XNNPACK_OPERATOR(Gelu, gelu, Unary<xnn_unary_gelu>);
 XNNPACK_OPERATOR(HardSwish, hard_swish, Unary<xnn_unary_hardswish>);
+XNNPACK_OPERATOR(LeakyRelu, leaky_relu, Unary<xnn_unary_leaky_relu>);
 XNNPACK_OPERATOR(Neg, neg, Unary<xnn_unary_negate>);
+XNNPACK_OPERATOR(Round, round, Unary<xnn_unary_bankers_rounding>);
 XNNPACK_OPERATOR(Sigmoid, sigmoid, Unary<xnn_unary_sigmoid>);
 XNNPACK_OPERATOR(Tanh, tanh, Unary<xnn_unary_tanh>);
 XNNPACK_OPERATOR(Div, div, Binary<xnn_binary_divide>);
+XNNPACK_OPERATOR(Max, max, Binary<xnn_binary_maximum>);
+XNNPACK_OPERATOR(Min, min, Binary<xnn_binary_minimum>);
 XNNPACK_OPERATOR(Mul, mul, Binary<xnn_binary_multiply>);
 XNNPACK_OPERATOR(Sub, sub, Binary<xnn_binary_subtract>);
 XNNPACK_OPERATOR(Softmax, softmax, Softmax);

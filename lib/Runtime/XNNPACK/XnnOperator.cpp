@@ -1,5 +1,6 @@
 #include "XNNPACK/XnnOperator.h"
 #include "Kernels/Widen.h"
+#include "XNNPACK/Pthreadpool.h"
 
 #include <bit>
 
@@ -73,6 +74,8 @@ std::array<size_t, kMaxRank> XnnOperator::sizesOf(Ints shape) {
 
 Status XnnOperator::prepare(const Call &call) {
   MODEL_TRY(check(xnn_initialize(nullptr), "start for"));
+  threads = &call.resources->shared<pthreadpool>();
+  threads->threads = &call.pool();
   PackedWeights &store = call.resources->packed;
   std::lock_guard lock(store.mutex());
   Buffer room;
@@ -92,7 +95,7 @@ Status XnnOperator::prepare(const Call &call) {
 Status XnnOperator::resize(const Call &call) {
   hasEmptyInput = std::ranges::any_of(
       call.inputs, [](const Tensor *input) { return input && input->size() == 0; });
-  return hasEmptyInput ? Status() : check(reshape(call, call.pool().handle()), "resize");
+  return hasEmptyInput ? Status() : check(reshape(call, threads), "resize");
 }
 
 Status XnnOperator::run(const Call &call) {
@@ -100,7 +103,11 @@ Status XnnOperator::run(const Call &call) {
     return plain->run(call);
   MODEL_ASSIGN(workspace, call.workspace<std::byte>(int64_t(workspaceBytes)));
   MODEL_TRY(check(setup(call, workspace), "set up"));
-  return check(xnn_run_operator(handle, call.pool().handle()), "run");
+  MODEL_TRY(check(xnn_run_operator(handle, threads), "run"));
+  // XNNPACK's clamps and approximations lose NaN, and some make it from an infinity. On each such
+  // path an instruction raises the flag for an invalid operation, as x86's minimum and maximum do
+  // on any NaN; Arm's keep the NaN.
+  return threads->sawInvalid.exchange(false) ? runInstead(*plain, call) : Status();
 }
 
 } // namespace model_mlir::kernels

@@ -14,7 +14,7 @@ class XnnOperator : public Operator {
 public:
   ~XnnOperator() override;
 
-  /// `plain` takes the empty inputs that XNNPACK refuses.
+  /// `plain` takes the empty inputs that XNNPACK refuses, and those that lead to NaN.
   template <typename T> static std::unique_ptr<Operator> make(const Kernel &plain) {
     std::unique_ptr<XnnOperator> op = std::make_unique<T>();
     op->plain = &plain;
@@ -45,6 +45,7 @@ private:
   Status run(const Call &call) final;
 
   std::shared_ptr<Cache> cache;
+  pthreadpool_t threads = nullptr;
   const Kernel *plain = nullptr;
   bool hasEmptyInput = false;
 };

@@ -1,6 +1,7 @@
 #include "model-mlir/Analysis/ShapeAnalysis.h"
 #include "model-mlir/Dialect/Backends.h"
 #include "model-mlir/Dialect/Expressions.h"
+#include "model-mlir/Format/Checksums.h"
 #include "model-mlir/Format/Container.h"
 #include "model-mlir/Format/Program_generated.h"
 #include "model-mlir/Target/Program.h"
@@ -16,7 +17,7 @@ class ProgramWriter {
 public:
   explicit ProgramWriter(ModuleOp module) : module(module), constants(module.getContext()) {}
 
-  LogicalResult write(function_ref<void(Bytes)> sink) {
+  LogicalResult write(function_ref<void(Bytes)> output) {
     std::vector<Offset<fb::Global>> globals;
     for (auto global : module.getOps<GlobalOp>())
       globals.push_back(writeGlobal(global));
@@ -41,6 +42,11 @@ public:
     header.dataOffset = llvm::alignTo(sizeof header + builder.GetSize(), kAlignment);
     header.dataSize = dataSize;
     static constexpr std::byte kZeros[kAlignment] = {};
+    ChecksumWriter checksums;
+    auto sink = [&](Bytes bytes) {
+      checksums.add(bytes);
+      output(bytes);
+    };
     auto padAfter = [&](size_t size) { sink(Bytes(kZeros, -size % kAlignment)); };
     sink(std::as_bytes(std::span(&header, 1)));
     const Bytes flatBuffer =
@@ -56,15 +62,17 @@ public:
       });
       padAfter(constant.size());
     }
-    sink(std::as_bytes(std::span(&hash, 1)));
-    padAfter(sizeof hash);
+    const std::vector<uint64_t> sums = checksums.finish();
+    const Trailer trailer{hash, sums.size()};
+    output(std::as_bytes(std::span(&trailer, 1)));
+    output(std::as_bytes(std::span(sums)));
     return success();
   }
 
 private:
   void refuse(Operation *op, std::string_view problem) {
     problems[join({std::string_view(op->getName().getStringRef()), ": ", problem})].push_back(
-        sourceName(op->getLoc()));
+        sourcePlace(op->getLoc()));
   }
 
   Offset<flatbuffers::String> text(std::string_view value) {

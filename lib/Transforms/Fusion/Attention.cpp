@@ -2,6 +2,7 @@
 // one head, on [batch, tokens, width].
 
 #include "Fusion.h"
+#include "model-mlir/Ops/Rules.h"
 
 namespace mlir::model {
 namespace {
@@ -44,11 +45,12 @@ public:
     auto merged = [&](Value operand) {
       return rank == 4 ? mergeHeads(b, analysis, operand) : operand;
     };
-    Value result = b.op("attention", {merged(query), merged(key), merged(value), mask},
-                        {{"heads", heads},
-                         {"kv_heads", kvHeads},
-                         {"scale", scale},
-                         {"zero_masked_rows", zeroMaskedRows}});
+    Value result = b.op(
+        "attention", {merged(query), merged(key), merged(value), mask},
+        {{"heads", heads},
+         {"kv_heads", kvHeads},
+         {"scale", scale},
+         zeroesNan ? AttrInit("zero_masked_rows", "nan") : AttrInit("zero_masked_rows", false)});
     (void)replaceOp(rewriter, root, rank == 4 ? splitHeads(b, analysis, result, heads) : result);
   }
 
@@ -61,9 +63,9 @@ private:
     Value p = where.getOnFalse();
     auto isNan = where.getCondition().getDefiningOp<NotOp>();
     auto isNumber = isNan ? isNan.getInput().getDefiningOp<EqualOp>() : nullptr;
-    zeroMaskedRows = isNumber && isNumber.getLhs() == p && isNumber.getRhs() == p &&
-                     scalarBeside(where.getOnTrue(), p) == 0.0 && p.hasNUses(3);
-    return zeroMaskedRows ? p.getDefiningOp<SoftmaxOp>() : nullptr;
+    zeroesNan = isNumber && isNumber.getLhs() == p && isNumber.getRhs() == p &&
+                scalarBeside(where.getOnTrue(), p) == 0.0 && p.hasNUses(3);
+    return zeroesNan ? p.getDefiningOp<SoftmaxOp>() : nullptr;
   }
 
   bool matchProduct(Value scores) {
@@ -77,15 +79,13 @@ private:
     return std::isnormal(float(scale));
   }
 
-  /// A filler is as good as an addend only if it is so large that adding a score leaves it
-  /// unchanged.
   bool matchFilled(Value scores) {
     auto where = soleProducer<WhereOp>(scores);
     if (!where)
       return matchProduct(scores);
     for (bool keeps : {true, false}) {
       Value kept = keeps ? where.getOnTrue() : where.getOnFalse();
-      if (scalarBeside(keeps ? where.getOnFalse() : where.getOnTrue(), kept).value_or(0) <= -1e20 &&
+      if (scalarBeside(keeps ? where.getOnFalse() : where.getOnTrue(), kept) &&
           matchProduct(kept)) {
         filler = where;
         keepsWhereTrue = keeps;
@@ -104,21 +104,23 @@ private:
     });
   }
 
+  /// A filler takes the place of a score that may be NaN, so adding it is not enough.
   Value buildMask(GraphBuilder &b) {
-    Value mask = addend;
-    if (filler) {
-      Value fill = keepsWhereTrue ? filler.getOnFalse() : filler.getOnTrue(),
-            condition = filler.getCondition();
-      if (!mask && constantScalar(fill) == -INFINITY) {
-        mask = keepsWhereTrue ? condition : b.op("not", condition);
-      } else {
-        Value zero = b.scalarLike(fill, 0), filled = keepsWhereTrue
-                                                         ? b.where(condition, zero, fill)
-                                                         : b.where(condition, fill, zero);
-        mask = mask ? b.add(filled, mask) : filled;
-      }
-    }
-    return mask && rank == 3 && rankOf(mask) == 3 ? b.unsqueeze(mask, {1}) : mask;
+    auto withHeads = [&](Value mask) {
+      return mask && rank == 3 && rankOf(mask) == 3 ? b.unsqueeze(mask, {1}) : mask;
+    };
+    if (!filler)
+      return withHeads(addend);
+    Value fill = keepsWhereTrue ? filler.getOnFalse() : filler.getOnTrue();
+    Value keeps = keepsWhereTrue ? filler.getCondition() : b.op("not", filler.getCondition());
+    Value added = b.where(keeps, b.scalarLike(fill, 0), fill);
+    added = addend ? b.add(added, addend) : added;
+    const Dims sizes = analysis.shapeOf(added);
+    Value kept = b.op("expand", {b.cast(keeps, DType::F32),
+                                 analysis.materialize(b, {sizes.begin(), sizes.end()})});
+    return b.concat({b.toRank(withHeads(kept), kSelectingMaskRank),
+                     b.toRank(withHeads(added), kSelectingMaskRank)},
+                    0);
   }
 
   /// The keys as rows. Some exporters transpose them with the batch and the heads merged.
@@ -147,7 +149,7 @@ private:
   Value query, keyColumns, value, addend;
   WhereOp filler;
   double scale = 1;
-  bool keepsWhereTrue = false, zeroMaskedRows = false;
+  bool keepsWhereTrue = false, zeroesNan = false;
 };
 
 LogicalResult fuseAttention(MatmulOp op, PatternRewriter &rewriter, ShapeAnalysis &analysis) {

@@ -8,6 +8,7 @@
 #include "team.glsl"
 
 const bool MASK_IS_BOOLEAN = (KIND & 1) != 0, CAUSAL = (KIND & 2) != 0;
+const bool MASK_SELECTS = (KIND & 4) != 0, ZEROES_NAN = (KIND & 8) != 0;
 layout(constant_id = 9) const int KEY_TEXELS = 1;
 layout(constant_id = 10) const int VALUE_TEXELS = 1;
 /// The keys and the values are [batch, heads, keys, width].
@@ -42,22 +43,34 @@ void main() {
     sums[i] = vec4(0);
 
   float peak = -INFINITY, total = 0;
-  int seen = CAUSAL ? min(p.steps, p.base + token + 1) : p.steps;
-  for (int key = member; key < seen; key += TEAM) {
+  // A key that is hidden gets a weight of 0, which still makes NaN of a value that is not finite.
+  for (int key = member; key < p.steps; key += TEAM) {
     float added = 0;
-    if (isPresent(4)) {
-      added = maskElement(min(ivec4(key, token, head, batch), p.sizes[4] - 1));
+    bool isKept = !CAUSAL || key <= p.base + token;
+    if (!isKept) {
+      added = -INFINITY;
+    } else if (isPresent(4)) {
+      // The two parts of a mask that selects lie along its batch.
+      ivec4 second = ivec4(0, 0, 0, MASK_SELECTS ? p.sizes[4].w / 2 : 0);
+      ivec4 place = min(ivec4(key, token, head, batch), p.sizes[4] - second - 1);
+      isKept = !MASK_SELECTS || maskElement(place) != 0;
+      added = maskElement(place + second);
       added = !MASK_IS_BOOLEAN ? added : added != 0 ? 0 : -INFINITY;
     }
     vec4 products = vec4(0);
-    for (int i = 0; i < KEY_TEXELS; ++i)
+    for (int i = 0; i < KEY_TEXELS && isKept; ++i)
       products += question[i] * keysTexel(inKeys(i, KEY_TEXELS, keyHead, key, batch));
     precise float score = dot(products, vec4(p.scale)) + added;
-    if (score == -INFINITY)
-      continue;
-    float higher = max(peak, score), decay = exp(peak - higher), weight = exp(score - higher);
-    peak = higher;
-    total = total * decay + weight;
+    float decay = 1, weight = 0;
+    if (ZEROES_NAN && (isnan(score) || score == INFINITY)) {
+      total = score - score;
+    } else if (score != -INFINITY) {
+      float higher = max(peak, score);
+      decay = exp(peak - higher);
+      weight = exp(score - higher);
+      peak = higher;
+      total = total * decay + weight;
+    }
     for (int i = 0; i < VALUE_TEXELS; ++i)
       sums[i] = sums[i] * decay + weight * valuesTexel(inKeys(i, VALUE_TEXELS, keyHead, key, batch));
   }
@@ -67,7 +80,9 @@ void main() {
   total = acrossTeam(kAdd, vec4(total * share)).x;
   for (int i = 0; i < VALUE_TEXELS; ++i) {
     vec4 sum = acrossTeam(kAdd, sums[i] * share);
+    bool isEmpty = total == 0 || (ZEROES_NAN && isnan(total));
+    precise vec4 result = isEmpty ? sum * p.fill : sum / total;
     if (isLive && member == 0)
-      store(inHead(i, VALUE_TEXELS, head, token, batch), total == 0 ? vec4(p.fill) : sum / total);
+      store(inHead(i, VALUE_TEXELS, head, token, batch), result);
   }
 }

@@ -25,8 +25,7 @@ float element(int index) {
       }
       offset += at * p.axes[axis].y;
     }
-    if (weight != 0)
-      total += weight * sourceAt(offset);
+    total += weight * sourceAt(offset);
   }
   return total;
 }

@@ -5,6 +5,7 @@
 #include "model-mlir/Transforms/Utilities.h"
 
 namespace mlir::model {
+#define GEN_PASS_DEF_CHANNELSFIRST
 #define GEN_PASS_DEF_CHANNELSLAST
 #include "model-mlir/Transforms/Passes.h.inc"
 
@@ -16,23 +17,21 @@ IntList toLast(int64_t rank) {
   return perm;
 }
 
-/// Also says where each channels-first axis lies with channels last.
 IntList toFirst(int64_t rank) {
   IntList perm = iota(0, rank);
   std::rotate(perm.begin() + 1, perm.end() - 1, perm.end());
   return perm;
 }
 
-bool isChannelsFirstWindow(Operation *op) {
-  return isa<ConvOp, ConvTransposeOp, MaxPoolOp, AvgPoolOp>(op) &&
-         op->getAttrOfType<StringAttr>("layout") == "channels_first";
-}
-
 class Converter {
 public:
-  explicit Converter(func::FuncOp function) : rewriter(function.getContext()) {
+  Converter(func::FuncOp function, Layout target)
+      : rewriter(function.getContext()),
+        layout(target == Layout::ChannelsLast ? "channels_last" : "channels_first"),
+        toNew(target == Layout::ChannelsLast ? toLast : toFirst),
+        toOld(target == Layout::ChannelsLast ? toFirst : toLast) {
     function.walk([&](Operation *op) {
-      windowRanks |= isChannelsFirstWindow(op) ? 1U << rankOf(op->getResult(0)) : 0;
+      windowRanks |= isOldWindow(op) ? 1U << rankOf(op->getResult(0)) : 0;
     });
   }
 
@@ -47,20 +46,20 @@ public:
     if (!(windowRanks >> rank & 1))
       return;
     if (auto permute = dyn_cast<PermuteOp>(op);
-        permute && twinOf(permute.getInput()) && permute.getPerm() == ArrayRef(toLast(rank))) {
+        permute && twinOf(permute.getInput()) && permute.getPerm() == ArrayRef(toNew(rank))) {
       (void)replaceOp(rewriter, op, twinOf(permute.getInput()));
       return;
     }
     SmallVector<Value> operands = OpInfo(op).operands;
     Attrs changes;
     IntList dropped;
-    if (isChannelsFirstWindow(op)) {
-      changes.emplace_back("layout", "channels_last");
+    if (isOldWindow(op)) {
+      changes.emplace_back("layout", layout);
     } else if (llvm::none_of(ArrayRef(operands).take_front(takesAll ? operands.size() : 1),
                              [&](Value value) { return rankOf(value) == rank && twinOf(value); })) {
       return;
     } else if (isa<ConcatOp, SoftmaxOp, LogSoftmaxOp>(op)) {
-      changes.emplace_back("axis", toFirst(rank)[op->getAttrOfType<IntegerAttr>("axis").getInt()]);
+      changes.emplace_back("axis", toOld(rank)[op->getAttrOfType<IntegerAttr>("axis").getInt()]);
     } else if (isa<PadOp, SliceOp, ResizeOp>(op) ||
                (isa<ReduceMeanOp, ReduceSumOp, ReduceMaxOp, ReduceMinOp>(op) &&
                 op->getNumOperands() == 1)) {
@@ -70,7 +69,7 @@ public:
         changes.emplace_back("keep_dims", true);
       }
       for (int64_t &axis : axes)
-        axis = toFirst(rank)[axis];
+        axis = toOld(rank)[axis];
       changes.emplace_back("axes", axes);
     } else if (!isElementwise) {
       return;
@@ -81,21 +80,26 @@ public:
     const bool isWeighted = isa<ConvOp, ConvTransposeOp>(op);
     for (auto [index, operand] : llvm::enumerate(operands))
       if (operand && (index == 0 || takesAll || (isWeighted && index != 2)))
-        operand = withChannelsLast(b, operand, rank);
+        operand = inNewLayout(b, operand, rank);
     Value result = b.rebuild(op, operands, changes)->getResult(0);
-    (void)replaceOp(rewriter, op, b.squeeze(b.permute(result, toFirst(rank)), dropped));
+    (void)replaceOp(rewriter, op, b.squeeze(b.permute(result, toOld(rank)), dropped));
   }
 
 private:
-  /// The value with channels last that this one is a permutation of.
-  static Value twinOf(Value value) {
+  bool isOldWindow(Operation *op) const {
+    return isa<ConvOp, ConvTransposeOp, MaxPoolOp, AvgPoolOp>(op) &&
+           op->getAttrOfType<StringAttr>("layout") != layout;
+  }
+
+  /// The value in the new layout that this one is a permutation of.
+  Value twinOf(Value value) const {
     auto permute = value.getDefiningOp<PermuteOp>();
-    return permute && rankOf(value) >= 3 && permute.getPerm() == ArrayRef(toFirst(rankOf(value)))
+    return permute && rankOf(value) >= 3 && permute.getPerm() == ArrayRef(toOld(rankOf(value)))
                ? permute.getInput()
                : Value();
   }
 
-  Value withChannelsLast(GraphBuilder &b, Value value, int64_t rank) {
+  Value inNewLayout(GraphBuilder &b, Value value, int64_t rank) {
     if (Value twin = rankOf(value) == rank ? twinOf(value) : Value())
       return twin;
     if (rankOf(value) < rank &&
@@ -105,27 +109,36 @@ private:
     if (!permuted) {
       OpBuilder::InsertionGuard guard(rewriter);
       rewriter.setInsertionPointAfterValue(value);
-      permuted = b.permute(b.toRank(value, rank), toLast(rank));
+      permuted = b.permute(b.toRank(value, rank), toNew(rank));
     }
     return permuted;
   }
 
   IRRewriter rewriter;
+  StringRef layout;
+  /// The second also says where each axis of the old layout lies in the new.
+  IntList (*toNew)(int64_t), (*toOld)(int64_t);
   /// A bit for each rank at which the function has a window operator.
   unsigned windowRanks = 0;
   DenseMap<std::pair<Value, int64_t>, Value> made;
 };
 
+void changeLayout(ModuleOp module, Layout target) {
+  (void)forEachFunction(module, [&](func::FuncOp function) {
+    Converter converter(function, target);
+    for (Operation *op : undelegatedOps(function))
+      converter.convert(op);
+    eraseDeadOps(function);
+    return success();
+  });
+}
+
+struct ChannelsFirst : impl::ChannelsFirstBase<ChannelsFirst> {
+  void runOnOperation() override { changeLayout(getOperation(), Layout::ChannelsFirst); }
+};
+
 struct ChannelsLast : impl::ChannelsLastBase<ChannelsLast> {
-  void runOnOperation() override {
-    (void)forEachFunction(getOperation(), [](func::FuncOp function) {
-      Converter converter(function);
-      for (Operation *op : undelegatedOps(function))
-        converter.convert(op);
-      eraseDeadOps(function);
-      return success();
-    });
-  }
+  void runOnOperation() override { changeLayout(getOperation(), Layout::ChannelsLast); }
 };
 
 } // namespace
