@@ -28,11 +28,16 @@ SECONDS_PER_TURN = 0.6
 Runner = Callable[[Path, int, int], Figures]
 
 
-def prepare(name: str, options: argparse.Namespace) -> dict[str, Runner]:
-    """Writes the model, compiles it for everyone, and checks our outputs."""
-    model, lowered = MODELS / f"{name}.onnx", MODELS / f"{name}.pte"
+def written(name: str) -> Path:
+    model = MODELS / f"{name}.onnx"
     if not model.exists():
         python("models.py" if name in NAMES else "more_models.py", MODELS, name)
+    return model
+
+
+def prepare(name: str, options: argparse.Namespace) -> dict[str, Runner]:
+    """Writes the model, compiles it for everyone, and checks our outputs."""
+    model, lowered = written(name), MODELS / f"{name}.pte"
     runners: dict[str, Runner] = {}
     lowering = None
     if "executorch" in options.peers and name in NAMES:
@@ -68,16 +73,22 @@ def workloads(name: str) -> list[Path]:
     return sorted(path for path in MODELS.glob(f"{name}.*") if path.is_dir())
 
 
-def measure(runners: dict[str, Runner], workload: Path, threads: int, rounds: int) -> float:
-    """Prints a table, and gives the fastest peer's time over that of our first row."""
-    ours = next(iter(runners))
-    runs = max(5, round(SECONDS_PER_TURN * 1e3 / runners[ours](workload, threads, 2)["median_ms"]))
+def time_in_turns(
+    runners: dict[str, Runner], workload: Path, threads: int, rounds: int
+) -> dict[str, Figures]:
+    trial = next(iter(runners.values()))(workload, threads, 2)
+    runs = max(5, round(SECONDS_PER_TURN * 1e3 / trial["median_ms"]))
     turns = [{k: run(workload, threads, runs) for k, run in runners.items()} for _ in range(rounds)]
     # Other work on the machine only ever slows a turn, so each runtime keeps its best.
-    rows = {
+    return {
         runner: {key: min(turn[runner][key] for turn in turns) for key in figures}
         for runner, figures in turns[0].items()
     }
+
+
+def measure(runners: dict[str, Runner], workload: Path, threads: int, rounds: int) -> float:
+    """Prints a table, and gives the fastest peer's time over that of our first row."""
+    ours, rows = next(iter(runners)), time_in_turns(runners, workload, threads, rounds)
     title = f"{workload.name}, {threads} thread{'s' * (threads > 1)}"
     print(
         f"\n{title:32}{'ms':>9}{'ratio':>7}{'load ms':>9}{'first ms':>9}{'peak MB':>9}",

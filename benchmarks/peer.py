@@ -69,7 +69,10 @@ def main(peer: str, model: str, folder: str, threads: str, runs: str) -> None:
     figures = {
         "load_ms": milliseconds(lambda: loaded.append(load())),
         "first_ms": milliseconds(loaded[0]),
-        "median_ms": statistics.median(milliseconds(loaded[0]) for _ in range(int(runs))),
+        "median_ms": statistics.median(
+            times := [milliseconds(loaded[0]) for _ in range(int(runs))]
+        ),
+        "mean_ms": statistics.mean(times),
         "peak_rss_mb": memory_mb("VmHWM") - before,
     }
     print(json.dumps(figures))
