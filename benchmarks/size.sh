@@ -22,5 +22,5 @@ for kernels in "$program" ""; do
   report "model-run for ${kernels:-every program}" "$build/bin/model-run"
 done
 clang++-22 -std=c++20 -fno-exceptions "${compile[@]}" "${link[@]}" -I"$root/include" \
-  "$root/benchmarks/core.cpp" "$build"/lib/libModelMLIR{RuntimeCore,Format,Ops}.a -o "$build/core"
+  "$root/benchmarks/core.cpp" "$build"/lib/libModelMLIR{RuntimeCore,Format,Ops,Support}.a -o "$build/core"
 report core "$build/core"

@@ -14,7 +14,7 @@ from runners import BIN, HERE, Figures, execute
 
 sys.path.append(str(HERE.parent / "test" / "e2e"))
 from harness import Graph  # noqa: E402
-from test_cases import split_chain, unrolled_lstm  # noqa: E402
+from Pipelines.test_cases import split_chain, unrolled_lstm  # noqa: E402
 
 
 def compare(

@@ -22,7 +22,8 @@ else()
   set(model_mlir_llvm_rpath ${LLVM_LIBRARY_DIR})
 endif()
 
-file(GLOB model_mlir_ods ${PROJECT_SOURCE_DIR}/include/model-mlir/Dialect/*.td)
+file(GLOB model_mlir_ods ${PROJECT_SOURCE_DIR}/include/model-mlir/Dialect/*.td
+  ${PROJECT_SOURCE_DIR}/include/model-mlir/Transforms/PassBase.td)
 
 # Runs a tablegen tool on a file under include/model-mlir, and appends the output to `generated`.
 function(model_mlir_tablegen tool source output)
@@ -38,10 +39,18 @@ function(model_mlir_tablegen tool source output)
   set(generated ${generated} ${path} PARENT_SCOPE)
 endfunction()
 
-# A compiler library spends its time inside MLIR's, so it is built for a quick build.
+# Generates the passes of include/model-mlir/<folder>/Passes.td, and registers them as <group>.
+macro(model_mlir_passes folder group)
+  model_mlir_tablegen(mlir-tblgen ${folder}/Passes.td ${folder}/Passes.h.inc -gen-pass-decls -name ${group})
+  # Without a target of its own, the header would wait for every library that its library links.
+  add_custom_target(ModelMLIR${group}PassHeader DEPENDS ${generated})
+endmacro()
+
+# A compiler library spends its time inside MLIR's, so it is built for a quick build. The importers'
+# ImportError unwinds through the builders, so all of them allow exceptions.
 function(model_mlir_compiler_library name)
   model_mlir_library(${name} ${ARGN})
-  target_compile_options(ModelMLIR${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(ModelMLIR${name} PRIVATE -fexceptions $<$<CONFIG:Release>:-O1>)
   if(name STREQUAL "Dialect")
     target_precompile_headers(ModelMLIRDialect PRIVATE ${PROJECT_SOURCE_DIR}/lib/Dialect/Precompiled.h)
   else()

@@ -7,7 +7,7 @@ function(model_mlir_configure target)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     CXX_SCAN_FOR_MODULES OFF
-    INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}/model-mlir;${model_mlir_llvm_rpath}"
+    INSTALL_RPATH "${model_mlir_origin}/../${CMAKE_INSTALL_LIBDIR}/model-mlir;${model_mlir_llvm_rpath}"
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -35,5 +35,5 @@ function(model_mlir_tool name)
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
   model_mlir_configure(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK})
-  target_link_options(${name} PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+  target_link_options(${name} PRIVATE ${model_mlir_drop_unused})
 endfunction()

@@ -13,7 +13,7 @@ target_link_libraries(_runtime PRIVATE ModelMLIR::Runtime)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/model_mlir)
 set_target_properties(_runtime PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${package}
-  INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR}/model-mlir)
+  INSTALL_RPATH ${model_mlir_origin}/${CMAKE_INSTALL_LIBDIR}/model-mlir)
 file(MAKE_DIRECTORY ${package})
 file(GLOB sources CONFIGURE_DEPENDS model_mlir/*.py*)
 foreach(source ${sources} ${PROJECT_BINARY_DIR}/bin)

@@ -1,7 +1,8 @@
 // The runtime, for model_mlir/_program.py.
 
+#include "model-mlir/Ops/Scalars.h"
 #include "model-mlir/Runtime/PackedCache.h"
-#include "model-mlir/Runtime/Scalars.h"
+#include "model-mlir/Support/Interruption.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -11,7 +12,6 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <csignal>
 #include <cstring>
 
 namespace nb = nanobind;
@@ -111,40 +111,6 @@ nb::list describe(const std::vector<Port> &ports, const Signature &signature) {
   return list;
 }
 
-/// While it lives, Ctrl-C cancels an instance's run before Python's handler sees the signal. Only
-/// the main thread may have one.
-class Interruption {
-public:
-  explicit Interruption(Instance &instance) {
-    target = &instance;
-    happened = false;
-    sigaction(SIGINT, nullptr, &previous);
-    if (previous.sa_handler == SIG_IGN || previous.sa_handler == SIG_DFL)
-      return;
-    struct sigaction action = previous;
-    action.sa_flags |= SA_SIGINFO;
-    action.sa_sigaction = [](int signal, siginfo_t *info, void *context) {
-      happened = true;
-      if (Instance *running = target)
-        running->cancel();
-      previous.sa_flags &SA_SIGINFO ? previous.sa_sigaction(signal, info, context)
-                                    : previous.sa_handler(signal);
-    };
-    sigaction(SIGINT, &action, nullptr);
-  }
-  Interruption(const Interruption &) = delete;
-  ~Interruption() {
-    sigaction(SIGINT, &previous, nullptr);
-    target = nullptr;
-  }
-
-  static inline std::atomic<bool> happened;
-
-private:
-  static inline std::atomic<Instance *> target;
-  static inline struct sigaction previous;
-};
-
 /// An instance. The package makes Python's threads take turns at it.
 class Session {
 public:
@@ -206,9 +172,10 @@ public:
 private:
   /// If Python's handler raises nothing, the run starts again from the state that it had.
   Result<std::span<const Tensor>> runInterruptibly(std::span<const Input> inputs, size_t method) {
+    auto cancel = [](void *running) { static_cast<Instance *>(running)->cancel(); };
     while (true) {
-      auto outputs = (Interruption(*instance), instance->run(inputs, method));
-      if (outputs.ok() || !Interruption::happened)
+      auto outputs = (Interruption(cancel, instance.get()), instance->run(inputs, method));
+      if (outputs.ok() || !Interruption::happened())
         return outputs;
       const nb::gil_scoped_acquire held;
       if (PyErr_CheckSignals())

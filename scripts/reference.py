@@ -23,10 +23,9 @@ def llvm_folder() -> Path:
     return Path(folder).parents[2]
 
 
-def records(source: str) -> dict[str, Any]:
-    llvm, include = llvm_folder(), ROOT / "include"
-    flags = ["--dump-json", f"-I{include}", f"-I{llvm / 'include'}"]
-    return json.loads(output(llvm / "bin/llvm-tblgen", *flags, include / "model-mlir" / source))
+def tablegen(tool: str, action: str, source: Path) -> str:
+    llvm = llvm_folder()
+    return output(llvm / "bin" / tool, action, f"-I{ROOT}/include", f"-I{llvm}/include", source)
 
 
 def describe(ods: dict[str, Any], reference: dict[str, str], name: str) -> str:
@@ -36,7 +35,10 @@ def describe(ods: dict[str, Any], reference: dict[str, str], name: str) -> str:
     summary = re.sub(r"^(variadic of )?(ranked tensor of )?| attribute$", "", summary)
     if "Optional" in classes or "Variadic" in classes:
         summary += ", optional" if "Optional" in classes else ", any number"
-    if kind.get("defaultValue") not in (None, "", "{}", '""', "::mlir::Type()"):
+    if "Model_OneOf" in classes:
+        first = ods[kind["baseAttr"]["def"]]["cases"][0]
+        summary += ", by default `false`" if "a boolean" in summary else f', by default `"{first}"`'
+    elif kind.get("defaultValue") not in (None, "", "{}", '""', "::mlir::Type()"):
         summary += f", by default `{kind['defaultValue']}`"
     return f"`{name}` ({summary})"
 
@@ -55,7 +57,8 @@ def operator(ods: dict[str, Any], op: dict[str, Any]) -> list[str]:
 
 
 def operators_page() -> list[str]:
-    ods = records("Dialect/ModelOps.td")
+    source = ROOT / "include/model-mlir/Dialect/ModelOps.td"
+    ods = json.loads(tablegen("llvm-tblgen", "--dump-json", source))
     ops = sorted((ods[name] for name in ods["!instanceof"]["Op"]), key=lambda op: op["opName"])
     taken: dict[str, set[str]] = {}
     for line in output(BUILD / "bin/model-translate", "--list-backend-ops").splitlines():
@@ -76,32 +79,27 @@ def operators_page() -> list[str]:
     ]
 
 
-def passes() -> dict[str, list[str]]:
-    """The summary and the options of each of our passes and pipelines, as they are registered."""
-    text = output(BUILD / "bin/model-opt", "--help")
-    found: dict[str, list[str]] = {}
-    pattern = r"^( {6}| {8})--([\w-]+)(?:=<.*?>)? +- +(.*)"
-    for indent, name, summary in re.findall(pattern, text[text.index("Passes:") :], re.M):
-        if len(indent) == 6:
-            lines = found[name] = [summary + "."]
-        else:
-            lines.append(f"- `{name}`: {summary}.")
-    ods = records("Transforms/Passes.td")
-    stock = re.findall(r"^ {6}--([\w-]+)", output(llvm_folder() / "bin/mlir-opt", "--help"), re.M)
-    for record in (ods[name] for name in ods["!instanceof"]["PassBase"]):
-        found[record["argument"]][0] += " " + textwrap.dedent(record["description"]).strip()
-    return {name: lines for name, lines in found.items() if name not in stock}
+def passes() -> dict[str, str]:
+    """What mlir-tblgen writes about each pass, by name."""
+    found = {}
+    for source in (ROOT / "include").rglob("Passes.td"):
+        text = tablegen("mlir-tblgen", "-gen-pass-doc", source)
+        for name, body in re.findall(r"^### `-([\w-]+)`(.*?)(?=^### |\Z)", text, re.M | re.S):
+            found[name] = body.strip().replace("#### Options", "Options:")
+    return dict(sorted(found.items()))
 
 
 def passes_page() -> list[str]:
-    parts = [
+    return [
         "# Passes",
-        NOTICE + " All run on `builtin.module`.\n"
-        "`model-opt --model-pipeline --dump-pass-pipeline` gives `model-compile`'s order.",
+        NOTICE + " All run on `builtin.module`. The examples leave out the types\n"
+        "and attributes that do not matter.",
+        "`--model-pipeline` runs the passes of `model-compile`, and `--dump-pass-pipeline`\n"
+        "gives their order. It has the options of `model-compile`, with `dims` for `--dim`,\n"
+        "`dynamic-linear shared-only` for `--dynamic-linear=shared`, and `pte` to prepare for\n"
+        "`model-translate --emit-pte`.",
+        *(f"### `--{name}`\n\n{text}" for name, text in passes().items()),
     ]
-    for name, (summary, *options) in passes().items():
-        parts += [f"### `--{name}`", summary.strip(), "\n".join(options)]
-    return parts
 
 
 def pages() -> dict[str, str]:

@@ -13,5 +13,5 @@ sysroot=$cache/aarch64
 ninja -C build-aarch64 -j "$(nproc)" model-run runtime-tests
 ctest --test-dir build-aarch64 --output-on-failure --no-tests=error
 PYTHONPATH=build/python MODEL_MLIR_RUNNER="qemu-aarch64 -L '$sysroot' build-aarch64/bin/model-run" \
-  "$cache/venv/bin/pytest" -q test/e2e/test_{format,models}.py -k \
+  "$cache/venv/bin/pytest" -q test/e2e/{Target/test_format,Pipelines/test_models}.py -k \
   '(stored and not vulkan) or mobilenet_v2 or minilm'

@@ -16,13 +16,14 @@ if(NOT MODEL_MLIR_BUILD_COMPILER)
 endif()
 
 model_mlir_tool(compiler-tests
-  unit/CInterfaceTest.cpp unit/InstanceTest.cpp unit/SymbolicTest.cpp unit/VerifyTest.cpp
+  unit/BackendTest.cpp unit/CInterfaceTest.cpp unit/GraphBuilderTest.cpp unit/InstanceTest.cpp
+  unit/SymbolicTest.cpp unit/VerifyTest.cpp
   LINK ModelMLIR::CompilerC ModelMLIR::RuntimeC ModelMLIR::Verify GTest::gmock_main)
 target_compile_options(compiler-tests PRIVATE -O0)
 add_test(NAME compiler-tests COMMAND compiler-tests)
 
 # pytest builds this against the installed package. Here it gives clang-tidy its flags.
-add_subdirectory(e2e/traits-host EXCLUDE_FROM_ALL)
+add_subdirectory(e2e/Pipelines/traits-host EXCLUDE_FROM_ALL)
 
 add_test(NAME op-table-is-current COMMAND ${CMAKE_COMMAND} -E compare_files
   ${PROJECT_BINARY_DIR}/include/model-mlir/Ops/OpTable.generated

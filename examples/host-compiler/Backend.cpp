@@ -1,65 +1,55 @@
 #include "Backend.h"
+#include "Delegate.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
-#include <cmath>
-
-using namespace model_mlir;
+using namespace mlir;
+using namespace mlir::model;
 
 namespace {
 
-/// The reason is what users see in the report.
-const char *checkVectors(const OpUse &use) {
-  for (const OperandInfo &operand : use.operands)
-    if (operand.type != DType::F32 || operand.shape != Shape{4})
-      return "it takes only vectors of four floats";
-  if (use.op.name == "add" &&
-      (use.attrs.as<AddAttrs>().min > -INFINITY || use.attrs.as<AddAttrs>().max < INFINITY))
-    return "it has no fused clamp";
-  return nullptr;
-}
+/// x / 4 -> x * 0.25, which is exact for a power of two
+struct DivideByMultiplying : OpRewritePattern<DivOp> {
+  using OpRewritePattern::OpRewritePattern;
 
-constexpr SupportRow kRows[] = {{"add", checkVectors, SupportRow::Anchor},
-                                {"mul", checkVectors, SupportRow::Anchor}};
+  LogicalResult matchAndRewrite(DivOp op, PatternRewriter &rewriter) const override {
+    const std::optional<double> divisor = constantScalar(op.getRhs());
+    if (!divisor || rankOf(op.getRhs()) > 0 || dtypeOf(op.getRhs()) != DType::F32 ||
+        !APFloat(float(*divisor)).getExactInverse(nullptr))
+      return rewriter.notifyMatchFailure(op, "the divisor is no power of two");
+    return replaceOp(rewriter, op,
+                     GraphBuilder(rewriter, op.getLoc()).mul(op.getLhs(), 1 / *divisor));
+  }
+};
 
-class Region : public Operator {
+/// The device has no divider.
+struct AvoidDivisions : PassWrapper<AvoidDivisions, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(AvoidDivisions)
+
+  StringRef getArgument() const override { return "acme-avoid-divisions"; }
+
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    patterns.add<DivideByMultiplying>(&getContext());
+    if (failed(applyPatterns(getOperation(), std::move(patterns))))
+      signalPassFailure();
+  }
+};
+
+class AcmeBackend final : public Backend {
 public:
-  Status prepare(const Call &call) override {
-    MODEL_ASSIGN(body, DelegateRegion::of(call));
-    region = std::move(body);
-    registers.resize(region.values.size());
-    return {};
+  const SupportTable &support() const override { return acme::kSupport; }
+
+  Layout layout() const override { return Layout::ChannelsFirst; }
+
+  Epilogues epilogues(const CompileOptions &) const override {
+    return {.clamp = true, .residual = true};
   }
 
-  Status run(const Call &call) override {
-    for (size_t i = 0; i < call.inputs.size(); ++i)
-      if (call.input(i).shape != Shape{4})
-        return makeError("an input is ", call.input(i).describe());
-    for (size_t i = 0; i < call.outputs.size(); ++i)
-      MODEL_TRY(call.resizeOutput(i, {4}));
-    for (int element = 0; element < 4; ++element)
-      compute(call, element);
-    return {};
+  void addPasses(OpPassManager &passes, const CompileOptions &) const override {
+    passes.addPass(std::make_unique<AvoidDivisions>());
   }
-
-private:
-  void compute(const Call &call, int element) {
-    for (size_t i = 0; i < registers.size(); ++i)
-      if (const Tensor &constant = region.values[i].declared; constant.data)
-        registers[i] = constant.as()[element];
-    for (size_t i = 0; i < region.arguments.size(); ++i)
-      registers[region.arguments[i]] = call.data(i)[element];
-    for (const DelegateRegion::Op &op : region.ops) {
-      const float a = registers[op.inputs[0]], b = registers[op.inputs[1]];
-      registers[op.outputs[0]] = op.def->name == "add" ? a + b : a * b;
-    }
-    for (size_t i = 0; i < region.results.size(); ++i)
-      call.output(i).as()[element] = registers[region.results[i]];
-  }
-
-  DelegateRegion region;
-  std::vector<float> registers;
 };
 
 } // namespace
 
-constinit const SupportTable acme::kSupport = {"acme", kRows};
-constinit const Kernel acme::kDelegate = delegateKernel<Region>(kSupport);
+std::shared_ptr<Backend> acme::createBackend() { return std::make_shared<AcmeBackend>(); }

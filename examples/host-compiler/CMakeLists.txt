@@ -5,5 +5,5 @@ if(NOT TARGET ModelMLIR::Pipelines)
   find_package(ModelMLIR REQUIRED)
 endif()
 
-add_executable(host-compiler Backend.cpp main.cpp)
+add_executable(host-compiler Backend.cpp Delegate.cpp main.cpp)
 target_link_libraries(host-compiler PRIVATE ModelMLIR::Pipelines ModelMLIR::Runtime)

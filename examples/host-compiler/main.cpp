@@ -1,10 +1,10 @@
-// A compiler with a dialect and a back end of its own. It compiles a function of four floats, and
-// runs it on 1, 2, 3 and 4.
+// A compiler with a dialect and a back end of its own. It compiles a function of two pixels with
+// two channels, and runs it on 1, 2, 3 and 4.
 //
 //   host-compiler model.mlir
 
 #include "Backend.h"
-#include "model-mlir/Dialect/Backends.h"
+#include "Delegate.h"
 #include "model-mlir/Dialect/GraphBuilder.h"
 #include "model-mlir/Pipelines/Report.h"
 #include "model-mlir/Pipelines/Tools.h"
@@ -51,7 +51,8 @@ struct LowerAcme : PassWrapper<LowerAcme, OperationPass<ModuleOp>> {
 };
 
 Result<std::vector<std::byte>> compile(const std::string &path) {
-  MODEL_TRY(registerBackend(acme::kSupport));
+  BackendRegistry backends = builtinBackends();
+  MODEL_TRY(backends.add(acme::createBackend()));
   MLIRContext context;
   const ToolDiagnostics diagnostics(&context, "host-compiler");
   context.loadDialect<AcmeDialect>();
@@ -62,10 +63,12 @@ Result<std::vector<std::byte>> compile(const std::string &path) {
 
   PassManager passes(&context);
   passes.addPass(std::make_unique<LowerAcme>());
-  MODEL_TRY(buildCompilePipeline(passes, {.backends = {"acme", "native"}}));
+  MODEL_TRY(buildCompilePipeline(passes, {.backends = {"acme", "native"}}, backends));
   std::vector<std::byte> program;
   if (failed(passes.run(*module)) ||
-      failed(emitProgram(*module, [&](Bytes piece) { llvm::append_range(program, piece); })))
+      failed(emitProgram(
+          *module, [&](Bytes piece) { llvm::append_range(program, piece); },
+          backends.supportTables())))
     return makeError(path, " was not compiled");
   Report(*module, imported).printSummary(llvm::outs());
   return program;
@@ -77,7 +80,7 @@ Status compileAndRun(const std::string &path) {
   MODEL_ASSIGN(program, Program::load(Bytes(bytes)));
   MODEL_ASSIGN(instance, Instance::create(program));
   float x[] = {1, 2, 3, 4};
-  MODEL_ASSIGN(outputs, instance->run(std::array{Input{{DType::F32, {4}, x}}}));
+  MODEL_ASSIGN(outputs, instance->run(std::array{Input{{DType::F32, {1, 2, 2}, x}}}));
   for (float y : std::span(outputs[0].as(), outputs[0].size()))
     llvm::outs() << llvm::format("%g\n", y);
   return {};

@@ -1,29 +1,38 @@
-model_mlir_tablegen(mlir-tblgen Dialect/ModelBase.td Dialect/ModelDialect.h.inc -gen-dialect-decls)
-model_mlir_tablegen(mlir-tblgen Dialect/ModelBase.td Dialect/ModelDialect.cpp.inc -gen-dialect-defs)
-model_mlir_tablegen(mlir-tblgen Dialect/ModelBase.td Dialect/ModelTypes.h.inc -gen-typedef-decls)
-model_mlir_tablegen(mlir-tblgen Dialect/ModelBase.td Dialect/ModelTypes.cpp.inc -gen-typedef-defs)
-model_mlir_tablegen(mlir-tblgen Dialect/ModelBase.td Dialect/ModelAttributes.h.inc -gen-attrdef-decls)
-model_mlir_tablegen(mlir-tblgen Dialect/ModelBase.td Dialect/ModelAttributes.cpp.inc -gen-attrdef-defs)
+foreach(kind Dialect:dialect Types:typedef Attributes:attrdef Interfaces:op-interface)
+  string(REPLACE ":" ";" kind ${kind})
+  list(POP_FRONT kind name generator)
+  set(source Dialect/ModelBase.td)
+  if(name STREQUAL "Interfaces")
+    set(source Dialect/ModelInterfaces.td)
+  endif()
+  model_mlir_tablegen(mlir-tblgen ${source} Dialect/Model${name}.h.inc -gen-${generator}-decls)
+  model_mlir_tablegen(mlir-tblgen ${source} Dialect/Model${name}.cpp.inc -gen-${generator}-defs)
+endforeach()
 model_mlir_tablegen(mlir-tblgen Dialect/ModelOps.td Dialect/ModelOps.h.inc -gen-op-decls)
-model_mlir_tablegen(mlir-tblgen Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Model)
 foreach(family Elementwise Neural Quant Reduce Shape Signal State Structure)
   model_mlir_tablegen(mlir-tblgen Dialect/${family}Ops.td Dialect/${family}Ops.cpp.inc -gen-op-defs)
-  list(APPEND families ${family}Ops.cpp)
+  list(APPEND families IR/${family}Ops.cpp)
 endforeach()
 
 model_mlir_compiler_library(Dialect ${families} ${generated}
-  Backends.cpp ComputeShapePatterns.cpp Constants.cpp Expressions.cpp GraphBuilder.cpp LinearPatterns.cpp
-  ModelDialect.cpp OpInfo.cpp SimplifyPatterns.cpp
+  IR/Attributes.cpp IR/ComputeShapePatterns.cpp IR/Constants.cpp IR/Expressions.cpp IR/Folders.cpp
+  IR/GraphBuilder.cpp IR/LinearPatterns.cpp IR/ModelDialect.cpp IR/OpInfo.cpp IR/SimplifyPatterns.cpp
+  Interfaces/ControlFlow.cpp Interfaces/ModelInterfaces.cpp Interfaces/ReifyShapes.cpp
+  Interfaces/ShapeRules.cpp
+  Analysis/Delegates.cpp Analysis/ElementRules.cpp Analysis/EmitExpression.cpp
+  Analysis/ShapeAnalysis.cpp Analysis/SymbolicAlgebra.cpp
   LINK ModelMLIR::Format ModelMLIR::Upstream)
 
-# An MLIR that Clang built, as Debian's is, needs Clang's names for traits from GCC's code too.
+# An MLIR that Clang built, as Debian's is, needs Clang's names for traits from GCC's code too. That
+# code may be ours or the host's.
 get_target_property(mlir_ir MLIRIR LOCATION)
 file(STRINGS ${mlir_ir} clang_names REGEX "IsTerminator<Empty>" LIMIT_COUNT 1)
 if(clang_names)
   set(symbol _ZN4mlir6detail22FallbackTypeIDResolver22registerImplicitTypeIDEN4llvm9StringRefE)
-  target_sources(ModelMLIRDialect PRIVATE TraitNames.cpp)
-  set_source_files_properties(TraitNames.cpp PROPERTIES
+  set(has_gcc $<OR:$<STREQUAL:${CMAKE_CXX_COMPILER_ID},GNU>,$<CXX_COMPILER_ID:GNU>>)
+  target_sources(ModelMLIRDialect PRIVATE IR/TraitNames.cpp)
+  set_source_files_properties(IR/TraitNames.cpp PROPERTIES
     COMPILE_DEFINITIONS MODEL_MLIR_REGISTER_NAME="${symbol}" SKIP_PRECOMPILE_HEADERS ON)
   target_link_options(ModelMLIRDialect INTERFACE
-    LINKER:--wrap=${symbol} LINKER:--undefined=__wrap_${symbol})
+    $<${has_gcc}:LINKER:--wrap=${symbol}> $<${has_gcc}:LINKER:--undefined=__wrap_${symbol}>)
 endif()

@@ -8,7 +8,7 @@ add_custom_command(OUTPUT ${folder}/Program_generated.h
   COMMAND ${MODEL_MLIR_FLATC} --cpp --scoped-enums -o ${folder} ${schema}
   DEPENDS ${schema})
 
-model_mlir_library(Format AtomicFile.cpp Checksums.cpp Container.cpp MappedFile.cpp Paths.cpp
-  ${folder}/Program_generated.h LINK ModelMLIR::Ops Threads::Threads)
+model_mlir_library(Format Checksums.cpp Container.cpp ${folder}/Program_generated.h
+  LINK ModelMLIR::Ops)
 target_include_directories(ModelMLIRFormat SYSTEM PUBLIC
   $<BUILD_INTERFACE:${MODEL_MLIR_FLATBUFFERS_INCLUDE_DIR}>)

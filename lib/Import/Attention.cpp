@@ -19,7 +19,7 @@ Value combineMasks(ImportBuilder &b, Value first, Value second) {
   if (dtypeOf(first) == DType::Bool)
     std::swap(first, second);
   if (dtypeOf(first) == DType::Bool)
-    return b.op("and", {first, second});
+    return b.op<AndOp>(first, second);
   return b.add(first, dtypeOf(second) == DType::Bool
                           ? b.where(second, b.scalarLike(first, 0), b.scalarLike(first, -INFINITY))
                           : second);
@@ -36,15 +36,11 @@ AttentionCall::Results AttentionCall::build(ImportBuilder &b) const {
                 : separateHeads(b, fresh, kvHeads);
   };
   if (softcap <= 0 && !wantsScores) {
-    Operation *op = b.create("attention", {query, key, value, mask, pastKey, pastValue},
-                             {{"heads", heads},
-                              {"kv_heads", kvHeads},
-                              {"scale", factor},
-                              {"causal", causal},
-                              {"zero_masked_rows", true}});
-    return {op->getResult(0),
-            pastKey ? op->getResult(1) : present({}, key),
-            pastKey ? op->getResult(2) : present({}, value),
+    auto op = b.create<AttentionOp>(query, key, value, mask, pastKey, pastValue, heads, kvHeads,
+                                    factor, causal, ZeroRows::Masked);
+    return {op.getResult(),
+            pastKey ? op.getPresent().front() : present({}, key),
+            pastKey ? op.getPresent().back() : present({}, value),
             {}};
   }
 
@@ -59,16 +55,16 @@ AttentionCall::Results AttentionCall::build(ImportBuilder &b) const {
   scaled = b.mul(b.matmul(separateHeads(b, query, heads),
                           b.permute(repeated(results.presentKey), {0, 1, 3, 2})),
                  factor);
-  capped = softcap > 0 ? b.mul(b.op("tanh", b.mul(scaled, 1 / softcap)), softcap) : scaled;
+  capped = softcap > 0 ? b.mul(b.op<TanhOp>(b.mul(scaled, 1 / softcap)), softcap) : scaled;
   masked = combineMasks(b, capped, mask);
   if (causal) {
     Value last = b.add(b.unsqueeze(b.indices(b.dims(query)[1]), {1}),
                        b.tensorOf(pastKey ? b.dims(pastKey)[2] : 0));
-    masked = combineMasks(b, masked, b.op("less_equal", {b.indices(b.dims(scaled)[3]), last}));
+    masked = combineMasks(b, masked, b.op<LessEqualOp>(b.indices(b.dims(scaled)[3]), last));
   }
   Value seesNothing =
-      b.op("equal", {b.reduce("max", masked, {3}), b.scalarLike(masked, -INFINITY)});
-  weights = b.where(seesNothing, b.scalarLike(masked, 0), b.op("softmax", masked, {{"axis", 3}}));
+      b.op<EqualOp>(b.reduce<ReduceMaxOp>(masked, {3}), b.scalarLike(masked, -INFINITY));
+  weights = b.where(seesNothing, b.scalarLike(masked, 0), b.op<SoftmaxOp>(masked, /*axis=*/3));
   results.result = joinHeads(b, b.matmul(weights, repeated(results.presentValue)));
   return results;
 }
@@ -82,9 +78,8 @@ Value rotate(ImportBuilder &b, Value input, Value cos, Value sin, int64_t heads,
   };
   const bool separate = rankOf(input) == 4;
   heads = separate ? b.staticSize(input, 1) : heads;
-  Value rotated =
-      b.op("rotary_embedding", {separate ? joinHeads(b, input) : input, doubled(cos), doubled(sin)},
-           {{"heads", heads}, {"interleaved", interleaved}});
+  Value rotated = b.op<RotaryEmbeddingOp>(separate ? joinHeads(b, input) : input, doubled(cos),
+                                          doubled(sin), heads, interleaved);
   return separate ? separateHeads(b, rotated, heads) : rotated;
 }
 

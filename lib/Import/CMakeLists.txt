@@ -1,4 +1,6 @@
-model_mlir_library(Import
+add_subdirectory(TOSA)
+
+model_mlir_compiler_library(Import
   Attention.cpp ControlFlow.cpp Einsum.cpp ImportBuilder.cpp
   ONNX/AttentionOps.cpp ONNX/ControlOps.cpp ONNX/ElementwiseOps.cpp ONNX/GraphImporter.cpp
   ONNX/IndexOps.cpp ONNX/LayoutOps.cpp ONNX/MicrosoftOps.cpp ONNX/MicrosoftQuantizedOps.cpp
@@ -12,6 +14,3 @@ model_mlir_library(Import
   Torch/SizeText.cpp Torch/ViewOps.cpp Torch/Weights.cpp Torch/WindowOps.cpp Torch/Zip.cpp
   LINK ModelMLIR::Quantization ModelMLIR::Transforms)
 target_include_directories(ModelMLIRImport PRIVATE .)
-# The importers unwind with ImportError, which they catch themselves.
-target_compile_options(ModelMLIRImport PRIVATE -fexceptions $<$<CONFIG:Release>:-O1>)
-target_precompile_headers(ModelMLIRImport PRIVATE ${PROJECT_SOURCE_DIR}/lib/Dialect/Precompiled.h)

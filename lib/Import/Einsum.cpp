@@ -40,7 +40,7 @@ void simplify(ImportBuilder &b, Term &term, StringRef needed) {
                                 b.mul(b.indices(size), b.tensorOf(size + 1)), rankOf(moved) - 2);
       term.value = b.moveAxis(diagonal, -1, int64_t(first));
     } else if (!needed.contains(label)) {
-      term.value = b.reduce("sum", term.value, {int64_t(axis)}, false);
+      term.value = b.reduce<ReduceSumOp>(term.value, {int64_t(axis)}, false);
     } else {
       continue;
     }

@@ -1,31 +1,31 @@
 #include "ImportBuilder.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/FoldConstants.h"
 
 namespace mlir::model {
 
-static std::string describe(ArrayRef<Value> operands) {
+static std::string describe(ValueRange operands) {
   std::string text;
   llvm::raw_string_ostream stream(text);
-  llvm::interleaveComma(llvm::make_filter_range(operands, [](Value operand) { return operand; }),
-                        stream, [&](Value operand) { stream << operand.getType(); });
+  llvm::interleaveComma(operands.getTypes(), stream);
   return text;
 }
 
-Operation *ImportBuilder::create(StringRef name, ArrayRef<Value> operands, ArrayRef<AttrInit> attrs,
-                                 Type declared) {
-  Result<Operation *> op = tryCreate(name, operands, attrs, declared);
-  if (!op.ok())
-    fail(op.message(), " (", std::string_view(name), " of ", describe(operands), ")");
+/// MLIR's builder and verifier have both returned when this throws.
+void ImportBuilder::accept(Operation *op, const Status &status) {
   std::string problem;
-  {
+  if (!status.ok()) {
+    problem =
+        join({status.message(), " (", defOf(op)->name, " of ", describe(op->getOperands()), ")"});
+  } else {
     ScopedDiagnosticHandler quiet(context(),
                                   [&](Diagnostic &diagnostic) { problem = diagnostic.str(); });
-    (void)(*op)->getName().verifyInvariants(*op);
+    (void)op->getName().verifyInvariants(op);
   }
-  if (!problem.empty())
+  if (!problem.empty()) {
+    op->erase();
     fail(problem);
-  refine(*op);
-  return *op;
+  }
+  refine(op);
 }
 
 void ImportBuilder::refine(Operation *op) {
@@ -106,7 +106,7 @@ Value ImportBuilder::tensorOf(ArrayRef<Dim> values, bool scalar) {
 Value ImportBuilder::toShape(Value list) {
   if (std::optional<IntList> known = constantInts(list))
     return shape(*known);
-  return op("to_shape", cast(list, DType::I64));
+  return op<ToShapeOp>(cast(list, DType::I64));
 }
 
 bool ImportBuilder::assume(Dim condition) {
@@ -138,7 +138,7 @@ void ImportBuilder::require(Value condition, StringRef message) {
   condition = cast(condition, DType::Bool);
   const std::optional<DimList> known = analysis.elementsOf(condition);
   if (!known || !llvm::all_of(*known, [&](Dim holds) { return holds.is(1) || assume(holds); }))
-    create("assert", condition, {{"message", message}});
+    create<AssertOp>(condition, message);
 }
 
 void ImportBuilder::require(Dim condition, StringRef message) {
@@ -182,13 +182,13 @@ Value ImportBuilder::flattenFrom(Value value, int64_t axis) {
 }
 
 Value ImportBuilder::part(Value value, int64_t axis, Dim start, Dim end) {
-  return op("slice", {value, shapeOf(start), shapeOf(end), shape(1)}, {{"axes", IntList{axis}}});
+  return op<SliceOp>(value, shapeOf(start), shapeOf(end), shape(1), IntList{axis});
 }
 
 Value ImportBuilder::padAxis(Value value, int64_t axis, Dim before, Dim after, Value filler) {
   return before.is(0) && after.is(0)
              ? value
-             : op("pad", {value, shapeOf({before, after}), filler}, {{"axes", IntList{axis}}});
+             : op<PadOp>(value, shapeOf({before, after}), filler, IntList{axis});
 }
 
 Value ImportBuilder::moveAxis(Value value, int64_t from, int64_t to) {
@@ -199,18 +199,12 @@ Value ImportBuilder::moveAxis(Value value, int64_t from, int64_t to) {
 }
 
 Value ImportBuilder::indices(Dim count) {
-  return op("range", {scalar(DType::I64, 0), tensorOf(count, true), scalar(DType::I64, 1)});
-}
-
-Value ImportBuilder::reduce(StringRef kind, Value value, const IntList &axes, bool keepDims) {
-  return axes.empty()
-             ? value
-             : op(("reduce_" + kind).str(), value, {{"axes", axes}, {"keep_dims", keepDims}});
+  return op<RangeOp>(scalar(DType::I64, 0), tensorOf(count, true), scalar(DType::I64, 1));
 }
 
 Value ImportBuilder::matmul(Value a, Value b) {
   const bool isRow = rankOf(a) == 1, isColumn = rankOf(b) == 1;
-  Value product = op("matmul", {isRow ? unsqueeze(a, {0}) : a, isColumn ? unsqueeze(b, {1}) : b});
+  Value product = op<MatmulOp>(isRow ? unsqueeze(a, {0}) : a, isColumn ? unsqueeze(b, {1}) : b);
   IntList added;
   if (isRow)
     added.push_back(rankOf(product) - 2);
@@ -219,21 +213,23 @@ Value ImportBuilder::matmul(Value a, Value b) {
   return squeeze(product, added);
 }
 
-Value ImportBuilder::normalize(StringRef kind, Value input, int64_t axis, Value scale, Value bias,
-                               double epsilon) {
+template <typename Op>
+Value ImportBuilder::normalize(Value input, int64_t axis, Value scale, Value bias, double epsilon) {
   const Shape features = sizesOf(input).slice(axis, rankOf(input));
   auto fits = [&](Value vector) {
     return !vector || (isStatic(features) && sizesOf(vector) == features);
   };
   if (fits(scale) && fits(bias)) {
     auto flat = [&](Value vector) { return vector ? flattenFrom(vector, 0) : vector; };
-    Value result =
-        op(kind, {flattenFrom(input, axis), flat(scale), flat(bias)}, {{"epsilon", epsilon}});
+    Value result = op<Op>(flattenFrom(input, axis), flat(scale), flat(bias), epsilon);
     return features.size() == 1 ? result : viewAs(result, input);
   }
-  Value result = normalize(kind, input, axis, {}, {}, epsilon);
+  Value result = normalize<Op>(input, axis, {}, {}, epsilon);
   result = scale ? mul(result, scale) : result;
   return bias ? add(result, bias) : result;
 }
+
+template Value ImportBuilder::normalize<LayerNormOp>(Value, int64_t, Value, Value, double);
+template Value ImportBuilder::normalize<RmsNormOp>(Value, int64_t, Value, Value, double);
 
 } // namespace mlir::model

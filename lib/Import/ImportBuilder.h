@@ -5,7 +5,7 @@
 #define MODEL_MLIR_IMPORT_IMPORTBUILDER_H
 
 #include "ImportError.h"
-#include "model-mlir/Analysis/ShapeAnalysis.h"
+#include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
 
 namespace mlir::model {
 
@@ -19,13 +19,18 @@ inline IntList inverseOf(ArrayRef<int64_t> perm) {
   return inverse;
 }
 
+/// The case that a model's attribute names.
+template <typename Choice> Choice choiceFor(std::string_view attribute, std::string_view name) {
+  if (std::optional<Choice> choice = choiceNamed<Choice>(name))
+    return *choice;
+  fail("attribute '", attribute, "' cannot be '", name, "'");
+}
+
 class ImportBuilder : public GraphBuilder {
 public:
   ImportBuilder(OpBuilder &builder, Location location, ShapeAnalysis &analysis)
       : GraphBuilder(builder, location), analysis(analysis) {}
 
-  Operation *create(StringRef name, ArrayRef<Value> operands, ArrayRef<AttrInit> attrs = {},
-                    Type declared = {}) override;
   /// Gives an operator's results the sizes that the analysis finds.
   void refine(Operation *op);
   /// Must be called for a region that is dropped or moved.
@@ -55,7 +60,7 @@ public:
   void require(Value condition, StringRef message);
   void require(Dim condition, StringRef message);
   void requireNatural(Value indices) {
-    require(op("less_equal", {scalarLike(indices, 0), indices}), "an index is negative");
+    require(op<LessEqualOp>(scalarLike(indices, 0), indices), "an index is negative");
   }
 
   /// Counts a negative axis from the end.
@@ -63,36 +68,30 @@ public:
   static IntList axesIn(IntList axes, int64_t rank);
   static Dim productOf(ArrayRef<Dim> sizes);
 
-  Value view(Value value, ArrayRef<Dim> sizes) { return op("reshape", {value, shapeOf(sizes)}); }
+  Value view(Value value, ArrayRef<Dim> sizes) { return op<ReshapeOp>(value, shapeOf(sizes)); }
   Value viewAs(Value value, Value model) { return view(value, dims(model)); }
   /// Merges the dimensions from `axis` on.
   Value flattenFrom(Value value, int64_t axis);
-  Value expand(Value value, ArrayRef<Dim> sizes) { return op("expand", {value, shapeOf(sizes)}); }
+  Value expand(Value value, ArrayRef<Dim> sizes) { return op<ExpandOp>(value, shapeOf(sizes)); }
   Value part(Value value, int64_t axis, Dim start, Dim end);
   Value padAxis(Value value, int64_t axis, Dim before, Dim after, Value filler = {});
   Value moveAxis(Value value, int64_t from, int64_t to);
-  Value gather(Value value, Value indices, int64_t axis = 0) {
-    return op("gather", {value, indices}, {{"axis", axis}});
-  }
   /// 0, 1, ..., count - 1, as i64.
   Value indices(Dim count);
-  Value reduce(StringRef kind, Value value, const IntList &axes, bool keepDims = true);
-  Value clamp(Value value, double min, double max) {
-    return op("clamp", value, {{"min", min}, {"max", max}});
-  }
   /// NumPy's matmul, whose operands may be vectors.
   Value matmul(Value a, Value b);
   Value einsum(StringRef equation, ArrayRef<Value> operands);
-  /// A layer or RMS norm over the dimensions from `axis` on. The scale and the bias may be null,
-  /// and otherwise broadcast.
-  Value normalize(StringRef kind, Value input, int64_t axis, Value scale, Value bias,
-                  double epsilon);
+  /// LayerNormOp or RmsNormOp over the dimensions from `axis` on. The scale and the bias may be
+  /// null, and otherwise broadcast.
+  template <typename Op>
+  Value normalize(Value input, int64_t axis, Value scale, Value bias, double epsilon);
   /// Lines a vector up with axis 1 of `value`.
   Value perChannel(Value vector, Value value) {
     return unsqueeze(vector, iota(1, rankOf(value) - 1));
   }
 
 private:
+  void accept(Operation *op, const Status &status) override;
   /// Gives false if the condition is not one on the arguments' sizes.
   bool assume(Dim condition);
   Value evaluate(Value value, unsigned depth, DenseMap<Value, Value> &known);

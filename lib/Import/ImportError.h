@@ -1,12 +1,12 @@
 #ifndef MODEL_MLIR_IMPORT_IMPORTERROR_H
 #define MODEL_MLIR_IMPORT_IMPORTERROR_H
 
-#include "model-mlir/Ops/Status.h"
+#include "model-mlir/Support/Status.h"
 
 namespace mlir::model {
 
 /// Unwinds an importer to its entry point, where it becomes a diagnostic. It never leaves the
-/// library, and must not be thrown through MLIR's frames.
+/// library. MLIR is built without exceptions, so no callback that MLIR calls may throw it.
 struct ImportError {
   std::string message;
 };

@@ -1,4 +1,4 @@
-#include "model-mlir/Ops/Support.h"
+#include "model-mlir/Ops/SupportTable.h"
 
 namespace model_mlir {
 namespace {

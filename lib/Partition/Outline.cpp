@@ -1,7 +1,8 @@
 #include "Dependencies.h"
 #include "model-mlir/Dialect/Constants.h"
 #include "model-mlir/Partition/Planner.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/FoldShapes.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 #include "mlir/IR/IRMapping.h"
 

@@ -1,8 +1,8 @@
 model_mlir_library(RuntimeCore
   Core/BlockRunner.cpp Core/Buffer.cpp Core/ControlFlow.cpp Core/Delegate.cpp Core/InferShapes.cpp
-  Core/Instance.cpp Core/Journal.cpp Core/KernelRegistry.cpp Core/Loader.cpp Core/Machine.cpp
+  Core/Instance.cpp Core/Journal.cpp Core/KernelRegistry.cpp Core/Loader.cpp
   Core/PackedWeights.cpp Core/Schedule.cpp Core/ThreadPool.cpp
-  LINK ModelMLIR::Format Threads::Threads)
+  LINK ModelMLIR::Format)
 
 model_mlir_library(Kernels
   Evaluate.cpp
@@ -23,14 +23,15 @@ target_compile_definitions(ModelMLIRKernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_ALL_SVE|HWY_NEON_BF16|HWY_RVV)")
 target_compile_options(ModelMLIRKernels PRIVATE -fno-math-errno)
 
-model_mlir_library(Runtime DefaultRegistry.cpp Inputs.cpp Npy.cpp PackedCache.cpp LINK ModelMLIR::Kernels)
+model_mlir_library(Runtime DefaultRegistry.cpp IO/Inputs.cpp IO/Npy.cpp IO/PackedCache.cpp
+  LINK ModelMLIR::Kernels)
 target_compile_definitions(ModelMLIRRuntime PRIVATE MODEL_MLIR_VERSION="${PROJECT_VERSION}")
 target_include_directories(ModelMLIRRuntime PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 
 if(MODEL_MLIR_XNNPACK)
   model_mlir_library(XNNPACK
-    XNNPACK/Elementwise.cpp XNNPACK/Products.cpp XNNPACK/Pthreadpool.cpp XNNPACK/Windows.cpp
-    XNNPACK/XnnOperator.cpp
+    Backends/XNNPACK/Elementwise.cpp Backends/XNNPACK/Products.cpp Backends/XNNPACK/Pthreadpool.cpp
+    Backends/XNNPACK/Windows.cpp Backends/XNNPACK/XnnOperator.cpp
     LINK ModelMLIR::Kernels ModelMLIR::libXNNPACK)
   target_include_directories(ModelMLIRXNNPACK PRIVATE .)
   target_include_directories(ModelMLIRXNNPACK SYSTEM PRIVATE ${MODEL_MLIR_pthreadpool_INCLUDE_DIR})
@@ -39,7 +40,7 @@ if(MODEL_MLIR_XNNPACK)
 endif()
 
 if(MODEL_MLIR_VULKAN)
-  add_subdirectory(Vulkan)
+  add_subdirectory(Backends/Vulkan)
   target_link_libraries(ModelMLIRRuntime PUBLIC ModelMLIR::Vulkan)
   target_compile_definitions(ModelMLIRRuntime PRIVATE MODEL_MLIR_HAS_VULKAN)
 endif()

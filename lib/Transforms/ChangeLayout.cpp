@@ -2,7 +2,7 @@
 // that can work in either layout, until it meets the one before the next window and they cancel.
 
 #include "model-mlir/Transforms/Passes.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_CHANNELSFIRST
@@ -26,8 +26,7 @@ IntList toFirst(int64_t rank) {
 class Converter {
 public:
   Converter(func::FuncOp function, Layout target)
-      : rewriter(function.getContext()),
-        layout(target == Layout::ChannelsLast ? "channels_last" : "channels_first"),
+      : rewriter(function.getContext()), layout(target),
         toNew(target == Layout::ChannelsLast ? toLast : toFirst),
         toOld(target == Layout::ChannelsLast ? toFirst : toLast) {
     function.walk([&](Operation *op) {
@@ -35,12 +34,13 @@ public:
     });
   }
 
+  /// window(x) -> permute(window(permute(x))), and op(permute(x)) -> permute(op(x))
   void convert(Operation *op) {
     if (!defOf(op) || op->getNumResults() != 1 || op->getNumOperands() == 0)
       return;
     auto rounded = dyn_cast<FakeQuantizeOp>(op);
     const bool isElementwise = hasFlag(op, OpFlags::Elementwise) ||
-                               (rounded && rounded.getRounding() == "per_tensor"),
+                               (rounded && rounded.getRounding() == InputRounding::PerTensor),
                takesAll = isElementwise || isa<ConcatOp>(op);
     const int64_t rank = rankOf(takesAll ? op->getResult(0) : op->getOperand(0));
     if (!(windowRanks >> rank & 1))
@@ -50,45 +50,66 @@ public:
       (void)replaceOp(rewriter, op, twinOf(permute.getInput()));
       return;
     }
-    SmallVector<Value> operands = OpInfo(op).operands;
-    Attrs changes;
-    IntList dropped;
-    if (isOldWindow(op)) {
-      changes.emplace_back("layout", layout);
-    } else if (llvm::none_of(ArrayRef(operands).take_front(takesAll ? operands.size() : 1),
-                             [&](Value value) { return rankOf(value) == rank && twinOf(value); })) {
+    auto hasTwin = [&](Value value) { return rankOf(value) == rank && twinOf(value); };
+    const bool followsWindow =
+        llvm::any_of(op->getOperands().take_front(takesAll ? op->getNumOperands() : 1), hasTwin);
+    if (!isOldWindow(op) && !(followsWindow && (isElementwise || namesItsAxes(op))))
       return;
-    } else if (isa<ConcatOp, SoftmaxOp, LogSoftmaxOp>(op)) {
-      changes.emplace_back("axis", toOld(rank)[op->getAttrOfType<IntegerAttr>("axis").getInt()]);
-    } else if (isa<PadOp, SliceOp, ResizeOp>(op) ||
-               (isa<ReduceMeanOp, ReduceSumOp, ReduceMaxOp, ReduceMinOp>(op) &&
-                op->getNumOperands() == 1)) {
-      IntList axes(op->getAttrOfType<DenseI64ArrayAttr>("axes").asArrayRef());
-      if (auto keeps = op->getAttrOfType<BoolAttr>("keep_dims"); keeps && !keeps.getValue()) {
-        dropped = axes;
-        changes.emplace_back("keep_dims", true);
-      }
-      for (int64_t &axis : axes)
-        axis = toOld(rank)[axis];
-      changes.emplace_back("axes", axes);
-    } else if (!isElementwise) {
-      return;
-    }
 
     rewriter.setInsertionPoint(op);
     GraphBuilder b(rewriter, op->getLoc());
-    const bool isWeighted = isa<ConvOp, ConvTransposeOp>(op);
-    for (auto [index, operand] : llvm::enumerate(operands))
-      if (operand && (index == 0 || takesAll || (isWeighted && index != 2)))
-        operand = inNewLayout(b, operand, rank);
-    Value result = b.rebuild(op, operands, changes)->getResult(0);
+    IntList dropped;
+    Value result = b.rebuild(op, [&](Operation *copy) {
+      for (OpOperand &use : copy->getOpOperands())
+        if (takesAll || isImage(use))
+          use.set(inNewLayout(b, use.get(), rank));
+      dropped = changeAttributes(copy, rank);
+    });
     (void)replaceOp(rewriter, op, b.squeeze(b.permute(result, toOld(rank)), dropped));
   }
 
 private:
   bool isOldWindow(Operation *op) const {
     return isa<ConvOp, ConvTransposeOp, MaxPoolOp, AvgPoolOp>(op) &&
-           op->getAttrOfType<StringAttr>("layout") != layout;
+           cast<WindowOpInterface>(op).getLayout() != layout;
+  }
+
+  /// Such an operator works in any layout, once its axes are renumbered.
+  static bool namesItsAxes(Operation *op) {
+    return isa<ConcatOp, SoftmaxOp, LogSoftmaxOp, PadOp, SliceOp, ResizeOp>(op) ||
+           (isa<ReduceMeanOp, ReduceSumOp, ReduceMaxOp, ReduceMinOp>(op) &&
+            !cast<ReduceOpInterface>(op).getKept());
+  }
+
+  /// Whether an operand has a channel axis: the input, and all of a convolution's but its bias.
+  static bool isImage(OpOperand &use) {
+    auto isBias = [&](auto conv) {
+      return llvm::any_of(conv.getBiasMutable(), [&](OpOperand &bias) { return &bias == &use; });
+    };
+    if (auto conv = dyn_cast<ConvOp>(use.getOwner()))
+      return !isBias(conv);
+    if (auto conv = dyn_cast<ConvTransposeOp>(use.getOwner()))
+      return !isBias(conv);
+    return use.getOperandNumber() == 0;
+  }
+
+  /// A reduction now keeps its axes, so that its result can be permuted back. Gives those that it
+  /// used to drop.
+  IntList changeAttributes(Operation *op, int64_t rank) const {
+    const IntList place = toOld(rank);
+    IntList dropped;
+    if (auto reduction = dyn_cast<ReduceOpInterface>(op); reduction && !reduction.getKeepDims()) {
+      dropped.assign(reduction.getAxes());
+      reduction.setKeepDims(true);
+    }
+    if (auto window = dyn_cast<WindowOpInterface>(op))
+      window.setLayout(layout);
+    else if (auto single = dyn_cast<AxisOpInterface>(op))
+      single.setAxis(place[single.getAxis()]);
+    else if (auto several = dyn_cast<AxesOpInterface>(op))
+      several.setAxes(
+          llvm::map_to_vector(several.getAxes(), [&](int64_t axis) { return place[axis]; }));
+    return dropped;
   }
 
   /// The value in the new layout that this one is a permutation of.
@@ -115,7 +136,7 @@ private:
   }
 
   IRRewriter rewriter;
-  StringRef layout;
+  Layout layout;
   /// The second also says where each axis of the old layout lies in the new.
   IntList (*toNew)(int64_t), (*toOld)(int64_t);
   /// A bit for each rank at which the function has a window operator.
@@ -124,13 +145,12 @@ private:
 };
 
 void changeLayout(ModuleOp module, Layout target) {
-  (void)forEachFunction(module, [&](func::FuncOp function) {
+  for (func::FuncOp function : functionsOf(module)) {
     Converter converter(function, target);
     for (Operation *op : undelegatedOps(function))
       converter.convert(op);
     eraseDeadOps(function);
-    return success();
-  });
+  }
 }
 
 struct ChannelsFirst : impl::ChannelsFirstBase<ChannelsFirst> {

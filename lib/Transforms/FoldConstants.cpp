@@ -1,6 +1,7 @@
+#include "model-mlir/Transforms/FoldConstants.h"
 #include "model-mlir/Runtime/Evaluate.h"
 #include "model-mlir/Transforms/Passes.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_FOLDCONSTANTS

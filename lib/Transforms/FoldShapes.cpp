@@ -1,5 +1,7 @@
+#include "model-mlir/Transforms/FoldShapes.h"
+#include "model-mlir/Transforms/FoldConstants.h"
 #include "model-mlir/Transforms/Passes.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 #include "mlir/IR/Iterators.h"
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
@@ -93,6 +95,7 @@ private:
     return *isUncalled;
   }
 
+  /// Arithmetic on sizes -> a constant, or one compute_shape
   bool foldElements(Operation *op) {
     Value result = op->getResult(0);
     std::optional<SmallVector<Dim>> elements = analysis.elementsOf(result);
@@ -119,6 +122,7 @@ private:
     return isa<ReshapeOp, SqueezeOp, UnsqueezeOp, ExpandOp, TileOp>(op);
   }
 
+  /// reshape, expand, tile, slice or pad(x) -> x, where the shape stays
   bool foldIdentity(Operation *op) {
     if (!keepsOrder(op))
       return false;
@@ -137,6 +141,7 @@ private:
         llvm::filter_to_vector(op.getPerm(), [&](int64_t axis) { return !from[axis].is(1); }));
   }
 
+  /// reshape(x, s) or a permute of axes of size 1 -> reshape(x, the proven sizes)
   /// Spells out a reshape's sizes, or leaves one to be inferred if that makes the rest constant.
   void simplifyReshape(Operation *op) {
     auto reshape = dyn_cast<ReshapeOp>(op);
@@ -156,7 +161,7 @@ private:
         return;
     }
     GraphBuilder b(rewriter, op->getLoc());
-    replace(op, b.op("reshape", {op->getOperand(0), analysis.materialize(b, list)}));
+    replace(op, b.op<ReshapeOp>(op->getOperand(0), analysis.materialize(b, list)));
   }
 
   func::FuncOp function;

@@ -1,6 +1,7 @@
 #include "Fusion/Fusion.h"
+#include "model-mlir/Transforms/FoldShapes.h"
 #include "model-mlir/Transforms/Passes.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
 

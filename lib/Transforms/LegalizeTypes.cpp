@@ -1,5 +1,5 @@
 #include "model-mlir/Transforms/Passes.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_LEGALIZETYPES
@@ -12,8 +12,9 @@ bool isNarrow(Value value) {
 }
 
 /// Whether the kernel widens this operand itself.
-bool widensOperand(Operation *op, size_t index) {
-  return defOf(op)->operand(index).types == kWeightTypes;
+bool isWidenedByKernel(OpOperand &use) {
+  const OpInfo info(use.getOwner());
+  return info.def.operand(info.positionOf(use)).types == kWeightTypes;
 }
 
 bool isDequantized(Value value) {
@@ -25,6 +26,7 @@ bool isDequantized(Value value) {
 struct LegalizeTypes : impl::LegalizeTypesBase<LegalizeTypes> {
   using Base::Base;
 
+  /// op(x) in 16 bits -> cast(op(cast(x))) in f32
   void widen(Operation *op) {
     // Rounding what was just dequantized would hide it from the quantized operators.
     if (isa<CastOp>(op) && isNarrow(op->getResult(0)) && isDequantized(op->getOperand(0)))
@@ -36,12 +38,13 @@ struct LegalizeTypes : impl::LegalizeTypesBase<LegalizeTypes> {
       return;
     IRRewriter rewriter(op);
     GraphBuilder b(rewriter, op->getLoc());
-    SmallVector<Value> operands = OpInfo(op).operands;
-    for (auto [index, operand] : llvm::enumerate(operands))
-      if (isNarrow(operand) && !((keepWeights || isa<DequantizeWeightOp>(op)) &&
-                                 widensOperand(op, index) && isConstant(operand)))
-        operand = unrounded.contains(operand) ? unrounded[operand] : b.cast(operand, DType::F32);
-    Operation *wide = b.rebuild(op, operands);
+    const bool keeps = keepWeights || isa<DequantizeWeightOp>(op);
+    Operation *wide = b.clone(op, [&](Operation *copy) {
+      for (OpOperand &use : copy->getOpOperands())
+        if (Value operand = use.get();
+            isNarrow(operand) && !(keeps && isConstant(operand) && isWidenedByKernel(use)))
+          use.set(unrounded.contains(operand) ? unrounded[operand] : b.cast(operand, DType::F32));
+    });
     for (auto [old, result] : llvm::zip(op->getResults(), wide->getResults())) {
       result.setType(tensorType(&getContext(), dtypeOf(result), sizesOf(old)));
       Value narrow = b.cast(result, dtypeOf(old));

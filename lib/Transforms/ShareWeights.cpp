@@ -1,5 +1,5 @@
 #include "model-mlir/Transforms/Passes.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -57,7 +57,7 @@ bool isTranspose(MLIRContext *context, const Matrix &a, const Matrix &b) {
 bool isOnlyLinearWeight(ConstantOp constant) {
   return llvm::all_of(constant->getUses(), [](OpOperand &use) {
     return isa<LinearOp>(use.getOwner()) && !isa<DelegateOp>(use.getOwner()->getParentOp()) &&
-           use.getOperandNumber() == 1;
+           &use == &cast<LinearOp>(use.getOwner()).getWeightMutable();
   });
 }
 
@@ -99,8 +99,7 @@ struct ShareWeights : impl::ShareWeightsBase<ShareWeights> {
       constant.setValueAttr(twin->value);
       constant.getResult().setType(cast<RankedTensorType>(twin->value.getType()));
       for (Operation *user : constant->getUsers())
-        cast<LinearOp>(user).setWeightLayout(
-            cast<LinearOp>(user).getWeightLayout() == "in_out" ? "out_in" : "in_out");
+        cast<LinearOp>(user).setWeightLayout(transposed(cast<LinearOp>(user).getWeightLayout()));
     }
   }
 

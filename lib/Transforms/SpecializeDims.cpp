@@ -1,5 +1,5 @@
 #include "model-mlir/Transforms/Passes.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 #include "llvm/ADT/StringSet.h"
 

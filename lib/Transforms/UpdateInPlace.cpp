@@ -1,6 +1,6 @@
 #include "Fusion/Fusion.h"
 #include "model-mlir/Transforms/Passes.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_UPDATEINPLACE
@@ -48,6 +48,7 @@ private:
                 .wasInterrupted();
   }
 
+  /// write(s, put(read(s), ...)) -> update(s, ...)
   /// Each link of the chain becomes an update, and its other users get a snapshot from after it.
   void updateInPlace(ReadOp read, WriteOp write) {
     SmallVector<PutOp> chain;
@@ -62,9 +63,8 @@ private:
     for (PutOp put : chain) {
       rewriter.setInsertionPoint(put);
       GraphBuilder b(rewriter, put.getLoc());
-      b.create("update", {read.getState(), put.getIndices(), put.getUpdates()},
-               {{"axis", put.getAxis()}});
-      (void)replaceOp(rewriter, put, b.op("read", read.getState()));
+      b.create<UpdateOp>(read.getState(), put.getIndices(), put.getUpdates(), put.getAxis());
+      (void)replaceOp(rewriter, put, b.op<ReadOp>(read.getState()));
     }
   }
 
@@ -77,7 +77,7 @@ private:
 
   /// The state that `merged` is a snapshot of, if it still holds the same at `user`.
   Value currentState(Value merged, AttentionOp user, ShapeAnalysis &analysis) {
-    Value heads = unmergedHeads(analysis, merged, int64_t(user.getKvHeads()));
+    Value heads = unmergedHeads(analysis, merged, user.getKvHeads());
     auto read = heads ? heads.getDefiningOp<ReadOp>() : nullptr;
     if (!read || dtypeOf(heads) != DType::F32 || !startsFinite(read.getState()))
       return {};
@@ -87,19 +87,17 @@ private:
     return isStale ? Value() : read.getState();
   }
 
+  /// attention(q, read(k), read(v)) -> cached_attention(q, k, v)
   void attendInPlace(AttentionOp op, ShapeAnalysis &analysis) {
     Value keys = currentState(op.getKey(), op, analysis),
           values = currentState(op.getValue(), op, analysis);
     if (!keys || !values || op.getPastKey())
       return;
     rewriter.setInsertionPoint(op);
-    Value cached = GraphBuilder(rewriter, op.getLoc())
-                       .op("cached_attention", {op.getQuery(), keys, values, op.getMask()},
-                           {{"heads", op.getHeadsAttr()},
-                            {"kv_heads", op.getKvHeadsAttr()},
-                            {"scale", op.getScaleAttr()},
-                            {"causal", op.getCausal()},
-                            {"zero_masked_rows", op.getZeroMaskedRowsAttr()}});
+    GraphBuilder b(rewriter, op.getLoc());
+    Value cached = b.op<CachedAttentionOp>(op.getQuery(), keys, values, op.getMask(), op.getHeads(),
+                                           op.getKvHeads(), op.getScale(), op.getCausal(),
+                                           op.getZeroMaskedRows());
     analysis.forget(op);
     (void)replaceOp(rewriter, op, cached);
   }
@@ -112,10 +110,8 @@ private:
 
 struct UpdateInPlace : impl::UpdateInPlaceBase<UpdateInPlace> {
   void runOnOperation() override {
-    (void)forEachFunction(getOperation(), [](func::FuncOp function) {
+    for (func::FuncOp function : functionsOf(getOperation()))
       StateRewriter(function).run();
-      return success();
-    });
   }
 };
 

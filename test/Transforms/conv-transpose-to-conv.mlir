@@ -15,3 +15,13 @@ func.func @main(%x: !x) -> !x {
       output_padding = array<i64: 0>, layout = "channels_last"} : (!x, !w) -> !x
   return %1 : !x
 }
+
+// The kernel is no whole number of strides.
+// CHECK-LABEL: @uneven
+// CHECK: model.conv_transpose
+func.func @uneven(%x: tensor<1x5x2xf32>) -> tensor<1x11x3xf32> {
+  %w = model.constant dense<0.5> : tensor<2x3x3xf32>
+  %0 = model.conv_transpose %x, %w {strides = array<i64: 2>, dilations = array<i64: 1>, pads = array<i64: 0, 0>,
+      output_padding = array<i64: 0>, layout = "channels_last"} : (tensor<1x5x2xf32>, tensor<2x3x3xf32>) -> tensor<1x11x3xf32>
+  return %0 : tensor<1x11x3xf32>
+}

@@ -45,7 +45,7 @@ RUNNING_MEANS = ("native_layer_norm", "std_mean", "var_mean")
 
 
 def top_k(x, k, dim=-1, largest=True, sorted=True):
-    """PyTorch leaves open which of equal values it takes, so this gives what the indices point to."""
+    """PyTorch leaves open which of equal values it takes, so this follows the indices."""
     values, indices = torch.topk(x, k, dim, largest, sorted)
     return values, x.gather(dim, indices)
 

@@ -71,4 +71,4 @@ def pipeline_ir(path, options=""):
 
 def placements(ir):
     """Each operator on Vulkan, with the storage of its first result."""
-    return set(re.findall(r'= model\.(\w+) .* -> \(?tensor<[^,>]*, "(\w+)', ir))
+    return set(re.findall(r"= model\.(\w+) .* -> \(?tensor<[^,>]*, #model.vulkan<(\w+)", ir))

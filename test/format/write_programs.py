@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 from harness import ROOT, Graph, Program, assert_close, oracle, tool
-from test_format import operator_signatures
-from test_quantize import conv, write_samples
-from test_recurrent import layer
+from Import.ONNX.test_recurrent import layer
+from Target.test_format import operator_signatures
+from Transforms.test_quantize import conv, write_samples
 
 CPU = {backend: [f"--backends={backend}"] for backend in ("none", "native", "xnnpack")}
 

@@ -12,7 +12,7 @@ function(model_mlir_sanitize level)
 endfunction()
 
 # The runtime, and the importers. The large ones take long to optimise with the sanitizers' checks.
-model_mlir_sanitize(-O1 ModelMLIROps ModelMLIRFormat ModelMLIRRuntimeCore ModelMLIRRuntime)
+model_mlir_sanitize(-O1 ModelMLIRSupport ModelMLIROps ModelMLIRFormat ModelMLIRRuntimeCore ModelMLIRRuntime)
 model_mlir_sanitize(-O0 ModelMLIRKernels ModelMLIRXNNPACK ModelMLIRImport)
 
 function(model_mlir_fuzzer name source library)

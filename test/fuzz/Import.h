@@ -4,7 +4,7 @@
 #define MODEL_MLIR_TEST_FUZZ_IMPORT_H
 
 #include "model-mlir/Dialect/ModelDialect.h"
-#include "model-mlir/Format/Files.h"
+#include "model-mlir/Support/Files.h"
 
 #include "mlir/IR/Diagnostics.h"
 

@@ -13,14 +13,14 @@ from harness import ROOT, ToolError, tool, without_checksums
 
 
 def small_onnx_cases():
-    from test_onnx_operators import CASES
+    from Import.ONNX.test_onnx_operators import CASES
 
     return [case for case in CASES.values() if case.model.ByteSize() < 4000]
 
 
 def write_onnx(folder):
-    import test_limits
     import write_programs
+    from Driver import test_limits
 
     for case in small_onnx_cases():
         onnx.save(case.model, folder / case.name)
@@ -52,8 +52,8 @@ def write_npy(folder):
 
 def write_pt2(folder):
     import torch
+    from Import.Torch.test_torch_operators import FAMILIES, export, make_inputs, make_module
     from model_mlir._torch import write_archive
-    from test_torch_operators import FAMILIES, export, make_inputs, make_module
 
     cases = [case.strip() for family in FAMILIES.values() for case in family.split(";")]
     for first in range(0, len(cases), 8):

@@ -1,4 +1,4 @@
-#include "model-mlir/Runtime/Scalars.h"
+#include "model-mlir/Ops/Scalars.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // Each vectorised routine against its formula in doubles, on every target that this CPU can run.
 
 #include "Simd/Simd.h"
-#include "model-mlir/Runtime/Scalars.h"
+#include "model-mlir/Ops/Scalars.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>

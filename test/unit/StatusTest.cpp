@@ -1,4 +1,4 @@
-#include "model-mlir/Ops/Status.h"
+#include "model-mlir/Support/Status.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "model-mlir/Analysis/ShapeAnalysis.h"
+#include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/AnalysisManager.h"

@@ -1,5 +1,5 @@
 #include "model-mlir/Runtime/ThreadPool.h"
-#include "model-mlir/Runtime/Machine.h"
+#include "model-mlir/Support/Machine.h"
 
 #include <gtest/gtest.h>
 

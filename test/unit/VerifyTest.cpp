@@ -1,7 +1,6 @@
 // --verify must find a wrong pass and a wrong kernel.
 
 #include "model-mlir/Verify/Verify.h"
-#include "model-mlir/Dialect/Backends.h"
 #include "model-mlir/Pipelines/Pipelines.h"
 
 #include "mlir/Parser/Parser.h"
@@ -75,9 +74,13 @@ TEST(Verify, NamesTheOperatorOfAWrongKernel) {
                                       return Status();
                                     },
                                 .backend = &kTable};
-  ASSERT_TRUE(registerBackend(kTable).ok() && defaultRegistry().add(kernel).ok());
-  EXPECT_THAT(verifyWith([](OpPassManager &passes) {
-                return buildCompilePipeline(passes, {{"sloppy", "native"}});
+  struct Sloppy : Backend {
+    const SupportTable &support() const override { return kTable; }
+  };
+  BackendRegistry backends = builtinBackends();
+  ASSERT_TRUE(backends.add(std::make_shared<Sloppy>()).ok() && defaultRegistry().add(kernel).ok());
+  EXPECT_THAT(verifyWith([&](OpPassManager &passes) {
+                return buildCompilePipeline(passes, {{"sloppy", "native"}}, backends);
               }),
               AllOf(HasSubstr("the first pass that differs is partition-backend"),
                     HasSubstr("the first operator that differs is model.sin at other wave")));

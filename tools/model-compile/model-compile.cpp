@@ -1,5 +1,6 @@
 // Compiles a model into a program.
 
+#include "OptionFlags.h"
 #include "Progress.h"
 #include "model-mlir/Pipelines/Pipelines.h"
 #include "model-mlir/Pipelines/Report.h"
@@ -31,12 +32,7 @@ struct Flags {
       "o",
       cl::desc("The program to write, .mprog or .pte; the default is the model's name with .mprog"),
       cl::value_desc("file"), cl::cat(category)};
-  cl::list<std::string> backends{"backends", cl::CommaSeparated,
-                                 cl::desc("vulkan, native and xnnpack in order of preference, or "
-                                          "none; the default is native,xnnpack"),
-                                 cl::value_desc("list"), cl::cat(category)};
-  cl::list<std::string> dims{"dim", cl::desc("Fixes or bounds a dynamic dimension"),
-                             cl::value_desc("NAME=N|NAME=MIN:MAX"), cl::cat(category)};
+  OptionFlags options{category};
   cl::opt<DynamicLinear> dynamicLinear{
       "dynamic-linear",
       cl::ValueOptional,
@@ -46,27 +42,6 @@ struct Flags {
       cl::values(
           clEnumValN(DynamicLinear::All, "", ""),
           clEnumValN(DynamicLinear::Shared, "shared", "Only those that have several users"))};
-  cl::list<int64_t> textureLimits{
-      "texture-limits", cl::CommaSeparated,
-      cl::desc("The largest Vulkan image; the default is 16384,16384,2048"),
-      cl::value_desc("X,Y,Z"), cl::cat(category)};
-  cl::opt<int64_t> bufferLimit{"buffer-limit", cl::desc("The largest Vulkan buffer"),
-                               cl::value_desc("bytes"), cl::cat(category)};
-  cl::list<std::string> vulkanAllow{"vulkan-allow", cl::CommaSeparated,
-                                    cl::desc("The only operators that Vulkan may take"),
-                                    cl::value_desc("list"), cl::cat(category)};
-  cl::list<std::string> vulkanRefuse{"vulkan-refuse", cl::CommaSeparated,
-                                     cl::desc("Operators that Vulkan must leave"),
-                                     cl::value_desc("list"), cl::cat(category)};
-  cl::opt<std::string> quantize{"quantize", cl::desc("Quantizes the weights"),
-                                cl::value_desc("int8|int4"), cl::cat(category)};
-  cl::opt<int64_t> groupSize{"group-size", cl::desc("The int4 weights that share a scale"),
-                             cl::value_desc("N"), cl::cat(category)};
-  cl::list<std::string> quantizeSkip{"quantize-skip", cl::desc("A layer to leave unquantized"),
-                                     cl::value_desc("name"), cl::cat(category)};
-  cl::opt<std::string> calibrate{
-      "calibrate", cl::desc("Quantizes activations too, to their ranges on these .npy inputs"),
-      cl::value_desc("folder"), cl::cat(category)};
   cl::list<std::string> customOps{
       "custom-op", cl::desc("An ONNX operator whose kernel the application registers"),
       cl::value_desc("domain.Name"), cl::cat(category)};
@@ -89,13 +64,14 @@ struct Flags {
 };
 
 /// Every file that the command may read, given those of the model.
-std::vector<std::string> allSources(const Flags &flags, std::vector<std::string> paths) {
+std::vector<std::string> allSources(const Flags &flags, const CompileOptions &options,
+                                    std::vector<std::string> paths) {
   namespace fs = std::filesystem;
   for (StringRef input : flags.inputs)
     for (size_t equals = 0; (equals = input.find('=', equals) + 1) != 0;)
       paths.push_back(input.substr(equals).str());
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(flags.calibrate.getValue(), error);
+  for (fs::recursive_directory_iterator entry(options.quantize.calibration, error);
        !error && entry != fs::recursive_directory_iterator(); entry.increment(error))
     if (hasSuffix(entry->path().native(), ".npy"))
       paths.push_back(entry->path());
@@ -176,15 +152,10 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
                                                         .replace_extension(".mprog")
                                                         .string()
                                                   : flags.output.getValue();
-  CompileOptions options{
-      .dims = {flags.dims.begin(), flags.dims.end()},
-      .dynamicLinear = flags.dynamicLinear != DynamicLinear::Off,
-      .sharedOnly = flags.dynamicLinear == DynamicLinear::Shared,
-      .target = hasSuffix(output, ".pte") ? Target::Pte : Target::Program,
-      .vulkan = {flags.textureLimits, flags.bufferLimit, flags.vulkanAllow, flags.vulkanRefuse},
-      .quantize = {flags.quantize, flags.groupSize, flags.quantizeSkip, flags.calibrate}};
-  if (!flags.backends.empty())
-    options.backends.assign(flags.backends.begin(), flags.backends.end());
+  CompileOptions options = flags.options.read();
+  options.dynamicLinear = flags.dynamicLinear != DynamicLinear::Off;
+  options.sharedOnly = flags.dynamicLinear == DynamicLinear::Shared;
+  options.target = hasSuffix(output, ".pte") ? Target::Pte : Target::Program;
   PassManager passes(context);
   if (failed(check(context, checkFlags(flags, output))) ||
       failed(check(context, buildCompilePipeline(passes, options))) ||
@@ -197,7 +168,8 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
   OwningOpRef<ModuleOp> module = import(flags, context);
   if (!module)
     return failure();
-  const std::vector<std::string> sources = allSources(flags, filesRead(flags.input, context));
+  const std::vector<std::string> sources =
+      allSources(flags, options, filesRead(flags.input, context));
   if (failed(check(context, checkOutputs(flags, output, sources))))
     return failure();
   if (!flags.snapshot.empty()) {

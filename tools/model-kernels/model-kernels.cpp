@@ -1,9 +1,9 @@
 // Lists the kernels that programs need, in the form that a selective build of the runtime takes.
 
 #include "model-mlir/Format/Container.h"
-#include "model-mlir/Format/Files.h"
 #include "model-mlir/Format/Program_generated.h"
 #include "model-mlir/Ops/OpDef.h"
+#include "model-mlir/Support/Files.h"
 
 #include <cstdio>
 #include <set>

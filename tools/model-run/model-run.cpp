@@ -4,15 +4,16 @@
 #include "Options.h"
 #include "Printable.h"
 #include "Profile.h"
+#include "model-mlir/Ops/Scalars.h"
 #include "model-mlir/Runtime/Npy.h"
 #include "model-mlir/Runtime/PackedCache.h"
-#include "model-mlir/Runtime/Scalars.h"
+#include "model-mlir/Support/Machine.h"
 
 #include <chrono>
 #include <cstdio>
 #include <deque>
 #include <filesystem>
-#include <fstream>
+
 #include <numeric>
 
 using namespace model_mlir;
@@ -30,16 +31,6 @@ public:
 private:
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };
-
-/// Unlike getrusage's figure, this one does not carry over from the process that started us.
-double peakMegabytes() {
-  std::ifstream status("/proc/self/status");
-  double kilobytes = 0;
-  for (std::string word; status >> word;)
-    if (word == "VmHWM:")
-      status >> kilobytes;
-  return kilobytes * 1024 / 1e6;
-}
 
 void printOutputs(const Signature &signature, std::span<const Tensor> outputs) {
   constexpr int64_t kShown = 5;
@@ -145,7 +136,8 @@ Status run(Options &options) {
                              : "load %.3f ms, first run %.3f ms, median %.3f ms, mean %.3f ms, "
                                "peak memory %.1f MB\n",
                 loadMs, firstMs, times[times.size() / 2],
-                std::reduce(times.begin(), times.end()) / double(times.size()), peakMegabytes());
+                std::reduce(times.begin(), times.end()) / double(times.size()),
+                double(peakMemory()) / 1e6);
   }
   return options.trace.empty() ? Status() : profile.writeTrace(options.trace);
 }

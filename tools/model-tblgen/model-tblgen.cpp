@@ -60,10 +60,10 @@ struct AttrType {
 AttrType attrType(const Record *attr) {
   if (attr->isSubClassOf("Model_Choice"))
     return {attr->getValueAsString("enumName").str(), "Choice"};
-  const StringMap<AttrType> types = {{"I64Attr", {"int64_t", "Int"}},
+  const StringMap<AttrType> types = {{"Model_IntAttr", {"int64_t", "Int"}},
                                      {"BoolAttr", {"bool", "Bool"}},
                                      {"Model_UniformAttr", {"Uniform", "Int"}},
-                                     {"F32Attr", {"float", "Float"}},
+                                     {"Model_FloatAttr", {"float", "Float"}},
                                      {"StrAttr", {"std::string_view", "Text"}},
                                      {"DenseI64ArrayAttr", {"Ints", "Ints"}},
                                      {"DenseF32ArrayAttr", {"std::span<const float>", "Floats"}}};
@@ -75,10 +75,13 @@ AttrType attrType(const Record *attr) {
 
 void emitDeclarations(raw_ostream &os, const RecordKeeper &records, ArrayRef<Operator> ops) {
   for (const Record *choice : records.getAllDerivedDefinitions("Model_Choice")) {
-    os << "enum class " << choice->getValueAsString("enumName") << " : uint8_t { ";
-    interleaveComma(choice->getValueAsListOfStrings("cases"), os,
-                    [&](StringRef name) { os << camel(name); });
-    os << " };\n";
+    const StringRef name = choice->getValueAsString("enumName");
+    const std::vector<StringRef> cases = choice->getValueAsListOfStrings("cases");
+    os << "enum class " << name << " : uint8_t { ";
+    interleaveComma(cases, os, [&](StringRef text) { os << camel(text); });
+    os << " };\ninline constexpr std::string_view k" << name << "Cases[] = {\""
+       << join(cases, "\", \"") << "\"};\nconstexpr Cases casesOf(" << name << ") { return k"
+       << name << "Cases; }\n";
   }
   StringSet<> seen;
   for (const Operator &op : ops) {
@@ -111,10 +114,7 @@ void emitFields(raw_ostream &os, const Operator &op) {
   os << "};\nstatic_assert(sizeof(" << op.attrStruct << ") <= AttrStorage::kBytes);\n";
 }
 
-void emitDefinitions(raw_ostream &os, const RecordKeeper &records, ArrayRef<Operator> ops) {
-  for (const Record *choice : records.getAllDerivedDefinitions("Model_Choice"))
-    os << "static constexpr std::string_view k" << choice->getValueAsString("enumName")
-       << "Cases[] = {\"" << join(choice->getValueAsListOfStrings("cases"), "\", \"") << "\"};\n";
+void emitDefinitions(raw_ostream &os, ArrayRef<Operator> ops) {
   StringSet<> seen;
   for (const Operator &op : ops) {
     os << "\n";
@@ -142,13 +142,13 @@ void emitDefinitions(raw_ostream &os, const RecordKeeper &records, ArrayRef<Oper
 
 bool emit(raw_ostream &os, const RecordKeeper &records) {
   std::vector<Operator> ops;
-  for (const Record *record : records.getAllDerivedDefinitions("Model_Op"))
+  for (const Record *record : records.getAllDerivedDefinitions("Model_TableOp"))
     ops.emplace_back(record);
   os << "// Written by model-tblgen from ModelOps.td. To refresh it, build update-op-table.\n\n"
      << "#ifdef GET_DECLARATIONS\n#undef GET_DECLARATIONS\n";
   emitDeclarations(os, records, ops);
   os << "#endif\n\n#ifdef GET_DEFINITIONS\n#undef GET_DEFINITIONS\n";
-  emitDefinitions(os, records, ops);
+  emitDefinitions(os, ops);
   os << "#endif\n\n#ifdef MODEL_OP\n";
   for (const Operator &op : ops)
     os << "MODEL_OP(" << op.name << ", " << op.mnemonic << ")\n";

@@ -1,6 +1,5 @@
 // Translates into and out of the model dialect, and optimises nothing.
 
-#include "model-mlir/Dialect/Backends.h"
 #include "model-mlir/Import/Torch.h"
 #include "model-mlir/Pipelines/Tools.h"
 
@@ -60,7 +59,7 @@ int main(int argc, char **argv) {
     return 0;
   }
   if (action == Action::ListBackendOps) {
-    for (const SupportTable *table : knownBackends())
+    for (const SupportTable *table : builtinBackends().supportTables())
       for (const SupportRow &row : table->rows)
         llvm::outs() << table->backend << " " << row.op << "\n";
     return 0;

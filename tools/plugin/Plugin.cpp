@@ -18,5 +18,5 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
 
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "ModelMLIR", MODEL_MLIR_VERSION,
-          model::registerPassesAndPipelines};
+          [] { model::registerPassesAndPipelines(); }};
 }

@@ -4,7 +4,7 @@
 #define MODEL_MLIR_DIALECT_CONSTANTS_H
 
 #include "model-mlir/Dialect/ModelDialect.h"
-#include "model-mlir/Runtime/Tensor.h"
+#include "model-mlir/Ops/Tensor.h"
 
 #include <unordered_map>
 

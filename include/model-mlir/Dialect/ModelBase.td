@@ -5,7 +5,10 @@
 
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
+include "mlir/IR/TensorEncoding.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "model-mlir/Dialect/ModelInterfaces.td"
 
 def Model_Dialect : Dialect {
   let name = "model";
@@ -21,7 +24,6 @@ def Model_Dialect : Dialect {
   let extraClassDeclaration = [{
     /// Operators are registered a family at a time, so that each family compiles on its own.
     template <typename... Ops> void addFamily() { addOperations<Ops...>(); }
-    
 
     /// The files that constants borrow. They stay mapped as long as the context.
     std::vector<std::shared_ptr<::model_mlir::MappedFile>> mappedFiles;
@@ -103,20 +105,49 @@ def Model_AssumeAttr : AttrDef<Model_Dialect, "Assume"> {
   let hasCustomAssemblyFormat = 1;
 }
 
-// A string with a closed set of values. The runtime's attribute structs get an enum for it.
-class Model_Choice<string name, list<string> values>
-    : StringBasedAttr<
-          CPred<"::llvm::isa<::mlir::StringAttr>($_self) && ::llvm::is_contained<::llvm::StringRef>({\""
-                # !interleave(values, "\", \"")
-                # "\"}, ::llvm::cast<::mlir::StringAttr>($_self).getValue())">,
-          "one of " # !interleave(values, ", ")> {
-  string enumName = name;
-  list<string> cases = values;
+def Model_VulkanAttr
+    : AttrDef<Model_Dialect, "Vulkan", [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
+  let mnemonic = "vulkan";
+  let summary = "a tensor's storage in a Vulkan region, and the bounds of a dynamic one";
+  let description = "As in `#model.vulkan<buffer>` or `#model.vulkan<texture_width up to 8x128x64>`.";
+  let parameters = (ins "::model_mlir::vulkan::Storage":$storage, ArrayRefParameter<"int64_t">:$bounds);
+  let hasCustomAssemblyFormat = 1;
 }
 
-class Model_OneOf<Model_Choice choice> : DefaultValuedStrAttr<choice, !head(choice.cases)>;
-class Model_Int<int value> : DefaultValuedAttr<I64Attr, !cast<string>(value)>;
-class Model_Float<string value> : DefaultValuedAttr<F32Attr, value>;
+def Model_OperandAttr : AttrDef<Model_Dialect, "Operand"> {
+  let mnemonic = "operand";
+  let summary = "stands for an operand, among the options of a `model.custom`";
+  let parameters = (ins "unsigned":$number);
+  let assemblyFormat = "`<` $number `>`";
+}
+
+// These two have the C++ types that the runtime's attribute structs have.
+def Model_IntAttr : SignlessIntegerAttrBase<I64, "64-bit signless integer attribute"> {
+  let returnType = "int64_t";
+  let convertFromStorage = "$_self.getInt()";
+}
+def Model_FloatAttr : FloatAttrBase<F32, "32-bit float attribute"> {
+  let returnType = "float";
+  let convertFromStorage = "$_self.getValue().convertToFloat()";
+}
+
+// An enum, which model-tblgen declares for the compiler and the runtime alike. The IR and the
+// program spell a case as its name in quotes.
+class Model_Choice<string name, list<string> values>
+    : Attr<CPred<"::mlir::model::toChoice<::model_mlir::" # name # ">($_self).has_value()">,
+           "one of " # !interleave(values, ", ")> {
+  string enumName = name;
+  list<string> cases = values;
+  let storageType = "::mlir::StringAttr";
+  let returnType = "::model_mlir::" # name;
+  let convertFromStorage = "*::mlir::model::toChoice<" # returnType # ">($_self)";
+  let constBuilderCall = "$_builder.getStringAttr(::model_mlir::spell($0))";
+}
+
+// The default is the first case.
+class Model_OneOf<Model_Choice choice> : DefaultValuedAttr<choice, choice.returnType # "()">;
+class Model_Int<int value> : DefaultValuedAttr<Model_IntAttr, !cast<string>(value)>;
+class Model_Float<string value> : DefaultValuedAttr<Model_FloatAttr, value>;
 def Model_Flag : DefaultValuedAttr<BoolAttr, "false">;
 def Model_Ints : DefaultValuedAttr<DenseI64ArrayAttr, "{}">;
 def Model_FloatList : DefaultValuedAttr<DenseF32ArrayAttr, "{}">;
@@ -125,17 +156,14 @@ def Model_Layout : Model_Choice<"Layout", ["channels_first", "channels_last"]>;
 def Model_Activation : Model_Choice<"Activation",
     ["none", "gelu", "gelu_tanh", "hard_swish", "sigmoid", "silu", "tanh"]>;
 
-// A flag with a third value. The runtime's struct has it as a choice.
-def Model_ZeroRowsChoice : Model_Choice<"ZeroRows", ["no", "masked", "nan"]> {
-  let predicate = Or<[BoolAttr.predicate, CPred<[{
-    $_self == ::mlir::StringAttr::get($_self.getContext(), "nan")}]>]>;
+// Its first two cases are spelled false and true.
+def Model_ZeroRows : Model_Choice<"ZeroRows", ["no", "masked", "nan"]> {
+  let predicate = CPred<"::mlir::model::toZeroRows($_self).has_value()">;
   let summary = "a boolean, or the text nan";
   let storageType = "::mlir::Attribute";
-  let returnType = "bool";
-  let convertFromStorage = "$_self != ::mlir::BoolAttr::get($_self.getContext(), false)";
-  let constBuilderCall = "$_builder.getBoolAttr($0)";
+  let convertFromStorage = "*::mlir::model::toZeroRows($_self)";
+  let constBuilderCall = "::mlir::model::toAttribute($_builder.getContext(), $0)";
 }
-def Model_ZeroRows : DefaultValuedAttr<Model_ZeroRowsChoice, "false">;
 
 defvar Model_Clamp = (ins Model_Float<"-INFINITY">:$min, Model_Float<"INFINITY">:$max);
 // result = clamp(activation(value + bias + residual), min, max)
@@ -152,13 +180,17 @@ defvar Model_Window = (ins DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilati
 // Operators
 //===----------------------------------------------------------------------===//
 
-def Model_FollowsShapeRule : NativeOpTrait<"FollowsShapeRule"> {
-  let cppNamespace = "::mlir::model";
-}
+defvar Model_ReifyByRule = [{
+  ::llvm::LogicalResult $cppClass::reifyResultShapes(OpBuilder &builder,
+                                                     ReifiedRankedShapedTypeDims &shapes) {
+    return reifyByShapeRule(*this, builder, shapes);
+  }
+}];
 
 // An operator that the runtime executes. model-tblgen writes its row of the operator table.
-class Model_Op<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffect]>
-    : Op<Model_Dialect, mnemonic, traits # [Model_FollowsShapeRule]> {
+class Model_TableOp<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffect]>
+    : Op<Model_Dialect, mnemonic, traits # [Model_HasShapeRule,
+         DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface, ["reifyResultShapes"]>]> {
   // The function of lib/Ops that checks the operands and gives the results' types.
   string shapeRule = rule;
   // Rises when the operator comes to take more, so that an older runtime refuses it by name.
@@ -172,6 +204,25 @@ class Model_Op<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffec
 
   let results = (outs Model_Tensor:$result);
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+  let extraClassDefinition = Model_ReifyByRule;
+}
+
+// One whose results' types follow from its operands and attributes, as nearly all do.
+class Model_Op<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffect]>
+    : Model_TableOp<mnemonic, rule, traits # [DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
+  let extraClassDeclaration = "static bool isCompatibleReturnTypes(TypeRange a, TypeRange b);";
+  let extraClassDefinition = Model_ReifyByRule # [{
+    ::llvm::LogicalResult $cppClass::inferReturnTypes(
+        MLIRContext *context, std::optional<Location> location, ValueRange operands,
+        DictionaryAttr attributes, OpaqueProperties properties, RegionRange,
+        SmallVectorImpl<Type> &types) {
+      return inferByShapeRule(*RegisteredOperationName::lookup(TypeID::get<$cppClass>(), context),
+                              location, operands, attributes, properties, types);
+    }
+    bool $cppClass::isCompatibleReturnTypes(TypeRange a, TypeRange b) {
+      return areAllCompatible(a, b);
+    }
+  }];
 }
 
 #endif

@@ -3,8 +3,9 @@
 #ifndef MODEL_MLIR_DIALECT_MODELDIALECT_H
 #define MODEL_MLIR_DIALECT_MODELDIALECT_H
 
-#include "model-mlir/Format/Files.h"
 #include "model-mlir/Ops/OpDef.h"
+#include "model-mlir/Ops/VulkanStorage.h"
+#include "model-mlir/Support/Files.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -13,6 +14,9 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/SymbolTable.h"
+#include "mlir/IR/TensorEncoding.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -47,14 +51,28 @@ bool isStateOf(Type type, TypeSet elementTypes);
 
 /// Reads a type attribute that holds f32, or a `!quant.uniform` type of 8 bits over f32.
 std::optional<Uniform> toUniform(Attribute attribute);
-Attribute toAttribute(MLIRContext *context, Uniform uniform);
+Type toType(MLIRContext *context, Uniform uniform);
 
+template <typename Choice> std::optional<Choice> toChoice(Attribute attribute) {
+  auto text = dyn_cast<StringAttr>(attribute);
+  return text ? choiceNamed<Choice>(text.getValue()) : std::nullopt;
+}
+std::optional<ZeroRows> toZeroRows(Attribute attribute);
+Attribute toAttribute(MLIRContext *context, ZeroRows rows);
+
+/// A tensor type's encoding as a program holds it, or nothing. An outside back end's is a string.
+std::string encodingText(Type type);
+
+// How the operators implement MLIR's interfaces, all from their one shape rule.
 LogicalResult verifyShapeRule(Operation *op);
-
-/// Marks the operators that have a row in the operator table, and verifies them by its shape rule.
-template <typename Op> struct FollowsShapeRule : OpTrait::TraitBase<Op, FollowsShapeRule> {
-  static LogicalResult verifyTrait(Operation *op) { return verifyShapeRule(op); }
-};
+LogicalResult inferByShapeRule(OperationName name, std::optional<Location> location,
+                               ValueRange operands, DictionaryAttr attributes,
+                               OpaqueProperties properties, SmallVectorImpl<Type> &types);
+LogicalResult reifyByShapeRule(Operation *op, OpBuilder &builder,
+                               ReifiedRankedShapedTypeDims &shapes);
+/// Whether two types could describe one value.
+bool areCompatible(Type a, Type b);
+bool areAllCompatible(TypeRange a, TypeRange b);
 
 } // namespace mlir::model
 
@@ -63,6 +81,7 @@ template <typename Op> struct FollowsShapeRule : OpTrait::TraitBase<Op, FollowsS
 #include "model-mlir/Dialect/ModelTypes.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "model-mlir/Dialect/ModelAttributes.h.inc"
+#include "model-mlir/Dialect/ModelInterfaces.h.inc"
 #define GET_OP_CLASSES
 #include "model-mlir/Dialect/ModelOps.h.inc"
 

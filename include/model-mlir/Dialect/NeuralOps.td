@@ -20,7 +20,9 @@ defvar Model_WeightedFormat = [{
   `:` functional-type(operands, results)
 }];
 
-def Model_LinearOp : Model_Op<"linear", "linear", [NoMemoryEffect, AttrSizedOperandSegments]> {
+def Model_LinearOp
+    : Model_Op<"linear", "linear",
+               [NoMemoryEffect, AttrSizedOperandSegments, Model_IsLayer]> {
   let summary = "Multiplies the last dimension by a weight";
   let description = [{
     `clamp(activation(input x weight + bias + residual), min, max)`. The weight is `[out, in]` or
@@ -35,15 +37,15 @@ def Model_LinearOp : Model_Op<"linear", "linear", [NoMemoryEffect, AttrSizedOper
 def Model_BatchNormOp : Model_Op<"batch_norm", "batchNorm"> {
   let summary = "(input - mean) / sqrt(variance + epsilon) * scale + bias, along axis 1";
   let arguments = (ins Model_F32:$input, Model_F32:$scale, Model_F32:$bias, Model_F32:$mean,
-                       Model_F32:$variance, F32Attr:$epsilon);
+                       Model_F32:$variance, Model_FloatAttr:$epsilon);
 }
 
 class Model_NormOp<string mnemonic, string text>
-    : Model_Op<mnemonic, "norm", [NoMemoryEffect, AttrSizedOperandSegments]> {
+    : Model_Op<mnemonic, "norm", [NoMemoryEffect, AttrSizedOperandSegments, Model_IsNorm]> {
   let summary = text;
   let description = "Works along the last dimension, whose size the scale and the bias have.";
   let arguments = (ins Model_F32:$input, Optional<Model_F32>:$scale, Optional<Model_F32>:$bias,
-                       F32Attr:$epsilon);
+                       Model_FloatAttr:$epsilon);
   let attrStruct = "Norm";
   let assemblyFormat = [{
     $input (`scale` `(` $scale^ `)`)? (`bias` `(` $bias^ `)`)? attr-dict
@@ -63,7 +65,7 @@ def Model_RotaryEmbeddingOp : Model_Op<"rotary_embedding", "rotaryEmbedding"> {
     maps each pair (a, b) to (-b, a). A pair is two neighbours if `interleaved`, and otherwise one
     feature from each half.
   }];
-  let arguments = (ins Model_F32:$input, Model_F32:$cos, Model_F32:$sin, I64Attr:$heads,
+  let arguments = (ins Model_F32:$input, Model_F32:$cos, Model_F32:$sin, Model_IntAttr:$heads,
                        Model_Flag:$interleaved);
 }
 
@@ -84,8 +86,8 @@ def Model_AttentionOp
   }];
   let arguments = (ins Model_F32:$query, Model_F32:$key, Model_F32:$value,
                        Optional<Model_Mask>:$mask, Optional<Model_F32>:$past_key,
-                       Optional<Model_F32>:$past_value, I64Attr:$heads, I64Attr:$kv_heads,
-                       F32Attr:$scale, Model_Flag:$causal, Model_ZeroRows:$zero_masked_rows);
+                       Optional<Model_F32>:$past_value, Model_IntAttr:$heads, Model_IntAttr:$kv_heads,
+                       Model_FloatAttr:$scale, Model_Flag:$causal, Model_OneOf<Model_ZeroRows>:$zero_masked_rows);
   let version = 2;
   let results = (outs Model_Tensor:$result, Variadic<Model_Tensor>:$present);
   let assemblyFormat = [{
@@ -128,7 +130,9 @@ def Model_LstmOp : Model_RecurrentOp<"lstm", "The recurrence of a long short-ter
 def Model_GruOp : Model_RecurrentOp<"gru", "The recurrence of a gated recurrent layer">;
 def Model_RnnOp : Model_RecurrentOp<"rnn", "The recurrence of a simple recurrent layer">;
 
-def Model_ConvOp : Model_Op<"conv", "conv", [NoMemoryEffect, AttrSizedOperandSegments]> {
+def Model_ConvOp
+    : Model_Op<"conv", "conv",
+               [NoMemoryEffect, AttrSizedOperandSegments, Model_IsLayer, Model_HasWindow]> {
   let summary = "Convolution over one to three spatial axes";
   let description = [{
     The weight is `[out, in / groups, kernel...]` with channels first, and
@@ -141,7 +145,8 @@ def Model_ConvOp : Model_Op<"conv", "conv", [NoMemoryEffect, AttrSizedOperandSeg
 }
 
 def Model_SeparableConvOp
-    : Model_Op<"separable_conv", "separableConv", [NoMemoryEffect, AttrSizedOperandSegments]> {
+    : Model_Op<"separable_conv", "separableConv",
+               [NoMemoryEffect, AttrSizedOperandSegments, Model_IsLayer, Model_HasWindow]> {
   let summary = "A depthwise convolution with a pointwise one before it, after it, or both";
   let description = [{
     Three of `model.conv` in a row, channels last over two spatial axes, with no whole tensor between
@@ -164,7 +169,9 @@ def Model_SeparableConvOp
   }];
 }
 
-def Model_ConvTransposeOp : Model_Op<"conv_transpose", "convTranspose"> {
+def Model_ConvTransposeOp
+    : Model_Op<"conv_transpose", "convTranspose",
+               [NoMemoryEffect, Model_HasWindow]> {
   let summary = "Transposed convolution over one to three spatial axes";
   let description = [{
     The weight is `[in, out / groups, kernel...]` with channels first, and
@@ -174,7 +181,9 @@ def Model_ConvTransposeOp : Model_Op<"conv_transpose", "convTranspose"> {
                             Model_Int<1>:$groups, DenseI64ArrayAttr:$output_padding), Model_Window);
 }
 
-class Model_PoolOp<string mnemonic, string text, Type operand> : Model_Op<mnemonic, "pool"> {
+class Model_PoolOp<string mnemonic, string text, Type operand>
+    : Model_Op<mnemonic, "pool",
+               [NoMemoryEffect, Model_IsPool]> {
   let summary = text;
   let arguments = !con((ins operand:$input, DenseI64ArrayAttr:$kernel, Model_Flag:$ceil_mode,
                             Model_Flag:$count_pads), Model_Window);

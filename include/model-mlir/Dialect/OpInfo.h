@@ -15,8 +15,6 @@ const OpDef *defOf(Operation *op);
 bool hasFlag(Operation *op, uint8_t flag);
 
 bool isModelType(Type type);
-/// Whether two types could describe one value.
-bool areCompatible(Type a, Type b);
 /// A shape value counts as a tensor of i64, and a state as the tensor that it names.
 DType dtypeOf(Type type);
 inline DType dtypeOf(Value value) { return dtypeOf(value.getType()); }
@@ -36,9 +34,15 @@ std::string sourcePlace(Location location);
 
 struct OpInfo {
   explicit OpInfo(Operation *op);
+  /// The operands are in the table's order.
   OpInfo(const OpDef &def, ArrayRef<Value> operands, ArrayRef<NamedAttribute> attributes);
+  /// Of an operation that does not exist yet, from what it would be made of.
+  static OpInfo ofParts(OperationName name, ValueRange operands, OpaqueProperties properties,
+                        DictionaryAttr attributes = {});
 
   template <typename Attrs> const Attrs &as() const { return attrs.as<Attrs>(); }
+  /// Where one of the operation's operands is in the table's order.
+  size_t positionOf(OpOperand &use) const;
   /// Constants count as owned.
   OpUse use() const { return {def, attrs, infos}; }
 

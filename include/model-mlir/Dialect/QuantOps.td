@@ -70,7 +70,7 @@ def Model_DequantizeWeightOp : Model_Op<"dequantize_weight", "dequantizeWeight">
   let summary = "The floats that a quantized weight stands for; it is never folded";
   let description = "`features` is the size of the result's last axis.";
   let arguments = !con((ins Model_Bytes:$weight, Model_Weight:$scale, Optional<Model_I8>:$zero,
-                            I64Attr:$features), Model_Grouping);
+                            Model_IntAttr:$features), Model_Grouping);
 }
 
 //===----------------------------------------------------------------------===//
@@ -80,11 +80,11 @@ def Model_DequantizeWeightOp : Model_Op<"dequantize_weight", "dequantizeWeight">
 def Model_QuantizedGatherOp : Model_Op<"quantized_gather", "quantizedGather"> {
   let summary = "Selects rows of a quantized matrix, as f32; negative indices count from the end";
   let arguments = !con((ins Model_Indices:$indices, Model_Bytes:$weight, Model_Weight:$scale,
-                            Optional<Model_I8>:$zero, I64Attr:$features), Model_Grouping);
+                            Optional<Model_I8>:$zero, Model_IntAttr:$features), Model_Grouping);
 }
 
-class Model_QuantizedLayer<string mnemonic, string rule, dag attrs>
-    : Model_Op<mnemonic, rule, [NoMemoryEffect, AttrSizedOperandSegments]> {
+class Model_QuantizedLayer<string mnemonic, string rule, dag attrs, list<Trait> traits = []>
+    : Model_Op<mnemonic, rule, [NoMemoryEffect, AttrSizedOperandSegments, Model_IsLayer] # traits> {
   let arguments = !con((ins Model_F32OrBytes:$input, Model_Bytes:$weight, Optional<Model_F32>:$bias,
                             Optional<Model_F32OrBytes>:$residual, Model_Weight:$scale,
                             Optional<Model_I8>:$zero),
@@ -109,7 +109,7 @@ def Model_QuantizedLinearOp : Model_QuantizedLayer<"quantized_linear", "quantize
 
 def Model_QuantizedConvOp
     : Model_QuantizedLayer<"quantized_conv", "quantizedConv",
-                           !con((ins Model_Int<1>:$groups), Model_Window)> {
+                           !con((ins Model_Int<1>:$groups), Model_Window), [Model_HasWindow]> {
   let summary = "`model.conv`, channels last, with an 8-bit weight that has a scale for each row";
   let description = "An f32 input is rounded `per_tensor`, as by `model.fake_quantize`.";
 }
@@ -118,7 +118,9 @@ def Model_QuantizedConvOp
 // Between the layers
 //===----------------------------------------------------------------------===//
 
-class Model_QuantizedBinaryOp<string mnemonic, string text> : Model_Op<mnemonic, "quantizedBinary"> {
+class Model_QuantizedBinaryOp<string mnemonic, string text>
+    : Model_Op<mnemonic, "quantizedBinary",
+               [NoMemoryEffect, Model_IsClamped]> {
   let summary = text;
   let arguments = !con((ins Model_Bytes:$lhs, Model_Bytes:$rhs, Model_UniformAttr:$lhs_type,
                             Model_UniformAttr:$rhs_type, Model_UniformAttr:$result_type),
@@ -136,7 +138,9 @@ def Model_LookupOp : Model_Op<"lookup", "lookup"> {
   let arguments = (ins Model_Bytes:$input, Model_Bytes:$table);
 }
 
-class Model_QuantizedPoolOp<string mnemonic, string text> : Model_Op<mnemonic, "quantizedPool"> {
+class Model_QuantizedPoolOp<string mnemonic, string text>
+    : Model_Op<mnemonic, "quantizedPool",
+               [NoMemoryEffect, Model_IsPool]> {
   let summary = text;
   let arguments = !con((ins Model_Bytes:$input, DenseI64ArrayAttr:$kernel, Model_Flag:$ceil_mode,
                             Model_Flag:$count_pads), Model_Window,
@@ -151,7 +155,7 @@ def Model_QuantizedMaxPoolOp
 
 def Model_QuantizedMeanOp : Model_Op<"quantized_mean", "quantizedMean"> {
   let summary = "The mean over the axes from `first` up to, but without, `last`; each keeps size 1";
-  let arguments = (ins Model_Bytes:$input, I64Attr:$first, I64Attr:$last,
+  let arguments = (ins Model_Bytes:$input, Model_IntAttr:$first, Model_IntAttr:$last,
                        Model_UniformAttr:$input_type, Model_UniformAttr:$result_type);
 }
 
@@ -169,7 +173,9 @@ def Model_IntegerMatmulOp : Model_Op<"integer_matmul", "integerMatmul"> {
                        Model_Bytes:$rhs_zero);
 }
 
-def Model_IntegerConvOp : Model_Op<"integer_conv", "integerConv"> {
+def Model_IntegerConvOp
+    : Model_Op<"integer_conv", "integerConv",
+               [NoMemoryEffect, Model_HasWindow]> {
   let summary = "`model.conv`, channels last, of `input - input_zero` and `weight - weight_zero`";
   let description = [{
     The result is i32. A zero point has its operand's element type. That of the input is a scalar,

@@ -3,7 +3,7 @@
 include "model-mlir/Dialect/ModelBase.td"
 
 class Model_ReduceOp<string mnemonic, string text, Type operand = Model_Numbers>
-    : Model_Op<mnemonic, "reduce"> {
+    : Model_Op<mnemonic, "reduce", [NoMemoryEffect, Model_IsReduction]> {
   let summary = text;
   let description = [{
     Reduces `axes`. Where the axes are known only at run time, `kept` gives the result's shape in
@@ -20,9 +20,11 @@ def Model_ReduceMinOp : Model_ReduceOp<"reduce_min", "The least element", Model_
 def Model_ReduceProdOp : Model_ReduceOp<"reduce_prod", "The product">;
 def Model_ReduceSumOp : Model_ReduceOp<"reduce_sum", "The sum">;
 
-class Model_ArgOp<string mnemonic, string text> : Model_Op<mnemonic, "argReduce"> {
+class Model_ArgOp<string mnemonic, string text>
+    : Model_Op<mnemonic, "argReduce",
+               [NoMemoryEffect, Model_HasAxis]> {
   let summary = text;
-  let arguments = (ins Model_Numbers:$input, I64Attr:$axis, Model_Flag:$keep_dims,
+  let arguments = (ins Model_Numbers:$input, Model_IntAttr:$axis, Model_Flag:$keep_dims,
                        Model_Flag:$last);
   let attrStruct = "ArgReduce";
 }
@@ -30,9 +32,11 @@ class Model_ArgOp<string mnemonic, string text> : Model_Op<mnemonic, "argReduce"
 def Model_ArgMaxOp : Model_ArgOp<"arg_max", "The first, or last, index of the greatest element">;
 def Model_ArgMinOp : Model_ArgOp<"arg_min", "The first, or last, index of the least element">;
 
-class Model_SoftmaxFamily<string mnemonic, string text> : Model_Op<mnemonic, "softmax"> {
+class Model_SoftmaxFamily<string mnemonic, string text>
+    : Model_Op<mnemonic, "softmax",
+               [NoMemoryEffect, Model_HasAxis]> {
   let summary = text;
-  let arguments = (ins Model_Floats:$input, I64Attr:$axis);
+  let arguments = (ins Model_Floats:$input, Model_IntAttr:$axis);
   let attrStruct = "Softmax";
 }
 
@@ -47,9 +51,9 @@ def Model_CumulateOp : Model_Op<"cumulate", "cumulate"> {
                        Model_Flag:$exclusive, Model_Flag:$reverse);
 }
 
-def Model_TopKOp : Model_Op<"top_k", "topK"> {
+def Model_TopKOp : Model_Op<"top_k", "topK", [NoMemoryEffect, Model_HasAxis]> {
   let summary = "The k greatest, or smallest, elements along an axis, in order, and their indices";
-  let arguments = (ins Model_Numbers:$input, Model_Shape:$k, I64Attr:$axis, Model_Flag:$smallest);
+  let arguments = (ins Model_Numbers:$input, Model_Shape:$k, Model_IntAttr:$axis, Model_Flag:$smallest);
   let results = (outs Model_Tensor:$values, Model_Tensor:$indices);
 }
 

@@ -2,7 +2,7 @@
 
 include "model-mlir/Dialect/ModelBase.td"
 
-def Model_ComputeShapeOp : Model_Op<"compute_shape", "computeShape"> {
+def Model_ComputeShapeOp : Model_TableOp<"compute_shape", "computeShape"> {
   let summary = "Evaluates expressions over dimensions";
   let description = [{
     `dN` is a dimension of operand N or, where that operand is a shape, one of its elements (`axes`
@@ -31,6 +31,7 @@ def Model_ToShapeOp : Model_ViewOp<"to_shape", "toList"> {
   let summary = "Reads a tensor's elements as a shape";
   let arguments = (ins Model_I64:$input);
   let results = (outs Model_Shape:$result);
+  let hasFolder = 1;
 }
 
 def Model_ToTensorOp : Model_ViewOp<"to_tensor", "toList"> {
@@ -41,6 +42,7 @@ def Model_ToTensorOp : Model_ViewOp<"to_tensor", "toList"> {
 def Model_RefineOp : Model_ViewOp<"refine", "unary"> {
   let summary = "The same tensor, with a type that has more or fewer static sizes";
   let arguments = (ins Model_Tensor:$input);
+  let hasFolder = 1;
 }
 
 def Model_RelayoutOp : Model_Op<"relayout", "unary"> {
@@ -70,6 +72,7 @@ def Model_UnsqueezeOp : Model_ViewOp<"unsqueeze", "unsqueeze"> {
 def Model_PermuteOp : Model_Op<"permute", "permute"> {
   let summary = "Reorders dimensions: result dimension i is input dimension perm[i]";
   let arguments = (ins Model_Tensor:$input, DenseI64ArrayAttr:$perm);
+  let hasFolder = 1;
 }
 
 def Model_ExpandOp : Model_Op<"expand", "expand"> {
@@ -82,21 +85,22 @@ def Model_TileOp : Model_Op<"tile", "tile"> {
   let arguments = (ins Model_Tensor:$input, Model_Shape:$repeats);
 }
 
-def Model_SliceOp : Model_Op<"slice", "slice"> {
+def Model_SliceOp : Model_Op<"slice", "slice", [NoMemoryEffect, Model_HasAxes]> {
   let summary = "Takes a strided range of some axes";
   let description = "Negative starts and ends count from the end, and both are clamped.";
   let arguments = (ins Model_Tensor:$input, Model_Shape:$starts, Model_Shape:$ends,
                        Model_Shape:$steps, DenseI64ArrayAttr:$axes);
 }
 
-def Model_ConcatOp : Model_Op<"concat", "concat"> {
+def Model_ConcatOp : Model_Op<"concat", "concat", [NoMemoryEffect, Model_HasAxis]> {
   let summary = "Joins tensors along an axis";
-  let arguments = (ins Variadic<Model_Tensor>:$inputs, I64Attr:$axis);
+  let arguments = (ins Variadic<Model_Tensor>:$inputs, Model_IntAttr:$axis);
+  let hasFolder = 1;
 }
 
 def Model_PadMode : Model_Choice<"PadMode", ["constant", "reflect", "edge", "wrap"]>;
 
-def Model_PadOp : Model_Op<"pad", "pad"> {
+def Model_PadOp : Model_Op<"pad", "pad", [NoMemoryEffect, Model_HasAxes]> {
   let summary = "Pads some axes";
   let description = [{
     `pads` holds the amount before each of `axes`, then the amount after each. A negative amount
@@ -112,14 +116,16 @@ def Model_RangeOp : Model_Op<"range", "range"> {
   let readsValues = ["start", "limit", "step"];
 }
 
-def Model_GatherOp : Model_Op<"gather", "gather"> {
+def Model_GatherOp : Model_Op<"gather", "gather", [NoMemoryEffect, Model_HasAxis]> {
   let summary = "Selects slices along an axis; negative indices count from the end";
-  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, I64Attr:$axis);
+  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_IntAttr:$axis);
 }
 
-def Model_GatherElementsOp : Model_Op<"gather_elements", "gatherElements"> {
+def Model_GatherElementsOp
+    : Model_Op<"gather_elements", "gatherElements",
+               [NoMemoryEffect, Model_HasAxis]> {
   let summary = "Selects one element along an axis for each index";
-  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, I64Attr:$axis);
+  let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_IntAttr:$axis);
 }
 
 def Model_GatherNdOp : Model_Op<"gather_nd", "gatherNd"> {
@@ -129,10 +135,12 @@ def Model_GatherNdOp : Model_Op<"gather_nd", "gatherNd"> {
 
 def Model_Reduction : Model_Choice<"Reduction", ["none", "add", "mul", "min", "max"]>;
 
-def Model_ScatterElementsOp : Model_Op<"scatter_elements", "scatterElements"> {
+def Model_ScatterElementsOp
+    : Model_Op<"scatter_elements", "scatterElements",
+               [NoMemoryEffect, Model_HasAxis]> {
   let summary = "Copies the input, and writes one element along an axis for each index";
   let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Tensor:$updates,
-                       I64Attr:$axis, Model_OneOf<Model_Reduction>:$reduction);
+                       Model_IntAttr:$axis, Model_OneOf<Model_Reduction>:$reduction);
   let flags = ["Overwrites"];
 }
 

@@ -10,7 +10,9 @@ def Model_Rounding : Model_Choice<"Rounding",
     ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"]>;
 def Model_Aspect : Model_Choice<"Aspect", ["stretch", "not_larger", "not_smaller"]>;
 
-def Model_ResizeOp : Model_Op<"resize", "resize", [NoMemoryEffect, AttrSizedOperandSegments]> {
+def Model_ResizeOp
+    : Model_Op<"resize", "resize",
+               [NoMemoryEffect, AttrSizedOperandSegments, Model_HasAxes]> {
   let summary = "Resamples `axes` to given sizes or by given scales, as ONNX's Resize does";
   let description = "With both, the sizes are the result's and the scales place the samples.";
   let version = 2;
@@ -39,7 +41,7 @@ def Model_GridSampleOp : Model_Op<"grid_sample", "gridSample"> {
 def Model_RoiAlignOp : Model_Op<"roi_align", "roiAlign"> {
   let summary = "Pools each region of interest to a fixed height and width";
   let arguments = (ins Model_F32:$input, Model_F32:$rois, Model_Indices:$batch_indices,
-                       I64Attr:$height, I64Attr:$width, I64Attr:$sampling_ratio, F32Attr:$scale,
+                       Model_IntAttr:$height, Model_IntAttr:$width, Model_IntAttr:$sampling_ratio, Model_FloatAttr:$scale,
                        Model_Flag:$half_pixel, Model_Flag:$take_max);
 }
 
@@ -50,7 +52,7 @@ def Model_DftOp : Model_Op<"dft", "dft"> {
     padded to `length`. `onesided` gives the first half of a real signal's spectrum or, with
     `inverse`, takes it and gives the real signal.
   }];
-  let arguments = (ins Model_F32:$input, Model_Shape:$length, I64Attr:$axis, Model_Flag:$inverse,
+  let arguments = (ins Model_F32:$input, Model_Shape:$length, Model_IntAttr:$axis, Model_Flag:$inverse,
                        Model_Flag:$onesided);
 }
 

@@ -27,7 +27,7 @@ def Model_ReadOp : Model_Op<"read", "unary", [MemoryEffects<[MemRead]>]> {
 }
 
 class Model_EffectOp<string mnemonic, string rule = mnemonic>
-    : Model_Op<mnemonic, rule, [MemoryEffects<[MemRead, MemWrite]>]> {
+    : Model_TableOp<mnemonic, rule, [MemoryEffects<[MemRead, MemWrite]>]> {
   let results = (outs);
   let flags = ["HasEffect"];
   let assemblyFormat = "operands attr-dict `:` type(operands)";
@@ -43,11 +43,11 @@ def Model_WriteOp : Model_EffectOp<"write"> {
   let arguments = (ins Model_State:$state, Model_Tensor:$value);
 }
 
-def Model_PutOp : Model_Op<"put", "put"> {
+def Model_PutOp : Model_Op<"put", "put", [NoMemoryEffect, Model_HasAxis]> {
   let summary = "Copies the input, and replaces the slices at a list of indices along an axis";
   let description = "Negative indices count from the end. Of equal indices, the last one counts.";
   let arguments = (ins Model_Tensor:$input, Model_Indices:$indices, Model_Tensor:$updates,
-                       I64Attr:$axis);
+                       Model_IntAttr:$axis);
   let attrStruct = "Put";
   let flags = ["Overwrites"];
 }
@@ -55,7 +55,7 @@ def Model_PutOp : Model_Op<"put", "put"> {
 def Model_UpdateOp : Model_EffectOp<"update"> {
   let summary = "`model.put` on a state, in place";
   let arguments = (ins Model_State:$state, Model_Indices:$indices, Model_Tensor:$updates,
-                       I64Attr:$axis);
+                       Model_IntAttr:$axis);
   let attrStruct = "Put";
 }
 
@@ -69,8 +69,8 @@ def Model_CachedAttentionOp
     written to any state, all is read.
   }];
   let arguments = (ins Model_F32:$query, Model_F32State:$keys, Model_F32State:$values,
-                       Optional<Model_Mask>:$mask, I64Attr:$heads, I64Attr:$kv_heads,
-                       F32Attr:$scale, Model_Flag:$causal, Model_ZeroRows:$zero_masked_rows);
+                       Optional<Model_Mask>:$mask, Model_IntAttr:$heads, Model_IntAttr:$kv_heads,
+                       Model_FloatAttr:$scale, Model_Flag:$causal, Model_OneOf<Model_ZeroRows>:$zero_masked_rows);
   let version = 2;
   let attrStruct = "Attention";
 }

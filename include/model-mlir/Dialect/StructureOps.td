@@ -2,6 +2,7 @@
 
 include "model-mlir/Dialect/ModelBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
 
 class Model_StructureOp<string mnemonic, list<Trait> traits> : Op<Model_Dialect, mnemonic, traits>;
 
@@ -24,8 +25,9 @@ def Model_ConstantShapeOp : Model_StructureOp<"constant_shape", [Pure, ConstantL
   let hasVerifier = 1;
 }
 
-def Model_YieldOp : Model_StructureOp<"yield", [Pure, Terminator,
-                                                ParentOneOf<["DelegateOp", "IfOp", "LoopOp"]>]> {
+def Model_YieldOp : Model_StructureOp<"yield",
+    [Pure, Terminator, ParentOneOf<["DelegateOp", "IfOp", "LoopOp"]>,
+     DeclareOpInterfaceMethods<RegionBranchTerminatorOpInterface>]> {
   let summary = "Ends a region";
   let arguments = (ins Variadic<Model_Value>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
@@ -46,7 +48,9 @@ def Model_DelegateOp : Model_StructureOp<"delegate", [IsolatedFromAbove, Recursi
   let hasRegionVerifier = 1;
 }
 
-def Model_IfOp : Model_StructureOp<"if", [RecursiveMemoryEffects, NoRegionArguments]> {
+def Model_IfOp : Model_StructureOp<"if", [RecursiveMemoryEffects, NoRegionArguments,
+    DeclareOpInterfaceMethods<RegionBranchOpInterface,
+                              ["areTypesCompatible", "getRegionInvocationBounds"]>]> {
   let summary = "Runs one of two regions, which may use values from above";
   let arguments = (ins Model_Bools:$condition);
   let results = (outs Variadic<Model_Tensor>:$outputs);
@@ -57,7 +61,9 @@ def Model_IfOp : Model_StructureOp<"if", [RecursiveMemoryEffects, NoRegionArgume
   let hasRegionVerifier = 1;
 }
 
-def Model_LoopOp : Model_StructureOp<"loop", [RecursiveMemoryEffects]> {
+def Model_LoopOp : Model_StructureOp<"loop", [RecursiveMemoryEffects,
+    DeclareOpInterfaceMethods<RegionBranchOpInterface,
+                              ["areTypesCompatible", "getEntrySuccessorOperands"]>]> {
   let summary = "Runs a region while a condition holds, at most `trips` times";
   let description = [{
     The region takes the iteration's number and the carried values. It yields the next condition,

@@ -3,7 +3,7 @@
 #ifndef MODEL_MLIR_FORMAT_CHECKSUMS_H
 #define MODEL_MLIR_FORMAT_CHECKSUMS_H
 
-#include "model-mlir/Format/Files.h"
+#include "model-mlir/Support/Files.h"
 
 #include <vector>
 

@@ -3,7 +3,7 @@
 #ifndef MODEL_MLIR_FORMAT_CONTAINER_H
 #define MODEL_MLIR_FORMAT_CONTAINER_H
 
-#include "model-mlir/Ops/Status.h"
+#include "model-mlir/Support/Status.h"
 
 namespace model_mlir {
 namespace fb {

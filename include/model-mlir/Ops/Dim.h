@@ -3,8 +3,8 @@
 #ifndef MODEL_MLIR_OPS_DIM_H
 #define MODEL_MLIR_OPS_DIM_H
 
-#include "model-mlir/Ops/Status.h"
 #include "model-mlir/Ops/Types.h"
+#include "model-mlir/Support/Status.h"
 
 namespace model_mlir {
 

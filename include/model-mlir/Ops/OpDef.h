@@ -3,8 +3,8 @@
 #ifndef MODEL_MLIR_OPS_OPDEF_H
 #define MODEL_MLIR_OPS_OPDEF_H
 
-#include "model-mlir/Ops/Status.h"
 #include "model-mlir/Ops/Types.h"
+#include "model-mlir/Support/Status.h"
 
 namespace model_mlir {
 
@@ -12,12 +12,15 @@ class ShapeContext;
 
 enum class AttrKind : uint8_t { Int, Bool, Float, Text, Choice, Ints, Floats };
 
+/// The names of an enum's cases, in their order.
+using Cases = std::span<const std::string_view>;
+
 /// Where a named attribute goes in an operator's attribute struct.
 struct AttrField {
   std::string_view name;
   AttrKind kind;
   uint16_t offset;
-  std::span<const std::string_view> cases = {};
+  Cases cases = {};
 };
 
 /// An attribute as it is stored. A Bool is stored as an Int, and a Choice as Text.
@@ -90,6 +93,16 @@ struct OpDef {
 
 #define GET_DECLARATIONS
 #include "model-mlir/Ops/OpTable.inc"
+
+template <typename Choice> constexpr std::string_view spell(Choice choice) {
+  return casesOf(choice)[size_t(choice)];
+}
+
+template <typename Choice> constexpr std::optional<Choice> choiceNamed(std::string_view name) {
+  const Cases cases = casesOf(Choice());
+  const auto found = std::ranges::find(cases, name);
+  return found == cases.end() ? std::nullopt : std::optional(Choice(found - cases.begin()));
+}
 
 /// Finds a built-in operator by its name without the dialect, or gives null.
 const OpDef *findOp(std::string_view name);

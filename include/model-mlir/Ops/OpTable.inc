@@ -3,21 +3,53 @@
 #ifdef GET_DECLARATIONS
 #undef GET_DECLARATIONS
 enum class Activation : uint8_t { None, Gelu, GeluTanh, HardSwish, Sigmoid, Silu, Tanh };
+inline constexpr std::string_view kActivationCases[] = {"none", "gelu", "gelu_tanh", "hard_swish", "sigmoid", "silu", "tanh"};
+constexpr Cases casesOf(Activation) { return kActivationCases; }
 enum class Aspect : uint8_t { Stretch, NotLarger, NotSmaller };
+inline constexpr std::string_view kAspectCases[] = {"stretch", "not_larger", "not_smaller"};
+constexpr Cases casesOf(Aspect) { return kAspectCases; }
 enum class Border : uint8_t { Zeros, Border, Reflection };
+inline constexpr std::string_view kBorderCases[] = {"zeros", "border", "reflection"};
+constexpr Cases casesOf(Border) { return kBorderCases; }
 enum class Coordinates : uint8_t { HalfPixel, HalfPixelSymmetric, PytorchHalfPixel, AlignCorners, Asymmetric, TfHalfPixelForNn, TfCropAndResize };
+inline constexpr std::string_view kCoordinatesCases[] = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"};
+constexpr Cases casesOf(Coordinates) { return kCoordinatesCases; }
 enum class Direction : uint8_t { Forward, Reverse, Bidirectional };
+inline constexpr std::string_view kDirectionCases[] = {"forward", "reverse", "bidirectional"};
+constexpr Cases casesOf(Direction) { return kDirectionCases; }
 enum class Distribution : uint8_t { Uniform, Normal };
+inline constexpr std::string_view kDistributionCases[] = {"uniform", "normal"};
+constexpr Cases casesOf(Distribution) { return kDistributionCases; }
 enum class InputRounding : uint8_t { PerRow, PerTensor, None };
+inline constexpr std::string_view kInputRoundingCases[] = {"per_row", "per_tensor", "none"};
+constexpr Cases casesOf(InputRounding) { return kInputRoundingCases; }
 enum class Interpolation : uint8_t { Nearest, Linear, Cubic };
+inline constexpr std::string_view kInterpolationCases[] = {"nearest", "linear", "cubic"};
+constexpr Cases casesOf(Interpolation) { return kInterpolationCases; }
 enum class Layout : uint8_t { ChannelsFirst, ChannelsLast };
+inline constexpr std::string_view kLayoutCases[] = {"channels_first", "channels_last"};
+constexpr Cases casesOf(Layout) { return kLayoutCases; }
 enum class PadMode : uint8_t { Constant, Reflect, Edge, Wrap };
+inline constexpr std::string_view kPadModeCases[] = {"constant", "reflect", "edge", "wrap"};
+constexpr Cases casesOf(PadMode) { return kPadModeCases; }
 enum class Padding : uint8_t { Explicit, SameUpper, SameLower };
+inline constexpr std::string_view kPaddingCases[] = {"explicit", "same_upper", "same_lower"};
+constexpr Cases casesOf(Padding) { return kPaddingCases; }
 enum class Reduction : uint8_t { None, Add, Mul, Min, Max };
+inline constexpr std::string_view kReductionCases[] = {"none", "add", "mul", "min", "max"};
+constexpr Cases casesOf(Reduction) { return kReductionCases; }
 enum class Rounding : uint8_t { RoundPreferFloor, RoundPreferCeil, Floor, Ceil };
+inline constexpr std::string_view kRoundingCases[] = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
+constexpr Cases casesOf(Rounding) { return kRoundingCases; }
 enum class ScanKind : uint8_t { Sum, Product, LogSumExp };
+inline constexpr std::string_view kScanKindCases[] = {"sum", "product", "log_sum_exp"};
+constexpr Cases casesOf(ScanKind) { return kScanKindCases; }
 enum class WeightLayout : uint8_t { OutIn, InOut };
+inline constexpr std::string_view kWeightLayoutCases[] = {"out_in", "in_out"};
+constexpr Cases casesOf(WeightLayout) { return kWeightLayoutCases; }
 enum class ZeroRows : uint8_t { No, Masked, Nan };
+inline constexpr std::string_view kZeroRowsCases[] = {"no", "masked", "nan"};
+constexpr Cases casesOf(ZeroRows) { return kZeroRowsCases; }
 
 struct AddAttrs {
   float min;
@@ -570,22 +602,6 @@ extern const OpDef kXor;
 
 #ifdef GET_DEFINITIONS
 #undef GET_DEFINITIONS
-static constexpr std::string_view kActivationCases[] = {"none", "gelu", "gelu_tanh", "hard_swish", "sigmoid", "silu", "tanh"};
-static constexpr std::string_view kAspectCases[] = {"stretch", "not_larger", "not_smaller"};
-static constexpr std::string_view kBorderCases[] = {"zeros", "border", "reflection"};
-static constexpr std::string_view kCoordinatesCases[] = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"};
-static constexpr std::string_view kDirectionCases[] = {"forward", "reverse", "bidirectional"};
-static constexpr std::string_view kDistributionCases[] = {"uniform", "normal"};
-static constexpr std::string_view kInputRoundingCases[] = {"per_row", "per_tensor", "none"};
-static constexpr std::string_view kInterpolationCases[] = {"nearest", "linear", "cubic"};
-static constexpr std::string_view kLayoutCases[] = {"channels_first", "channels_last"};
-static constexpr std::string_view kPadModeCases[] = {"constant", "reflect", "edge", "wrap"};
-static constexpr std::string_view kPaddingCases[] = {"explicit", "same_upper", "same_lower"};
-static constexpr std::string_view kReductionCases[] = {"none", "add", "mul", "min", "max"};
-static constexpr std::string_view kRoundingCases[] = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
-static constexpr std::string_view kScanKindCases[] = {"sum", "product", "log_sum_exp"};
-static constexpr std::string_view kWeightLayoutCases[] = {"out_in", "in_out"};
-static constexpr std::string_view kZeroRowsCases[] = {"no", "masked", "nan"};
 
 static constexpr OperandDef kAbsOperands[] = {{kNumberTypes, Arity::Required, false}};
 constinit const OpDef kAbs = {"abs", 1, rules::unary, kAbsOperands, {}, 0 | OpFlags::Elementwise};

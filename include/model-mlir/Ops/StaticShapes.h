@@ -4,7 +4,7 @@
 #define MODEL_MLIR_OPS_STATICSHAPES_H
 
 #include "model-mlir/Ops/ShapeContext.h"
-#include "model-mlir/Ops/Support.h"
+#include "model-mlir/Ops/SupportTable.h"
 
 namespace model_mlir {
 

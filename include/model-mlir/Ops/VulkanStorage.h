@@ -4,8 +4,8 @@
 #ifndef MODEL_MLIR_OPS_VULKANSTORAGE_H
 #define MODEL_MLIR_OPS_VULKANSTORAGE_H
 
-#include "model-mlir/Ops/Status.h"
 #include "model-mlir/Ops/Types.h"
+#include "model-mlir/Support/Status.h"
 
 #include <charconv>
 

@@ -4,7 +4,7 @@
 #ifndef MODEL_MLIR_OPS_VULKANSUPPORT_H
 #define MODEL_MLIR_OPS_VULKANSUPPORT_H
 
-#include "model-mlir/Ops/Support.h"
+#include "model-mlir/Ops/SupportTable.h"
 #include "model-mlir/Ops/VulkanStorage.h"
 
 namespace model_mlir::vulkan {

@@ -3,24 +3,21 @@
 #ifndef MODEL_MLIR_PTE_PASSES_H
 #define MODEL_MLIR_PTE_PASSES_H
 
-#include "model-mlir/Dialect/ModelDialect.h"
+#include "model-mlir/Partition/CompileOptions.h"
 
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::model {
 
-struct PteOptions {
-  /// Delegates what ExecuTorch's XNNPACK back end takes.
-  bool xnnpack = true;
-  /// As in CompileOptions.
-  bool dynamicLinear = false;
-  bool sharedOnly = false;
-};
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "model-mlir/PTE/Passes.h.inc"
 
-/// The passes never fail on an operator that ExecuTorch lacks. They leave it with the reason in
-/// `pte.refusal`, so that emitPte can list all of them at once.
-Status addPtePasses(OpPassManager &passes, const PteOptions &options);
-void registerPtePasses();
+/// The passes from a model with its dimensions specialised to `emitPte`. They never fail on an
+/// operator that ExecuTorch lacks, but leave it with the reason in `pte.refusal`.
+Status addPtePasses(OpPassManager &passes, const CompileOptions &options);
 
 } // namespace mlir::model
 

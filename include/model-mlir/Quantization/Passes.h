@@ -10,10 +10,15 @@
 #include "model-mlir/Dialect/ModelDialect.h"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/JSON.h"
 
 namespace mlir::model {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "model-mlir/Quantization/Passes.h.inc"
 
 struct QuantizeOptions {
   /// "int8" or "int4"; empty leaves the model as it is.
@@ -26,12 +31,9 @@ struct QuantizeOptions {
   std::string calibration;
 };
 
-/// Adds what must run on an imported model before any folding.
-void addQuantizedImportPasses(OpPassManager &passes);
 /// Adds what must run after the fusions. ExecuTorch takes no negative scale, and no calibration.
 Status addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options,
                          bool forExecuTorch = false);
-void registerQuantizationPasses();
 /// An object for each layer that has a quantized weight.
 llvm::json::Array describeQuantization(ModuleOp module);
 

@@ -4,7 +4,7 @@
 #define MODEL_MLIR_RUNTIME_KERNEL_H
 
 #include "model-mlir/Format/Checksums.h"
-#include "model-mlir/Ops/Support.h"
+#include "model-mlir/Ops/SupportTable.h"
 #include "model-mlir/Runtime/Journal.h"
 #include "model-mlir/Runtime/PackedWeights.h"
 #include "model-mlir/Runtime/ThreadPool.h"

@@ -3,8 +3,8 @@
 #ifndef MODEL_MLIR_RUNTIME_NPY_H
 #define MODEL_MLIR_RUNTIME_NPY_H
 
-#include "model-mlir/Format/Files.h"
 #include "model-mlir/Runtime/Tensor.h"
+#include "model-mlir/Support/Files.h"
 
 namespace model_mlir {
 

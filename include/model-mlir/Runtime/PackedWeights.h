@@ -1,8 +1,8 @@
 #ifndef MODEL_MLIR_RUNTIME_PACKEDWEIGHTS_H
 #define MODEL_MLIR_RUNTIME_PACKEDWEIGHTS_H
 
-#include "model-mlir/Format/Files.h"
 #include "model-mlir/Runtime/Tensor.h"
+#include "model-mlir/Support/Files.h"
 
 #include <map>
 #include <mutex>

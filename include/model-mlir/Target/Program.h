@@ -2,14 +2,17 @@
 #define MODEL_MLIR_TARGET_PROGRAM_H
 
 #include "model-mlir/Dialect/ModelDialect.h"
+#include "model-mlir/Ops/SupportTable.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::model {
 
 /// Writes a module as a .mprog file, with a method for each public function. It writes what it is
-/// given, or nothing but one error that lists all that the runtime could not run.
-LogicalResult emitProgram(ModuleOp module, function_ref<void(Bytes)> write);
+/// given, or nothing but one error that lists all that the runtime could not run. A host with
+/// back ends of its own gives their tables too.
+LogicalResult emitProgram(ModuleOp module, function_ref<void(Bytes)> write,
+                          ArrayRef<const SupportTable *> backends = kBuiltinSupport);
 
 } // namespace mlir::model
 

@@ -1,3 +1,5 @@
+// The passes that serve every back end.
+
 #ifndef MODEL_MLIR_TRANSFORMS_PASSES_H
 #define MODEL_MLIR_TRANSFORMS_PASSES_H
 
@@ -5,11 +7,11 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir::model {
 
 #define GEN_PASS_DECL
-#include "model-mlir/Transforms/Passes.h.inc"
 #define GEN_PASS_REGISTRATION
 #include "model-mlir/Transforms/Passes.h.inc"
 

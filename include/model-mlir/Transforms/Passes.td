@@ -1,11 +1,16 @@
-include "mlir/Pass/PassBase.td"
-
-class Model_Pass<string name> : Pass<name, "::mlir::ModuleOp"> {
-  let dependentDialects = ["::mlir::model::ModelDialect"];
-}
+include "model-mlir/Transforms/PassBase.td"
 
 def SpecializeDims : Model_Pass<"specialize-dims"> {
   let summary = "Fixes or bounds the arguments' dynamic dimensions";
+  let description = [{
+    A name that the model does not have is an error. With `dims=N=4`:
+
+    ```mlir
+    func.func @f(%x: tensor<?xf32> {model.dims = [#model.dim<"N">]})
+    // becomes
+    func.func @f(%x: tensor<4xf32>)
+    ```
+  }];
   let options = [ListOption<"dims", "dims", "std::string", "NAME=N or NAME=MIN:MAX">];
 }
 
@@ -17,26 +22,76 @@ def FoldShapes : Model_Pass<"fold-shapes"> {
     `compute_shape` over the earliest values that have its dimensions. Reshapes, expands, slices and
     pads that provably do nothing go. Equalities that were learned from the graph are recorded in
     `model.assume`, and the runtime checks them.
+
+    ```mlir
+    %y = model.exp %x
+    %n = model.compute_shape [d0] of %y[0]
+    %m = model.mul %n, %two
+    // becomes
+    %y = model.exp %x
+    %m = model.compute_shape [d0 * 2] of %x[0]
+    ```
   }];
 }
 
 def FoldConstants : Model_Pass<"fold-constants"> {
   let summary = "Evaluates operators on constants with the runtime's kernels";
-  let description = "An operator is left alone if its result is over 256 KiB and larger than its operands.";
+  let description = [{
+    An operator is left alone if its result is over 256 KiB and larger than its operands.
+
+    ```mlir
+    %c = model.constant dense<4.0>
+    %y = model.sqrt %c
+    // becomes
+    %y = model.constant dense<2.0>
+    ```
+  }];
 }
 
 def LegalizeTypes : Model_Pass<"legalize-types"> {
   let summary = "Computes in f32 what the model computes in f16 or bf16";
-  let options = [Option<"keepWeights", "keep-weights", "bool", "false",
-                        "Leave the weights of linears in 16 bits, for the native back end">];
+  let description = [{
+    Nothing is rounded between two such operators.
+
+    ```mlir
+    %y = model.exp %x : (tensor<4xf16>) -> tensor<4xf16>
+    // becomes
+    %wide = model.cast %x : (tensor<4xf16>) -> tensor<4xf32>
+    %e = model.exp %wide
+    %y = model.cast %e : (tensor<4xf32>) -> tensor<4xf16>
+    ```
+  }];
+  let options = [Model_Switch<"keepWeights", "keep-weights",
+                              "Leave weights in 16 bits where the kernel widens them itself">];
 }
 
 def ShareWeights : Model_Pass<"share-weights"> {
   let summary = "Merges equal constants, and linear weights that are another constant's transpose";
+  let description = [{
+    So a language model's tied embedding is stored once.
+
+    ```mlir
+    %rows = model.gather %table, %ids
+    %y = model.linear %x, %transposed_table {weight_layout = "in_out"}
+    // becomes
+    %rows = model.gather %table, %ids
+    %y = model.linear %x, %table {weight_layout = "out_in"}
+    ```
+  }];
 }
 
 def FuseTransformers : Model_Pass<"fuse-transformers"> {
   let summary = "Recognises norms, GELU, SiLU, gated layers, rotary embedding and attention";
+  let description = [{
+    It folds shapes before and after, so that the permutes around the fused operators cancel.
+
+    ```mlir
+    %gate = model.sigmoid %x
+    %y = model.mul %x, %gate
+    // becomes
+    %y = model.silu %x
+    ```
+  }];
 }
 
 def UpdateInPlace : Model_Pass<"update-in-place"> {
@@ -44,26 +99,63 @@ def UpdateInPlace : Model_Pass<"update-in-place"> {
   let description = [{
     A `put` into a snapshot that is then written back becomes `update`, and attention to snapshots
     becomes `cached_attention`. So a step of a language model copies none of its cache.
+
+    ```mlir
+    %old = model.read %cache
+    %new = model.put %old, %at, %row {axis = 0}
+    model.write %cache, %new
+    // becomes
+    model.update %cache, %at, %row {axis = 0}
+    ```
   }];
 }
 
 def FoldBatchNorm : Model_Pass<"fold-batch-norm"> {
   let summary = "Folds batch norm, other scales and shifts by channel, and zero padding into convolutions";
-  let description = "It leaves the arithmetic on the weights to `--fold-constants`.";
-}
+  let description = [{
+    It leaves the arithmetic on the weights to `--fold-constants`.
 
-def FuseActivations : Model_Pass<"fuse-activations"> {
-  let summary = "Fuses clamps, ReLU among them, into convolutions, linears and adds";
-  let options = [Option<"native", "native", "bool", "false",
-                        "Also fuse residual adds and other activations, where the native back end takes the operator">];
+    ```mlir
+    %c = model.conv %x, %w
+    %y = model.mul %c, %scales
+    // becomes
+    %scaled = model.mul %w, %scales
+    %y = model.conv %x, %scaled
+    ```
+  }];
 }
 
 def ChannelsFirst : Model_Pass<"channels-first"> {
   let summary = "Moves convolutions, pooling and the operators between them to channels-first";
+  let description = [{
+    It is the reverse of `--channels-last`.
+
+    ```mlir
+    %y = model.max_pool %x {layout = "channels_last"}
+    // becomes
+    %a = model.permute %x {perm = array<i64: 0, 3, 1, 2>}
+    %b = model.max_pool %a
+    %y = model.permute %b {perm = array<i64: 0, 2, 3, 1>}
+    ```
+  }];
 }
 
 def ChannelsLast : Model_Pass<"channels-last"> {
   let summary = "Moves convolutions, pooling and the operators between them to channels-last";
+  let description = [{
+    Each window operator is wrapped in two permutes. The second then moves past every operator that
+    can work in either layout, until it cancels against the next window's first.
+
+    ```mlir
+    %p = model.max_pool %x
+    %y = model.tanh %p
+    // becomes
+    %a = model.permute %x {perm = array<i64: 0, 2, 3, 1>}
+    %p = model.max_pool %a {layout = "channels_last"}
+    %b = model.tanh %p
+    %y = model.permute %b {perm = array<i64: 0, 3, 1, 2>}
+    ```
+  }];
 }
 
 def ConvTransposeToConv : Model_Pass<"conv-transpose-to-conv"> {
@@ -71,44 +163,13 @@ def ConvTransposeToConv : Model_Pass<"conv-transpose-to-conv"> {
   let description = [{
     The convolution gives each of a stride's phases as channels of its own. With channels last those
     lie in the order of the result, so a reshape and a crop finish it.
+
+    ```mlir
+    %y = model.conv_transpose %x, %w {strides = array<i64: 2>, layout = "channels_last"}
+    // becomes
+    %phases = model.conv %x, %rearranged {strides = array<i64: 1>, layout = "channels_last"}
+    %whole = model.reshape %phases, %shape
+    %y = model.slice %whole, %start, %end, %step
+    ```
   }];
-}
-
-def NarrowWeights : Model_Pass<"narrow-weights"> {
-  let summary = "Stores in 16 bits the weights of linears and embeddings that lose nothing by it";
-}
-
-def SplitSharedBias : Model_Pass<"split-shared-bias"> {
-  let summary = "Splits the bias into an add where the users of one weight differ in it";
-  let description = "XNNPACK packs a bias with its weight, so each bias would cost a copy of the weight.";
-}
-
-def PartitionXnnpack : Model_Pass<"partition-xnnpack"> {
-  let summary = "Outlines the operators that XNNPACK takes into model.delegate regions";
-  let options = [
-    Option<"dynamicLinear", "dynamic-linear", "bool", "false",
-           "Leave the weights and biases of f32 linears outside the regions, unpacked">,
-    Option<"sharedOnly", "shared-only", "bool", "false",
-           "Limit dynamic-linear to weights that have several users">,
-    Option<"prepare", "prepare", "bool", "true",
-           "First fold, fuse and change the layout as the back end needs">,
-    Option<"remarks", "remarks", "bool", "false", "Say in a remark why each operator was left out">];
-}
-
-def PartitionBackend : Model_Pass<"partition-backend"> {
-  let summary = "Outlines the operators that a host's registered back end takes into model.delegate regions";
-  let options = [
-    Option<"backend", "backend", "std::string", "", "The name in the back end's support table">,
-    Option<"remarks", "remarks", "bool", "false", "Say in a remark why each operator was left out">];
-}
-
-def PartitionNative : Model_Pass<"partition-native"> {
-  let summary = "Outlines the operators that our own packed kernels take into model.delegate regions";
-  let options = [
-    Option<"dynamicLinear", "dynamic-linear", "bool", "false", "Leave linears to a back end that does not pack them">,
-    Option<"sharedOnly", "shared-only", "bool", "false",
-           "Limit dynamic-linear to weights that have several users">,
-    Option<"prepare", "prepare", "bool", "true",
-           "First fold, fuse and change the layout as the back end needs">,
-    Option<"remarks", "remarks", "bool", "false", "Say in a remark why each operator was left out">];
 }

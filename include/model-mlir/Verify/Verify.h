@@ -4,6 +4,7 @@
 #define MODEL_MLIR_VERIFY_VERIFY_H
 
 #include "model-mlir/Dialect/ModelDialect.h"
+#include "model-mlir/Ops/SupportTable.h"
 #include "model-mlir/Runtime/Inputs.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -21,6 +22,9 @@ struct VerifyOptions {
   /// computes in 16 bits, and 0.2 for a quantized one.
   std::optional<double> tolerance = std::nullopt;
   const KernelRegistry *kernels = &defaultRegistry();
+  /// As for `emitProgram`.
+  std::vector<const SupportTable *> backends = {std::begin(kBuiltinSupport),
+                                                std::end(kBuiltinSupport)};
 };
 
 /// Gives the largest difference, as a share of its output's largest magnitude. If that is past the

@@ -1,22 +1,21 @@
+// The Vulkan back end, and its passes.
+
 #ifndef MODEL_MLIR_VULKAN_PASSES_H
 #define MODEL_MLIR_VULKAN_PASSES_H
 
-#include "model-mlir/Dialect/ModelDialect.h"
+#include "model-mlir/Partition/Backend.h"
 
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::model {
 
-struct VulkanOptions {
-  /// Empty for the default.
-  std::vector<int64_t> textureLimits;
-  /// In bytes; 0 for the default.
-  int64_t bufferLimit = 0;
-  std::vector<std::string> allow, refuse;
-};
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "model-mlir/Vulkan/Passes.h.inc"
 
-Status addVulkanPasses(OpPassManager &passes, const VulkanOptions &options);
-void registerVulkanPasses();
+std::shared_ptr<Backend> createVulkanBackend();
 
 } // namespace mlir::model
 

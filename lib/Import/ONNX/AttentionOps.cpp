@@ -42,11 +42,11 @@ void attention(Node &n) {
   auto limitDistance = [&](int64_t most, bool ahead) {
     Value own = n.add(n.unsqueeze(n.indices(tokens), {1}),
                       valid ? n.sub(valid, n.tensorOf(tokens)) : n.tensorOf(past));
-    allow(n.op("less_equal",
-               {ahead ? n.sub(n.indices(keys), own) : n.sub(own, n.indices(keys)), n.ints(most)}));
+    allow(n.op<LessEqualOp>(ahead ? n.sub(n.indices(keys), own) : n.sub(own, n.indices(keys)),
+                            n.ints(most)));
   };
   if (valid)
-    allow(n.op("less", {n.indices(keys), valid}));
+    allow(n.op<LessOp>(n.indices(keys), valid));
   if (valid && std::exchange(call.causal, false))
     limitDistance(0, true);
   for (auto [name, ahead] :
@@ -75,15 +75,13 @@ void causalConv(Node &n) {
   const int64_t dilation = n.integer("dilation", 1);
   const Dim history = (n.dims(weight)[2] - 1) * dilation, length = n.dims(x)[2];
   Value joined = n.optional(3) ? n.concat({n.input(3), x}, 2) : n.padAxis(x, 2, history, 0);
-  Value result = n.op("conv", {joined, weight, n.optional(2)},
-                      {{"groups", n.staticSize(weight, 0)},
-                       {"strides", IntList{1}},
-                       {"dilations", IntList{dilation}},
-                       {"pads", IntList{0, 0}}});
+  Sliding sliding = Sliding::plain(1);
+  sliding.dilations = {dilation};
+  Value result = n.conv(joined, weight, n.optional(2), sliding, n.staticSize(weight, 0));
   const StringRef activation = n.text("activation", "none");
   if (activation != "none" && activation != "silu" && activation != "swish")
     fail("there is no activation '", Text(activation), "'");
-  n.outputs({activation == "none" ? result : n.op("silu", result),
+  n.outputs({activation == "none" ? result : n.op<SiluOp>(result),
              n.part(joined, 2, length, length + history)});
 }
 
@@ -109,7 +107,7 @@ void linearAttention(Node &n) {
   };
   Value queries = forEachHead(byToken(0, keyHeads, floorDiv(n.integer("q_num_heads"), keyHeads))),
         keys = forEachHead(byToken(1, keyHeads)), values = byToken(2, heads);
-  Value decays = rule.starts_with("gated") ? n.op("exp", byToken(4, heads)) : Value();
+  Value decays = rule.starts_with("gated") ? n.op<ExpOp>(byToken(4, heads)) : Value();
   Value rates = rule.ends_with("delta") ? byToken(5, n.dims(n.input(5, 3, 3))[2]) : Value();
   const DimList k = n.dims(keys), v = n.dims(values);
   Value start = n.optional(3) ? n.cast(n.input(3), DType::F32)

@@ -28,20 +28,27 @@ Value withPhaseOfZero(Node &n, Value condition) {
                        isPi(above.getRhs()) && isPi(below.getRhs()) &&
                        constantScalar(isPositive.getLhs()) == 0.0 &&
                        isPositive.getRhs() == ratio.getLhs() && isPartOfSpectrum(ratio.getLhs());
-  return isPhase ? n.op("less_equal", {isPositive.getLhs(), isPositive.getRhs()}) : condition;
+  return isPhase ? n.op<LessEqualOp>(isPositive.getLhs(), isPositive.getRhs()) : condition;
 }
 
 Handler fromValue(std::function<Value(Node &, Value x)> build) {
   return [build = std::move(build)](Node &n) { n.output(build(n, n.input(0))); };
 }
 
-Value isBelow(Node &n, Value x, double bound) { return n.op("less", {x, n.scalarLike(x, bound)}); }
-Value isAbove(Node &n, Value x, double bound) { return n.op("less", {n.scalarLike(x, bound), x}); }
+template <typename Op> void unary(Node &n) { n.output(n.op<Op>(n.input(0))); }
 
-Value fold(Node &n, StringRef name) {
+template <typename Op> void binary(Node &n) {
+  Value lhs = n.input(0);
+  n.output(n.op<Op>(lhs, n.input(1)));
+}
+
+Value isBelow(Node &n, Value x, double bound) { return n.op<LessOp>(x, n.scalarLike(x, bound)); }
+Value isAbove(Node &n, Value x, double bound) { return n.op<LessOp>(n.scalarLike(x, bound), x); }
+
+template <typename Op> Value fold(Node &n) {
   Value result = n.input(0);
   for (Value next : n.inputsFrom(1))
-    result = n.op(name, {result, next});
+    result = n.op<Op>(result, next);
   return result;
 }
 
@@ -53,35 +60,35 @@ Value clip(Node &n, Value x) {
                         max = high ? n.tryScalar(high) : INFINITY;
   if (min && max && contains(kWeightTypes, dtypeOf(x)))
     return n.clamp(x, *min, *max);
-  x = low ? n.op("max", {x, low}) : x;
-  return high ? n.op("min", {x, high}) : x;
+  x = low ? n.op<MaxOp>(x, low) : x;
+  return high ? n.op<MinOp>(x, high) : x;
 }
 
 Value power(Node &n, Value base) {
   Value exponent = n.input(1);
   const DType common =
       isFloat(dtypeOf(exponent)) && !isFloat(dtypeOf(base)) ? DType::F64 : dtypeOf(base);
-  return n.cast(n.op("pow", {n.cast(base, common), n.cast(exponent, common)}), dtypeOf(base));
+  return n.cast(n.op<PowOp>(n.cast(base, common), n.cast(exponent, common)), dtypeOf(base));
 }
 
 Value isInf(Node &n, Value x) {
   auto is = [&](double infinity, bool wanted) {
-    return n.op("equal", {x, n.scalarLike(x, wanted ? infinity : NAN)});
+    return n.op<EqualOp>(x, n.scalarLike(x, wanted ? infinity : NAN));
   };
-  return n.op("or", {is(INFINITY, n.flag("detect_positive", true)),
-                     is(-INFINITY, n.flag("detect_negative", true))});
+  return n.op<OrOp>(is(INFINITY, n.flag("detect_positive", true)),
+                    is(-INFINITY, n.flag("detect_negative", true)));
 }
 
 Value gelu(Node &n, Value x) {
   const StringRef form = n.text("approximate", "none");
   if (form != "none" && form != "tanh")
     fail("there is no approximation '", Text(form), "'");
-  return n.op(form == "tanh" ? "gelu_tanh" : "gelu", x);
+  return form == "tanh" ? n.op<GeluTanhOp>(x) : n.op<GeluOp>(x);
 }
 
 Value swish(Node &n, Value x) {
   const double alpha = n.real("alpha", 1);
-  return alpha == 1 ? n.op("silu", x) : n.mul(x, n.op("sigmoid", n.mul(x, alpha)));
+  return alpha == 1 ? n.op<SiluOp>(x) : n.mul(x, n.op<SigmoidOp>(n.mul(x, alpha)));
 }
 
 Value shrink(Node &n, Value x) {
@@ -106,36 +113,62 @@ void dropout(Node &n) {
 } // namespace
 
 void addElementwiseOps(Handlers &ops) {
-  for (StringRef name :
-       {"Abs",     "Acos", "Acosh", "Asin",  "Asinh",     "Atan", "Atanh", "Ceil", "Cos", "Cosh",
-        "Erf",     "Exp",  "Expm1", "Floor", "HardSwish", "Log",  "Log1p", "Neg",  "Not", "Round",
-        "Sigmoid", "Sign", "Sin",   "Sinh",  "Softplus",  "Sqrt", "Tan",   "Tanh"})
-    ops[name.str()] = fromValue(
-        [op = llvm::convertToSnakeFromCamelCase(name)](Node &n, Value x) { return n.op(op, x); });
-  const std::pair<const char *, const char *> binary[] = {
-      {"Add", "add"},      {"And", "and"},        {"BitwiseAnd", "and"},
-      {"BitwiseOr", "or"}, {"BitwiseXor", "xor"}, {"Div", "div"},
-      {"Equal", "equal"},  {"Less", "less"},      {"LessOrEqual", "less_equal"},
-      {"Mul", "mul"},      {"Or", "or"},          {"Sub", "sub"},
-      {"Xor", "xor"}};
-  for (auto [name, op] : binary)
-    ops[name] = fromValue([op = op](Node &n, Value x) { return n.op(op, {x, n.input(1)}); });
+  ops.insert({{"Abs", unary<AbsOp>},
+              {"Acos", unary<AcosOp>},
+              {"Acosh", unary<AcoshOp>},
+              {"Asin", unary<AsinOp>},
+              {"Asinh", unary<AsinhOp>},
+              {"Atan", unary<AtanOp>},
+              {"Atanh", unary<AtanhOp>},
+              {"Ceil", unary<CeilOp>},
+              {"Cos", unary<CosOp>},
+              {"Cosh", unary<CoshOp>},
+              {"Erf", unary<ErfOp>},
+              {"Exp", unary<ExpOp>},
+              {"Expm1", unary<Expm1Op>},
+              {"Floor", unary<FloorOp>},
+              {"HardSwish", unary<HardSwishOp>},
+              {"Log", unary<LogOp>},
+              {"Log1p", unary<Log1pOp>},
+              {"Neg", unary<NegOp>},
+              {"Not", unary<NotOp>},
+              {"Round", unary<RoundOp>},
+              {"Sigmoid", unary<SigmoidOp>},
+              {"Sign", unary<SignOp>},
+              {"Sin", unary<SinOp>},
+              {"Sinh", unary<SinhOp>},
+              {"Softplus", unary<SoftplusOp>},
+              {"Sqrt", unary<SqrtOp>},
+              {"Tan", unary<TanOp>},
+              {"Tanh", unary<TanhOp>}});
+  ops.insert({{"Add", binary<AddOp>},
+              {"And", binary<AndOp>},
+              {"BitwiseAnd", binary<AndOp>},
+              {"BitwiseOr", binary<OrOp>},
+              {"BitwiseXor", binary<XorOp>},
+              {"Div", binary<DivOp>},
+              {"Equal", binary<EqualOp>},
+              {"Less", binary<LessOp>},
+              {"LessOrEqual", binary<LessEqualOp>},
+              {"Mul", binary<MulOp>},
+              {"Or", binary<OrOp>},
+              {"Sub", binary<SubOp>},
+              {"Xor", binary<XorOp>}});
 
-  ops["BitShift"] = fromValue([](Node &n, Value x) {
-    return n.op(n.text("direction") == "LEFT" ? "shift_left" : "shift_right", {x, n.input(1)});
-  });
-  ops["Greater"] = fromValue([](Node &n, Value x) { return n.op("less", {n.input(1), x}); });
+  ops["BitShift"] = [](Node &n) {
+    n.text("direction") == "LEFT" ? binary<ShiftLeftOp>(n) : binary<ShiftRightOp>(n);
+  };
+  ops["Greater"] = fromValue([](Node &n, Value x) { return n.op<LessOp>(n.input(1), x); });
   ops["GreaterOrEqual"] =
-      fromValue([](Node &n, Value x) { return n.op("less_equal", {n.input(1), x}); });
-  ops["Max"] = [](Node &n) { n.output(fold(n, "max")); };
+      fromValue([](Node &n, Value x) { return n.op<LessEqualOp>(n.input(1), x); });
+  ops["Max"] = [](Node &n) { n.output(fold<MaxOp>(n)); };
   ops["Mean"] = fromValue([](Node &n, Value x) {
-    return n.div(fold(n, "add"), n.scalarLike(x, double(n.numInputs())));
+    return n.div(fold<AddOp>(n), n.scalarLike(x, double(n.numInputs())));
   });
-  ops["Min"] = [](Node &n) { n.output(fold(n, "min")); };
-  ops["Mod"] = fromValue(
-      [](Node &n, Value x) { return n.op(n.flag("fmod") ? "rem" : "mod", {x, n.input(1)}); });
+  ops["Min"] = [](Node &n) { n.output(fold<MinOp>(n)); };
+  ops["Mod"] = [](Node &n) { n.flag("fmod") ? binary<RemOp>(n) : binary<ModOp>(n); };
   ops["Pow"] = fromValue(power);
-  ops["Sum"] = [](Node &n) { n.output(fold(n, "add")); };
+  ops["Sum"] = [](Node &n) { n.output(fold<AddOp>(n)); };
   ops["Where"] = fromValue(
       [](Node &n, Value x) { return n.where(withPhaseOfZero(n, x), n.input(1), n.input(2)); });
 
@@ -153,36 +186,35 @@ void addElementwiseOps(Handlers &ops) {
   ops["Dropout"] = dropout;
   ops["Identity"] = fromValue([](Node &, Value x) { return x; });
   ops["IsInf"] = fromValue(isInf);
-  ops["IsNaN"] = fromValue([](Node &n, Value x) { return n.op("not", n.op("equal", {x, x})); });
+  ops["IsNaN"] = fromValue([](Node &n, Value x) { return n.op<NotOp>(n.op<EqualOp>(x, x)); });
   ops["Reciprocal"] = fromValue([](Node &n, Value x) { return n.div(n.scalarLike(x, 1), x); });
 
   ops["Celu"] = fromValue([](Node &n, Value x) {
     const double alpha = n.real("alpha", 1);
-    return n.where(isBelow(n, x, 0), n.mul(n.op("expm1", n.div(x, n.scalarLike(x, alpha))), alpha),
+    return n.where(isBelow(n, x, 0), n.mul(n.op<Expm1Op>(n.div(x, n.scalarLike(x, alpha))), alpha),
                    x);
   });
-  ops["Elu"] =
-      fromValue([](Node &n, Value x) { return n.op("elu", x, {{"alpha", n.real("alpha", 1)}}); });
+  ops["Elu"] = fromValue([](Node &n, Value x) { return n.op<EluOp>(x, n.real("alpha", 1)); });
   ops["GeGLU"] = fromValue([](Node &n, Value x) { return n.mul(gelu(n, x), n.input(1)); });
   ops["Gelu"] = fromValue(gelu);
   ops["HardSigmoid"] = fromValue([](Node &n, Value x) {
     return n.clamp(n.add(n.mul(x, n.real("alpha", 0.2)), n.real("beta", 0.5)), 0, 1);
   });
-  ops["LeakyRelu"] = fromValue(
-      [](Node &n, Value x) { return n.op("leaky_relu", x, {{"alpha", n.real("alpha", 0.01)}}); });
+  ops["LeakyRelu"] =
+      fromValue([](Node &n, Value x) { return n.op<LeakyReluOp>(x, n.real("alpha", 0.01)); });
   ops["Mish"] =
-      fromValue([](Node &n, Value x) { return n.mul(x, n.op("tanh", n.op("softplus", x))); });
+      fromValue([](Node &n, Value x) { return n.mul(x, n.op<TanhOp>(n.op<SoftplusOp>(x))); });
   ops["PRelu"] = fromValue(
       [](Node &n, Value x) { return n.where(isBelow(n, x, 0), n.mul(x, n.input(1)), x); });
   ops["Relu"] = fromValue([](Node &n, Value x) {
-    return isFloat(dtypeOf(x)) ? n.clamp(x, 0, INFINITY) : n.op("max", {x, n.scalarLike(x, 0)});
+    return isFloat(dtypeOf(x)) ? n.clamp(x, 0, INFINITY) : n.op<MaxOp>(x, n.scalarLike(x, 0));
   });
   ops["Selu"] = fromValue([](Node &n, Value x) {
-    return n.mul(n.op("elu", x, {{"alpha", n.real("alpha", 1.67326319217681884765625)}}),
+    return n.mul(n.op<EluOp>(x, n.real("alpha", 1.67326319217681884765625)),
                  n.real("gamma", 1.05070102214813232421875));
   });
   ops["Shrink"] = fromValue(shrink);
-  ops["Softsign"] = fromValue([](Node &n, Value x) { return n.div(x, n.add(n.op("abs", x), 1)); });
+  ops["Softsign"] = fromValue([](Node &n, Value x) { return n.div(x, n.add(n.op<AbsOp>(x), 1)); });
   ops["SwiGLU"] = fromValue([](Node &n, Value x) { return n.mul(swish(n, x), n.input(1)); });
   ops["Swish"] = fromValue(swish);
   ops["ThresholdedRelu"] = fromValue([](Node &n, Value x) {

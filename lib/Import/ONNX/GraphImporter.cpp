@@ -1,6 +1,5 @@
 #include "GraphImporter.h"
 #include "Limits.h"
-#include "model-mlir/Transforms/Utilities.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -6,8 +6,8 @@ namespace mlir::model::onnx {
 namespace {
 
 void scatterElements(Node &n) {
-  n.output(n.op("scatter_elements", {n.input(0), n.input(1), n.input(2)},
-                {{"axis", n.axis(n.input(0), 0)}, {"reduction", n.text("reduction", "none")}}));
+  n.output(n.op<ScatterElementsOp>(n.input(0), n.input(1), n.input(2), n.axis(n.input(0), 0),
+                                   n.choice("reduction", Reduction::None)));
 }
 
 /// column - row, for the last two dimensions.
@@ -19,14 +19,14 @@ Value diagonalOffsets(Node &n, Value x) {
 void trilu(Node &n) {
   Value x = n.input(0, 2), offsets = diagonalOffsets(n, x),
         k = n.optional(1) ? n.input(1) : n.scalar(DType::I64, 0);
-  n.output(n.where(n.flag("upper", true) ? n.op("less_equal", {k, offsets})
-                                         : n.op("less_equal", {offsets, k}),
-                   x, n.scalarLike(x, 0)));
+  n.output(
+      n.where(n.flag("upper", true) ? n.op<LessEqualOp>(k, offsets) : n.op<LessEqualOp>(offsets, k),
+              x, n.scalarLike(x, 0)));
 }
 
 void eyeLike(Node &n) {
   Value x = n.input(0, 2, 2);
-  n.output(n.cast(n.op("equal", {diagonalOffsets(n, x), n.ints(n.integer("k", 0))}),
+  n.output(n.cast(n.op<EqualOp>(diagonalOffsets(n, x), n.ints(n.integer("k", 0))),
                   n.type("dtype", dtypeOf(x))));
 }
 
@@ -40,9 +40,9 @@ void oneHot(Node &n) {
   const int64_t rank = rankOf(indices) + 1, axis = n.axisIn(n.integer("axis", -1), rank);
   Value depth = n.reshape(n.cast(n.input(1), DType::I64), {});
   indices =
-      n.where(n.op("less", {indices, n.scalarLike(indices, 0)}), n.add(indices, depth), indices);
+      n.where(n.op<LessOp>(indices, n.scalarLike(indices, 0)), n.add(indices, depth), indices);
   Value hot =
-      n.op("equal", {n.unsqueeze(indices, {axis}), positions(n, n.elements(depth)[0], axis, rank)});
+      n.op<EqualOp>(n.unsqueeze(indices, {axis}), positions(n, n.elements(depth)[0], axis, rank));
   n.output(n.where(hot, n.slice(values, 0, 1, 2), n.slice(values, 0, 0, 1)));
 }
 
@@ -50,21 +50,21 @@ void hardmax(Node &n) {
   Value input = n.input(0);
   const int64_t axis = n.axis(input, n.opset < 13 ? 1 : -1);
   Value x = n.opset < 13 ? n.flattenFrom(input, axis) : input;
-  Value hot = n.op("equal", {n.op("arg_max", x, {{"axis", axis}, {"keep_dims", true}}),
-                             positions(n, n.dims(x)[axis], axis, rankOf(x))});
+  Value hot = n.op<EqualOp>(n.op<ArgMaxOp>(x, axis, /*keep_dims=*/true),
+                            positions(n, n.dims(x)[axis], axis, rankOf(x)));
   n.output(n.viewAs(n.cast(hot, dtypeOf(x)), input));
 }
 
 void compress(Node &n) {
-  Value x = n.input(0), kept = n.squeeze(n.op("non_zero", n.input(1, 1, 1)), {0});
+  Value x = n.input(0), kept = n.squeeze(n.op<NonZeroOp>(n.input(1, 1, 1)), {0});
   n.output(n.has("axis") ? n.gather(x, kept, n.axis(x)) : n.gather(n.flattenFrom(x, 0), kept));
 }
 
 void unique(Node &n) {
   Value x = n.has("axis") ? n.input(0) : n.flattenFrom(n.input(0), 0);
   const int64_t axis = n.axis(x, 0);
-  Operation *found = n.create("unique", n.flattenFrom(n.moveAxis(x, axis, 0), 1),
-                              {{"sorted", n.flag("sorted", true)}});
+  Operation *found =
+      n.create<UniqueOp>(n.flattenFrom(n.moveAxis(x, axis, 0), 1), n.flag("sorted", true));
   n.outputs({n.gather(x, found->getResult(0), axis), found->getResult(0), found->getResult(1),
              found->getResult(2)});
 }
@@ -72,8 +72,7 @@ void unique(Node &n) {
 void topK(Node &n) {
   n.ignore({"sorted"});
   Value k = n.opset < 10 ? n.shape(n.integer("k")) : n.toShape(n.input(1));
-  n.outputs(n.create("top_k", {n.input(0), k},
-                     {{"axis", n.axis(n.input(0), -1)}, {"smallest", !n.flag("largest", true)}})
+  n.outputs(n.create<TopKOp>(n.input(0), k, n.axis(n.input(0), -1), !n.flag("largest", true))
                 ->getResults());
 }
 
@@ -81,10 +80,9 @@ void nonMaxSuppression(Node &n) {
   auto limit = [&](size_t index, DType type, double otherwise) {
     return n.optional(index) ? n.input(index) : n.scalar(type, otherwise);
   };
-  n.output(n.op("non_max_suppression",
-                {n.input(0), n.input(1), limit(2, DType::I64, 0), limit(3, DType::F32, 0),
-                 limit(4, DType::F32, -INFINITY)},
-                {{"centered", n.flag("center_point_box")}}));
+  n.output(n.op<NonMaxSuppressionOp>(n.input(0), n.input(1), limit(2, DType::I64, 0),
+                                     limit(3, DType::F32, 0), limit(4, DType::F32, -INFINITY),
+                                     n.flag("center_point_box")));
 }
 
 void reverseSequence(Node &n) {
@@ -93,8 +91,8 @@ void reverseSequence(Node &n) {
                 time = n.axisIn(n.integer("time_axis", 0), rank);
   Value steps = positions(n, n.dims(x)[time], time, rank),
         lengths = n.unsqueeze(n.input(1, 1, 1), iota(1, rank - batch));
-  Value sources = n.where(n.op("less", {steps, lengths}), n.add(n.sub(lengths, steps), -1), steps);
-  n.output(n.op("gather_elements", {x, n.expand(sources, n.dims(x))}, {{"axis", time}}));
+  Value sources = n.where(n.op<LessOp>(steps, lengths), n.add(n.sub(lengths, steps), -1), steps);
+  n.output(n.op<GatherElementsOp>(x, n.expand(sources, n.dims(x)), time));
 }
 
 void tensorScatter(Node &n) {
@@ -104,9 +102,8 @@ void tensorScatter(Node &n) {
   if (n.optional(2))
     targets = n.add(targets, n.unsqueeze(n.input(2, 1, 1), iota(1, rank)));
   if (n.text("mode", "linear") == "circular")
-    targets = n.op("mod", {targets, n.tensorOf(n.dims(cache)[axis])});
-  n.output(n.op("scatter_elements", {cache, n.expand(targets, n.dims(update)), update},
-                {{"axis", axis}}));
+    targets = n.op<ModOp>(targets, n.tensorOf(n.dims(cache)[axis]));
+  n.output(n.op<ScatterElementsOp>(cache, n.expand(targets, n.dims(update)), update, axis));
 }
 
 } // namespace
@@ -118,21 +115,20 @@ void addIndexOps(Handlers &ops) {
     n.output(n.gather(n.input(0), n.input(1), n.axis(n.input(0), 0)));
   };
   ops["GatherElements"] = [](Node &n) {
-    n.output(n.op("gather_elements", {n.input(0), n.input(1)}, {{"axis", n.axis(n.input(0), 0)}}));
+    n.output(n.op<GatherElementsOp>(n.input(0), n.input(1), n.axis(n.input(0), 0)));
   };
   ops["GatherND"] = [](Node &n) {
-    n.output(
-        n.op("gather_nd", {n.input(0), n.input(1)}, {{"batch_dims", n.integer("batch_dims", 0)}}));
+    n.output(n.op<GatherNdOp>(n.input(0), n.input(1), n.integer("batch_dims", 0)));
   };
   ops["Hardmax"] = hardmax;
   ops["NonMaxSuppression"] = nonMaxSuppression;
-  ops["NonZero"] = [](Node &n) { n.output(n.op("non_zero", n.toRank(n.input(0), 1))); };
+  ops["NonZero"] = [](Node &n) { n.output(n.op<NonZeroOp>(n.toRank(n.input(0), 1))); };
   ops["OneHot"] = oneHot;
   ops["ReverseSequence"] = reverseSequence;
   ops["Scatter"] = ops["ScatterElements"] = scatterElements;
   ops["ScatterND"] = [](Node &n) {
-    n.output(n.op("scatter_nd", {n.input(0), n.input(1), n.input(2)},
-                  {{"reduction", n.text("reduction", "none")}}));
+    n.output(n.op<ScatterNdOp>(n.input(0), n.input(1), n.input(2),
+                               n.choice("reduction", Reduction::None)));
   };
   ops["TensorScatter"] = tensorScatter;
   ops["TopK"] = topK;

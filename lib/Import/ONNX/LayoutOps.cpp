@@ -5,34 +5,31 @@
 namespace mlir::model::onnx {
 
 static Value wrapped(Node &n, Value axes, int64_t rank) {
-  return n.op("mod", {n.cast(axes, DType::I64), n.ints(std::max<int64_t>(rank, 1))});
+  return n.op<ModOp>(n.cast(axes, DType::I64), n.ints(std::max<int64_t>(rank, 1)));
 }
 
 Value axisMask(Node &n, Value axes, int64_t rank) {
-  return n.reduce("max",
-                  n.op("equal", {n.unsqueeze(n.ints(iota(0, rank)), {1}), wrapped(n, axes, rank)}),
-                  {1}, false);
+  return n.reduce<ReduceMaxOp>(
+      n.op<EqualOp>(n.unsqueeze(n.ints(iota(0, rank)), {1}), wrapped(n, axes, rank)), {1}, false);
 }
 
 /// The axes that are not among `axes`.
 static Value otherAxes(Node &n, Value axes, int64_t rank) {
-  return n.reshape(n.op("non_zero", n.op("not", axisMask(n, axes, rank))),
+  return n.reshape(n.op<NonZeroOp>(n.op<NotOp>(axisMask(n, axes, rank))),
                    rank - n.staticSize(axes, 0));
 }
 
 Value squeezeAt(Node &n, Value value, Value axes) {
-  return n.op("reshape", {value, n.toShape(n.gather(n.tensorOf(n.dims(value)),
-                                                    otherAxes(n, axes, rankOf(value))))});
+  return n.op<ReshapeOp>(
+      value, n.toShape(n.gather(n.tensorOf(n.dims(value)), otherAxes(n, axes, rankOf(value)))));
 }
 
 namespace {
 
 /// A list with `values` at `axes`, and `otherwise` at every other axis.
 Value spread(Node &n, Value values, Value axes, int64_t rank, int64_t otherwise) {
-  return n.op(
-      "scatter_elements",
-      {n.ints(IntList(rank, otherwise)), wrapped(n, axes, rank), n.cast(values, DType::I64)},
-      {{"axis", 0}});
+  return n.op<ScatterElementsOp>(n.ints(IntList(rank, otherwise)), wrapped(n, axes, rank),
+                                 n.cast(values, DType::I64), /*axis=*/0);
 }
 
 void constant(Node &n) {
@@ -82,16 +79,15 @@ void unsqueeze(Node &n) {
   if (std::optional<IntList> known = n.tryInts(axes))
     return n.output(n.unsqueeze(x, n.axesIn(*known, rankOf(x) + int64_t(known->size()))));
   const int64_t rank = rankOf(x) + std::min<int64_t>(n.staticSize(axes, 0), kMaxRank + 1);
-  n.output(n.op("reshape", {x, n.toShape(spread(n, n.tensorOf(n.dims(x)), otherAxes(n, axes, rank),
-                                                rank, 1))}));
+  n.output(n.op<ReshapeOp>(
+      x, n.toShape(spread(n, n.tensorOf(n.dims(x)), otherAxes(n, axes, rank), rank, 1))));
 }
 
 void transpose(Node &n) {
   Value x = n.input(0);
-  n.output(n.op(
-      "permute", x,
-      {{"perm", n.axesIn(n.integers("perm", llvm::to_vector(llvm::reverse(iota(0, rankOf(x))))),
-                         rankOf(x))}}));
+  n.output(n.op<PermuteOp>(
+      x,
+      n.axesIn(n.integers("perm", llvm::to_vector(llvm::reverse(iota(0, rankOf(x))))), rankOf(x))));
 }
 
 /// The number of entries in a list that has one for each axis.
@@ -113,8 +109,8 @@ void slice(Node &n) {
     ends = spread(n, ends, axes, rank, INT64_MAX);
     steps = spread(n, steps, axes, rank, 1);
   }
-  n.output(n.op("slice", {x, n.toShape(starts), n.toShape(ends), n.toShape(steps)},
-                {{"axes", n.axesIn(known.value_or(iota(0, rank)), rank)}}));
+  n.output(n.op<SliceOp>(x, n.toShape(starts), n.toShape(ends), n.toShape(steps),
+                         n.axesIn(known.value_or(iota(0, rank)), rank)));
 }
 
 void split(Node &n) {
@@ -145,9 +141,8 @@ void pad(Node &n) {
                     0);
   }
   filler = filler && product(sizesOf(filler)) == 0 ? Value() : filler;
-  n.output(n.op("pad", {x, n.toShape(pads), filler},
-                {{"axes", n.axesIn(known.value_or(iota(0, rank)), rank)},
-                 {"mode", n.text("mode", "constant")}}));
+  n.output(n.op<PadOp>(x, n.toShape(pads), filler, n.axesIn(known.value_or(iota(0, rank)), rank),
+                       n.choice("mode", PadMode::Constant)));
 }
 
 void centerCropPad(Node &n) {
@@ -199,20 +194,19 @@ void addLayoutOps(Handlers &ops) {
   ops["Constant"] = constant;
   ops["ConstantOfShape"] = [](Node &n) {
     n.output(
-        n.op("expand", {n.has("value") ? n.reshape(n.tensor("value"), {}) : n.scalar(DType::F32, 0),
-                        n.toShape(n.input(0))}));
+        n.op<ExpandOp>(n.has("value") ? n.reshape(n.tensor("value"), {}) : n.scalar(DType::F32, 0),
+                       n.toShape(n.input(0))));
   };
   ops["DepthToSpace"] = depthToSpace;
-  ops["Expand"] = [](Node &n) { n.output(n.op("expand", {n.input(0), n.toShape(n.input(1))})); };
+  ops["Expand"] = [](Node &n) { n.output(n.op<ExpandOp>(n.input(0), n.toShape(n.input(1)))); };
   ops["Flatten"] = flatten;
   ops["Pad"] = pad;
   ops["Range"] = [](Node &n) {
     n.ignore({"stash_type"});
-    n.output(n.op("range", {n.input(0), n.input(1), n.input(2)}));
+    n.output(n.op<RangeOp>(n.input(0), n.input(1), n.input(2)));
   };
   ops["Reshape"] = [](Node &n) {
-    n.output(n.op("reshape", {n.input(0), n.toShape(n.input(1))},
-                  {{"zero_copies", !n.flag("allowzero")}}));
+    n.output(n.op<ReshapeOp>(n.input(0), n.toShape(n.input(1)), !n.flag("allowzero")));
   };
   ops["Shape"] = shape;
   ops["Size"] = [](Node &n) { n.output(n.tensorOf(n.productOf(n.dims(n.input(0))), true)); };
@@ -220,7 +214,7 @@ void addLayoutOps(Handlers &ops) {
   ops["SpaceToDepth"] = spaceToDepth;
   ops["Split"] = split;
   ops["Squeeze"] = squeeze;
-  ops["Tile"] = [](Node &n) { n.output(n.op("tile", {n.input(0), n.toShape(n.input(1))})); };
+  ops["Tile"] = [](Node &n) { n.output(n.op<TileOp>(n.input(0), n.toShape(n.input(1)))); };
   ops["Transpose"] = transpose;
   ops["Unsqueeze"] = unsqueeze;
 }

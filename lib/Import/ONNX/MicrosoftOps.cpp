@@ -16,10 +16,11 @@ Value lookUp(Node &n, Value table, Value indices) {
   return n.gather(table, indices);
 }
 
-void skipNorm(Node &n, bool centres) {
-  Value sum = n.add(plus(n, n.input(0, 1), n.optional(centres ? 4 : 3)), n.input(1));
-  n.output(n.normalize(centres ? "layer_norm" : "rms_norm", sum, rankOf(sum) - 1, n.input(2),
-                       centres ? n.optional(3) : Value(), n.real("epsilon", 1e-12)));
+template <typename Op> void skipNorm(Node &n) {
+  constexpr bool kCentres = std::is_same_v<Op, LayerNormOp>;
+  Value sum = n.add(plus(n, n.input(0, 1), n.optional(kCentres ? 4 : 3)), n.input(1));
+  n.output(n.normalize<Op>(sum, rankOf(sum) - 1, n.input(2), kCentres ? n.optional(3) : Value(),
+                           n.real("epsilon", 1e-12)));
   n.output(sum, 3);
 }
 
@@ -32,10 +33,10 @@ void embedLayerNorm(Node &n) {
   if (n.optional(1))
     sum = n.add(sum, lookUp(n, n.input(4), n.input(1)));
   Value lengths =
-      mask ? n.reduce("sum", n.cast(n.op("equal", {mask, n.scalarLike(mask, 1)}), DType::I32), {1},
-                      false)
+      mask ? n.reduce<ReduceSumOp>(n.cast(n.op<EqualOp>(mask, n.scalarLike(mask, 1)), DType::I32),
+                                   {1}, false)
            : n.expand(n.scalar(DType::I32, 0), n.dims(ids)[0]);
-  n.outputs({n.normalize("layer_norm", sum, 2, n.input(5), n.input(6), n.real("epsilon", 1e-12)),
+  n.outputs({n.normalize<LayerNormOp>(sum, 2, n.input(5), n.input(6), n.real("epsilon", 1e-12)),
              lengths, sum});
 }
 
@@ -64,18 +65,18 @@ AttentionCall::Results attend(Node &n, AttentionCall call, Value valid) {
   if (call.causal && !lessEqual(sizes.shapeOf(call.key)[1], sizes.shapeOf(call.query)[1]).is(1)) {
     Value own = n.unsqueeze(n.indices(tokens), {1});
     call.causal = false;
-    call.mask = combineMasks(
-        n, call.mask,
-        n.op("or", {n.op("less_equal", {n.indices(keys), n.add(own, n.tensorOf(past))}),
-                    n.op("equal", {own, n.tensorOf(tokens - 1)})}));
+    call.mask =
+        combineMasks(n, call.mask,
+                     n.op<OrOp>(n.op<LessEqualOp>(n.indices(keys), n.add(own, n.tensorOf(past))),
+                                n.op<EqualOp>(own, n.tensorOf(tokens - 1))));
   }
   if (valid && rankOf(valid) == 1) {
     // A list that also holds start positions is longer than the batch, and fails this reshape.
-    valid = n.op("less",
-                 {n.indices(keys), n.view(n.cast(valid, DType::I64), {n.dims(call.query)[0], 1})});
+    valid = n.op<LessOp>(n.indices(keys),
+                         n.view(n.cast(valid, DType::I64), {n.dims(call.query)[0], 1}));
   }
   if (valid) {
-    Value allowed = n.op("less", {n.scalarLike(valid, 0), valid});
+    Value allowed = n.op<LessOp>(n.scalarLike(valid, 0), valid);
     allowed = n.unsqueeze(allowed, iota(1, 5 - rankOf(valid)));
     call.mask = combineMasks(
         n, call.mask,
@@ -148,7 +149,7 @@ void groupQueryAttention(Node &n) {
   const Dim total = n.elements(n.reshape(n.input(6), 1))[0];
   Value lengths = n.add(n.view(n.cast(n.input(5), DType::I64), {dims[0], 1}), 1);
   Value positions =
-      n.add(n.op("max", {n.sub(lengths, n.tensorOf(dims[1])), n.ints(0)}), n.indices(dims[1]));
+      n.add(n.op<MaxOp>(n.sub(lengths, n.tensorOf(dims[1])), n.ints(0)), n.indices(dims[1]));
   const bool interleaved = n.flag("rotary_interleaved");
   Value cos = n.optional(7), sin = n.optional(8), rows = positions;
   if (n.optional(9)) {
@@ -169,18 +170,17 @@ void groupQueryAttention(Node &n) {
     Value past = n.input(index, 4, 4),
           grown = n.padAxis(past, 2, 0, maxOf(total - n.dims(past)[2], 0));
     // What lies past a row's end may be anything, even NaN, and comes out as zeros.
-    Value isUsed = n.op("less", {n.indices(n.dims(grown)[2]), n.part(positions, 1, 0, 1)});
+    Value isUsed = n.op<LessOp>(n.indices(n.dims(grown)[2]), n.part(positions, 1, 0, 1));
     grown = n.where(n.unsqueeze(isUsed, {1, 3}), grown, n.scalarLike(grown, 0));
-    return n.op("scatter_elements",
-                {grown, n.expand(n.unsqueeze(positions, {1, 3}), n.dims(fresh)), fresh},
-                {{"axis", 2}});
+    return n.op<ScatterElementsOp>(grown, n.expand(n.unsqueeze(positions, {1, 3}), n.dims(fresh)),
+                                   fresh, /*axis=*/2);
   };
   Value keys = cached(key, 3), values = cached(value, 4), order = n.indices(n.dims(keys)[2]);
   // A query in a row's padding sees what the row's last token does.
-  Value distance = n.sub(n.unsqueeze(n.op("min", {positions, n.add(lengths, -1)}), {1, 3}), order);
-  Value allowed = n.op("less_equal", {n.ints(0), distance});
+  Value distance = n.sub(n.unsqueeze(n.op<MinOp>(positions, n.add(lengths, -1)), {1, 3}), order);
+  Value allowed = n.op<LessEqualOp>(n.ints(0), distance);
   if (int64_t window = n.integer("local_window_size", -1); window >= 0)
-    allowed = n.op("and", {allowed, n.op("less", {distance, n.ints(window)})});
+    allowed = n.op<AndOp>(allowed, n.op<LessOp>(distance, n.ints(window)));
   Value bias = n.optional(10) ? n.input(10, 4, 4) : Value();
   bias = bias ? n.padAxis(bias, 3, 0, n.dims(keys)[2] - n.dims(bias)[3]) : bias;
   const double scale = n.real("scale", 0);
@@ -228,19 +228,19 @@ void addMicrosoftOps(Handlers &ops) {
     ops[join({"com.microsoft.", name})] = std::move(handler);
   };
   add("Attention", attention);
-  add("BiasGelu", [](Node &n) { n.output(n.op("gelu", n.add(n.input(0), n.input(1)))); });
+  add("BiasGelu", [](Node &n) { n.output(n.op<GeluOp>(n.add(n.input(0), n.input(1)))); });
   add("EmbedLayerNormalization", embedLayerNorm);
-  add("FastGelu", [](Node &n) { n.output(n.op("gelu_tanh", plus(n, n.input(0), n.optional(1)))); });
+  add("FastGelu", [](Node &n) { n.output(n.op<GeluTanhOp>(plus(n, n.input(0), n.optional(1)))); });
   add("FusedMatMul", fusedMatmul);
-  add("Gelu", [](Node &n) { n.output(n.op("gelu", n.input(0))); });
+  add("Gelu", [](Node &n) { n.output(n.op<GeluOp>(n.input(0))); });
   add("GroupQueryAttention", groupQueryAttention);
   add("MultiHeadAttention", multiHeadAttention);
   add("QuickGelu", [](Node &n) {
-    n.output(n.mul(n.input(0), n.op("sigmoid", n.mul(n.input(0), n.real("alpha", 1.702)))));
+    n.output(n.mul(n.input(0), n.op<SigmoidOp>(n.mul(n.input(0), n.real("alpha", 1.702)))));
   });
   add("RotaryEmbedding", rotaryEmbedding);
-  add("SkipLayerNormalization", [](Node &n) { skipNorm(n, true); });
-  add("SkipSimplifiedLayerNormalization", [](Node &n) { skipNorm(n, false); });
+  add("SkipLayerNormalization", skipNorm<LayerNormOp>);
+  add("SkipSimplifiedLayerNormalization", skipNorm<RmsNormOp>);
 }
 
 } // namespace mlir::model::onnx

@@ -2,7 +2,7 @@
 
 #include "GraphImporter.h"
 #include "Quantized.h"
-#include "model-mlir/Runtime/Scalars.h"
+#include "model-mlir/Ops/Scalars.h"
 
 namespace mlir::model::onnx {
 namespace {
@@ -28,9 +28,8 @@ Value softmax(Node &n) {
   Value x = operand(n, 0);
   const int64_t axis = n.axis(x, -1);
   // Before opset 13 it worked on all the axes from `axis` on.
-  return n.integer("opset") >= 13
-             ? n.op("softmax", x, {{"axis", axis}})
-             : n.viewAs(n.op("softmax", n.flattenFrom(x, axis), {{"axis", axis}}), x);
+  return n.integer("opset") >= 13 ? n.op<SoftmaxOp>(x, axis)
+                                  : n.viewAs(n.op<SoftmaxOp>(n.flattenFrom(x, axis), axis), x);
 }
 
 void concat(Node &n) {
@@ -55,7 +54,7 @@ Value withBias(Node &n, Value result, size_t index) {
   return n.optional(index) ? n.add(result, n.input(index)) : result;
 }
 
-Value rounded(Node &n, Value x) { return n.op("fake_quantize", x, {{"rounding", "per_tensor"}}); }
+Value rounded(Node &n, Value x) { return n.op<FakeQuantizeOp>(x, InputRounding::PerTensor); }
 
 void matmulIntegerToFloat(Node &n) {
   Value sums = integerMatmul(n, n.input(0), n.input(1), n.optional(4), n.optional(5));
@@ -153,10 +152,9 @@ void matmulNBits(Node &n) {
   Value weight = blockedWeight(n, {1, 2, 3}, rows, features, roundUp(features, block), bits, block);
   Value x = n.cast(n.input(0, 1), DType::F32), bias = n.optional(5);
   if (n.integer("accuracy_level", 0) == kInt8Accuracy)
-    x = n.op("fake_quantize", x, {{"input_group", block}});
-  n.output(n.cast(n.op("linear", {x, weight, bias ? n.cast(bias, DType::F32) : bias},
-                       {{"weight_layout", "out_in"}}),
-                  dtypeOf(n.input(0))));
+    x = n.op<FakeQuantizeOp>(x, InputRounding::PerRow, block);
+  n.output(
+      n.cast(n.linear(x, weight, bias ? n.cast(bias, DType::F32) : bias), dtypeOf(n.input(0))));
 }
 
 void gatherBlockQuantized(Node &n) {
@@ -191,20 +189,19 @@ void addMicrosoftQuantizedOps(Handlers &ops) {
   add("MatMulIntegerToFloat", matmulIntegerToFloat);
   add("MatMulNBits", matmulNBits);
   add("QGemm", gemm);
-  for (const auto &[name, op] : {std::pair("QLinearAdd", "add"), {"QLinearMul", "mul"}})
-    add(name, toBytes(6, [op = op](Node &n) { return n.op(op, {operand(n, 0), operand(n, 3)}); }));
+  add("QLinearAdd", toBytes(6, [](Node &n) { return n.add(operand(n, 0), operand(n, 3)); }));
+  add("QLinearMul", toBytes(6, [](Node &n) { return n.mul(operand(n, 0), operand(n, 3)); }));
   add("QLinearAveragePool", toBytes(3, [](Node &n) {
         return withChannelsFirst(n, [&](Value x) { return importQuantizedAveragePool(n, x); });
       }));
   add("QLinearConcat", concat);
   add("QLinearGlobalAveragePool", toBytes(3, [](Node &n) {
-        return withChannelsFirst(n,
-                                 [&](Value x) { return n.reduce("mean", x, iota(2, rankOf(x))); });
+        return withChannelsFirst(
+            n, [&](Value x) { return n.reduce<ReduceMeanOp>(x, iota(2, rankOf(x))); });
       }));
-  add("QLinearLeakyRelu", toBytes(3, [](Node &n) {
-        return n.op("leaky_relu", operand(n, 0), {{"alpha", n.real("alpha", 0.01)}});
-      }));
-  add("QLinearSigmoid", toBytes(3, [](Node &n) { return n.op("sigmoid", operand(n, 0)); }));
+  add("QLinearLeakyRelu",
+      toBytes(3, [](Node &n) { return n.op<LeakyReluOp>(operand(n, 0), n.real("alpha", 0.01)); }));
+  add("QLinearSigmoid", toBytes(3, [](Node &n) { return n.op<SigmoidOp>(operand(n, 0)); }));
   add("QLinearSoftmax", toBytes(3, softmax));
   add("QLinearWhere", [](Node &n) {
     Value onTrue = operand(n, 1);

@@ -13,8 +13,7 @@ void gemm(Node &n) {
         bias = n.optional(2);
   const double alpha = n.real("alpha", 1), beta = n.real("beta", 1);
   if (rankOf(a) == 2 && contains(kWeightTypes, dtypeOf(a)))
-    return n.output(n.op("addmm", {bias ? bias : n.scalarLike(a, 0), a, b},
-                         {{"alpha", alpha}, {"beta", bias ? beta : 0}}));
+    return n.output(n.op<AddmmOp>(bias ? bias : n.scalarLike(a, 0), a, b, alpha, bias ? beta : 0));
   if (!isFloat(dtypeOf(a)) && (alpha != std::trunc(alpha) || beta != std::trunc(beta)))
     fail("integers cannot be scaled by a fraction");
   Value result = n.mul(n.matmul(a, b), alpha);
@@ -23,8 +22,8 @@ void gemm(Node &n) {
 
 struct Moments {
   Moments(Node &n, Value x, const IntList &axes)
-      : mean(n.reduce("mean", x, axes)), centred(n.sub(x, mean)),
-        variance(n.reduce("mean", n.mul(centred, centred), axes)) {}
+      : mean(n.reduce<ReduceMeanOp>(x, axes)), centred(n.sub(x, mean)),
+        variance(n.reduce<ReduceMeanOp>(n.mul(centred, centred), axes)) {}
   Value mean, centred, variance;
 };
 
@@ -43,8 +42,7 @@ void batchNorm(Node &n) {
     update(mean, batch.mean, 1);
     update(variance, batch.variance, 2);
   }
-  n.output(n.op("batch_norm", {x, n.input(1), n.input(2), mean, variance},
-                {{"epsilon", n.real("epsilon", 1e-5)}}));
+  n.output(n.op<BatchNormOp>(x, n.input(1), n.input(2), mean, variance, n.real("epsilon", 1e-5)));
 }
 
 void layerNorm(Node &n) {
@@ -52,22 +50,22 @@ void layerNorm(Node &n) {
   const int64_t axis = n.axis(x, -1);
   const double epsilon = n.real("epsilon", 1e-5);
   n.expect("stash_type", 1);
-  n.output(n.normalize("layer_norm", x, axis, n.input(1), n.optional(2), epsilon));
+  n.output(n.normalize<LayerNormOp>(x, axis, n.input(1), n.optional(2), epsilon));
   if (!n.wants(1) && !n.wants(2))
     return;
   const Moments moments(n, n.cast(x, DType::F32), iota(axis, rankOf(x)));
   n.output(moments.mean, 1);
-  n.output(n.op("rsqrt", n.add(moments.variance, epsilon)), 2);
+  n.output(n.op<RsqrtOp>(n.add(moments.variance, epsilon)), 2);
 }
 
 void rmsNorm(Node &n) {
   n.expect("stash_type", 1);
   Value scale = n.input(1), x = n.cast(n.input(0), dtypeOf(scale));
-  n.output(n.normalize("rms_norm", x, n.axis(x, -1), scale, {}, n.real("epsilon", 1e-5)));
+  n.output(n.normalize<RmsNormOp>(x, n.axis(x, -1), scale, {}, n.real("epsilon", 1e-5)));
 }
 
 void instanceNorm(Node &n) {
-  Value x = n.input(0, 3), unit = n.normalize("layer_norm", x, 2, {}, {}, n.real("epsilon", 1e-5));
+  Value x = n.input(0, 3), unit = n.normalize<LayerNormOp>(x, 2, {}, {}, n.real("epsilon", 1e-5));
   n.output(n.add(n.mul(unit, n.perChannel(n.input(1), x)), n.perChannel(n.input(2), x)));
 }
 
@@ -77,11 +75,10 @@ void groupNorm(Node &n) {
   Value x = n.input(0, 2);
   const DimList dims = n.dims(x);
   const Dim groups = n.integer("num_groups");
-  Value unit =
-      n.op("layer_norm",
-           n.view(x, {dims[0], groups,
-                      floorDiv(dims[1], groups) * n.productOf(ArrayRef(dims).drop_front(2))}),
-           {{"epsilon", n.real("epsilon", 1e-5)}});
+  Value unit = n.op<LayerNormOp>(
+      n.view(x, {dims[0], groups,
+                 floorDiv(dims[1], groups) * n.productOf(ArrayRef(dims).drop_front(2))}),
+      /*scale=*/Value(), /*bias=*/Value(), n.real("epsilon", 1e-5));
   unit = n.opset < 21 ? unit : n.viewAs(unit, x);
   n.output(n.viewAs(
       n.add(n.mul(unit, n.perChannel(n.input(1), unit)), n.perChannel(n.input(2), unit)), x));
@@ -92,31 +89,28 @@ void lpNorm(Node &n) {
   const IntList axes = {n.axis(x, -1)};
   if (n.integer("p", 2) != 1)
     n.expect("p", 2);
-  Value norm = n.integer("p", 2) == 1 ? n.reduce("sum", n.op("abs", x), axes)
-                                      : n.op("sqrt", n.reduce("sum", n.mul(x, x), axes));
-  n.output(n.where(n.op("equal", {norm, n.scalarLike(x, 0)}), norm, n.div(x, norm)));
+  Value norm = n.integer("p", 2) == 1 ? n.reduce<ReduceSumOp>(n.op<AbsOp>(x), axes)
+                                      : n.op<SqrtOp>(n.reduce<ReduceSumOp>(n.mul(x, x), axes));
+  n.output(n.where(n.op<EqualOp>(norm, n.scalarLike(x, 0)), norm, n.div(x, norm)));
 }
 
 void meanVarianceNorm(Node &n) {
   const int64_t rank = rankOf(n.input(0));
   const IntList axes = n.axesIn(n.integers("axes", IntList{0, 2, 3}), rank);
   const Moments moments(n, n.input(0), axes.empty() ? iota(0, rank) : axes);
-  n.output(n.div(moments.centred, n.add(n.op("sqrt", moments.variance), n.real("epsilon", 1e-9))));
+  n.output(n.div(moments.centred, n.add(n.op<SqrtOp>(moments.variance), n.real("epsilon", 1e-9))));
 }
 
 /// The mean of the squares of neighbouring channels is a pooling along them.
 void localResponseNorm(Node &n) {
   Value x = n.input(0, 3);
   const int64_t size = std::clamp<int64_t>(n.integer("size"), 0, INT32_MAX);
-  Value mean = n.op("avg_pool", n.flattenFrom(n.mul(x, x), 2),
-                    {{"kernel", IntList{size}},
-                     {"strides", IntList{1}},
-                     {"dilations", IntList{1}},
-                     {"pads", IntList{(size - 1) / 2, size / 2}},
-                     {"count_pads", true},
-                     {"layout", "channels_last"}});
+  Pooling pooling{Sliding::plain(1, Layout::ChannelsLast), {size}};
+  pooling.sliding.pads = {(size - 1) / 2, size / 2};
+  pooling.countPads = true;
+  Value mean = n.pool<AvgPoolOp>(n.flattenFrom(n.mul(x, x), 2), pooling);
   Value base = n.add(n.mul(n.viewAs(mean, x), n.real("alpha", 1e-4)), n.real("bias", 1));
-  n.output(n.div(x, n.op("pow", {base, n.scalarLike(x, n.real("beta", 0.75))})));
+  n.output(n.div(x, n.op<PowOp>(base, n.scalarLike(x, n.real("beta", 0.75)))));
 }
 
 } // namespace

@@ -41,6 +41,10 @@ public:
   bool flag(Text name, bool otherwise = false) { return integer(name, otherwise) != 0; }
   double real(Text name, std::optional<double> otherwise = std::nullopt);
   StringRef text(Text name, std::optional<StringRef> otherwise = std::nullopt);
+  /// An enum whose cases ONNX spells as the dialect does.
+  template <typename Choice> Choice choice(Text name, Choice otherwise) {
+    return choiceFor<Choice>(name, text(name, spell(otherwise)));
+  }
   IntList integers(Text name, std::optional<IntList> otherwise = std::nullopt);
   ArrayRef<float> reals(Text name);
   const GraphProto &graph(Text name);
@@ -95,7 +99,8 @@ void addSignalOps(Handlers &ops);
 void addWindowOps(Handlers &ops);
 
 // These read the node's attributes, and serve the quantized forms of their operators too.
-Attrs convAttrs(Node &n, Value weight);
+Sliding convSliding(Node &n, Value weight);
+Value importConv(Node &n, Value x, Value weight, Value bias);
 Value importQuantizedAveragePool(Node &n, Value x);
 void importLstm(Node &n, Value x, Value weight, Value recurrence);
 

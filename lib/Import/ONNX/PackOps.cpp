@@ -9,7 +9,7 @@ namespace {
 struct Digits {
   int64_t base, count;
 
-  Value powers(Node &n) const { return n.op("pow", {n.ints(base), n.indices(count)}); }
+  Value powers(Node &n) const { return n.op<PowOp>(n.ints(base), n.indices(count)); }
 
   /// Along the last axis, which is first padded to whole numbers.
   Value join(Node &n, Value digits) const {
@@ -18,13 +18,13 @@ struct Digits {
     const Dim missing = numbers * count - sizes.pop_back_val();
     digits = n.padAxis(digits, rankOf(digits) - 1, 0, missing);
     sizes.append({numbers, count});
-    return n.reduce("sum", n.mul(n.view(digits, sizes), powers(n)), {rankOf(digits)}, false);
+    return n.reduce<ReduceSumOp>(n.mul(n.view(digits, sizes), powers(n)), {rankOf(digits)}, false);
   }
 
   Value split(Node &n, Value numbers) const {
     const int64_t rank = rankOf(numbers);
-    return n.flattenFrom(
-        n.op("mod", {n.div(n.unsqueeze(numbers, {rank}), powers(n)), n.ints(base)}), rank - 1);
+    return n.flattenFrom(n.op<ModOp>(n.div(n.unsqueeze(numbers, {rank}), powers(n)), n.ints(base)),
+                         rank - 1);
   }
 };
 

@@ -79,26 +79,30 @@ private:
 
 Text domainOf(Text name) { return name == "ai.onnx" ? "" : name; }
 
+// Each parser starts with the numbers that onnx.proto gives the fields of its message.
+
 void parseOpset(Text message, std::map<Text, int64_t> &opsets) {
+  enum : uint8_t { kDomain = 1, kVersion = 2 };
   Text domain;
   int64_t version = 0;
   for (Fields f(message); f.next();) {
-    if (f.number == 1)
+    if (f.number == kDomain)
       domain = domainOf(f.text());
-    else if (f.number == 2)
+    else if (f.number == kVersion)
       version = f.integer();
   }
   opsets[domain] = version;
 }
 
 std::vector<Dimension> parseShape(Text message) {
+  enum : uint8_t { kValue = 1, kParam = 2 };
   std::vector<Dimension> shape;
   for (Fields dims(message); dims.next();) {
     Dimension &dim = shape.emplace_back();
     for (Fields f(dims.text()); f.next();) {
-      if (f.number == 1)
+      if (f.number == kValue)
         dim.size = f.integer();
-      else if (f.number == 2)
+      else if (f.number == kParam)
         dim.symbol = f.text();
     }
   }
@@ -106,31 +110,34 @@ std::vector<Dimension> parseShape(Text message) {
 }
 
 void parseType(Text message, ValueInfoProto &info) {
+  enum : uint8_t { kTensor = 1, kSequence = 4, kMap = 5, kSparseTensor = 8, kOptional = 9 };
+  enum : uint8_t { kElemType = 1, kShape = 2 };
   for (Fields kind(message); kind.next();) {
     switch (kind.number) {
-    case 1:
+    case kTensor:
       for (Fields f(kind.text()); f.next();) {
-        if (f.number == 1)
+        if (f.number == kElemType)
           info.dataType = f.integer();
-        else if (f.number == 2)
+        else if (f.number == kShape)
           info.shape = parseShape(f.text());
       }
       break;
-    case 4: info.otherKind = "a sequence"; break;
-    case 5: info.otherKind = "a map"; break;
-    case 8: info.otherKind = "a sparse tensor"; break;
-    case 9: info.otherKind = "an optional"; break;
+    case kSequence: info.otherKind = "a sequence"; break;
+    case kMap: info.otherKind = "a map"; break;
+    case kSparseTensor: info.otherKind = "a sparse tensor"; break;
+    case kOptional: info.otherKind = "an optional"; break;
     default: break;
     }
   }
 }
 
 ValueInfoProto parseValueInfo(Text message) {
+  enum : uint8_t { kName = 1, kType = 2 };
   ValueInfoProto info;
   for (Fields f(message); f.next();) {
-    if (f.number == 1)
+    if (f.number == kName)
       info.name = f.text();
-    else if (f.number == 2)
+    else if (f.number == kType)
       parseType(f.text(), info);
   }
   return info;
@@ -141,15 +148,16 @@ public:
   explicit Parser(const std::function<void(Text)> &release) : release(release) {}
 
   ModelProto model(Text message) {
+    enum : uint8_t { kGraph = 7, kOpsetImport = 8, kFunctions = 25 };
     ModelProto model;
     bool hasGraph = false;
     for (Fields f(message); f.next();) {
-      hasGraph |= f.number == 7;
-      if (f.number == 7)
+      hasGraph |= f.number == kGraph;
+      if (f.number == kGraph)
         model.graph = graph(f.text());
-      else if (f.number == 8)
+      else if (f.number == kOpsetImport)
         parseOpset(f.text(), model.opsets);
-      else if (f.number == 25)
+      else if (f.number == kFunctions)
         model.functions.push_back(function(f.text()));
     }
     if (!hasGraph || model.opsets.empty())
@@ -159,26 +167,41 @@ public:
 
 private:
   TensorProto tensor(Text message) {
+    enum : uint8_t {
+      kDims = 1,
+      kDataType = 2,
+      kFloatData = 4,
+      kInt32Data = 5,
+      kInt64Data = 7,
+      kName = 8,
+      kRawData = 9,
+      kDoubleData = 10,
+      kUint64Data = 11,
+      kExternalData = 13,
+      kDataLocation = 14
+    };
+    constexpr int64_t kExternal = 1;
     TensorProto tensor;
     for (Fields f(message); f.next();) {
       switch (f.number) {
-      case 1: f.append(tensor.dims); break;
-      case 2: tensor.dataType = f.integer(); break;
-      case 4: f.append(tensor.words, Fields::kFixed32); break;
-      case 5:
-      case 7:
-      case 11: f.append(tensor.words); break;
-      case 8: tensor.name = f.text(); break;
-      case 9: tensor.raw = f.text(); break;
-      case 10: f.append(tensor.words, Fields::kFixed64); break;
-      case 13: {
-        Text entry[2];
+      case kDims: f.append(tensor.dims); break;
+      case kDataType: tensor.dataType = f.integer(); break;
+      case kFloatData: f.append(tensor.words, Fields::kFixed32); break;
+      case kInt32Data:
+      case kInt64Data:
+      case kUint64Data: f.append(tensor.words); break;
+      case kName: tensor.name = f.text(); break;
+      case kRawData: tensor.raw = f.text(); break;
+      case kDoubleData: f.append(tensor.words, Fields::kFixed64); break;
+      case kExternalData: {
+        constexpr uint64_t kKey = 1;
+        Text key, value;
         for (Fields pair(f.text()); pair.next();)
-          entry[pair.number != 1] = pair.text();
-        tensor.external[entry[0]] = entry[1];
+          (pair.number == kKey ? key : value) = pair.text();
+        tensor.external[key] = value;
         break;
       }
-      case 14: tensor.isExternal = f.integer() == 1; break;
+      case kDataLocation: tensor.isExternal = f.integer() == kExternal; break;
       default: break;
       }
     }
@@ -187,21 +210,34 @@ private:
   }
 
   AttributeProto attribute(Text message) {
+    enum : uint8_t {
+      kName = 1,
+      kFloat = 2,
+      kInt = 3,
+      kString = 4,
+      kTensor = 5,
+      kGraph = 6,
+      kFloats = 7,
+      kInts = 8,
+      kStrings = 9,
+      kType = 20,
+      kRefAttrName = 21
+    };
     AttributeProto attribute;
     std::vector<int64_t> bits;
     for (Fields f(message); f.next();) {
       switch (f.number) {
-      case 1: attribute.name = f.text(); break;
-      case 2:
-      case 7: f.append(bits, Fields::kFixed32); break;
-      case 3:
-      case 8: f.append(attribute.ints); break;
-      case 4:
-      case 9: attribute.strings.push_back(f.text()); break;
-      case 5: attribute.tensor = tensor(f.text()); break;
-      case 6: attribute.graphs.push_back(graph(f.text())); break;
-      case 20: attribute.type = f.integer(); break;
-      case 21: attribute.reference = f.text(); break;
+      case kName: attribute.name = f.text(); break;
+      case kFloat:
+      case kFloats: f.append(bits, Fields::kFixed32); break;
+      case kInt:
+      case kInts: f.append(attribute.ints); break;
+      case kString:
+      case kStrings: attribute.strings.push_back(f.text()); break;
+      case kTensor: attribute.tensor = tensor(f.text()); break;
+      case kGraph: attribute.graphs.push_back(graph(f.text())); break;
+      case kType: attribute.type = f.integer(); break;
+      case kRefAttrName: attribute.reference = f.text(); break;
       default: break;
       }
     }
@@ -211,16 +247,25 @@ private:
   }
 
   NodeProto node(Text message) {
+    enum : uint8_t {
+      kInput = 1,
+      kOutput = 2,
+      kName = 3,
+      kOpType = 4,
+      kAttribute = 5,
+      kDomain = 7,
+      kOverload = 8
+    };
     NodeProto node;
     for (Fields f(message); f.next();) {
       switch (f.number) {
-      case 1: node.inputs.push_back(f.text()); break;
-      case 2: node.outputs.push_back(f.text()); break;
-      case 3: node.name = f.text(); break;
-      case 4: node.opType = f.text(); break;
-      case 5: node.attributes.push_back(attribute(f.text())); break;
-      case 7: node.domain = domainOf(f.text()); break;
-      case 8: node.overload = f.text(); break;
+      case kInput: node.inputs.push_back(f.text()); break;
+      case kOutput: node.outputs.push_back(f.text()); break;
+      case kName: node.name = f.text(); break;
+      case kOpType: node.opType = f.text(); break;
+      case kAttribute: node.attributes.push_back(attribute(f.text())); break;
+      case kDomain: node.domain = domainOf(f.text()); break;
+      case kOverload: node.overload = f.text(); break;
       default: break;
       }
     }
@@ -228,18 +273,26 @@ private:
   }
 
   GraphProto graph(Text message) {
+    enum : uint8_t {
+      kNode = 1,
+      kInitializer = 5,
+      kInput = 11,
+      kOutput = 12,
+      kValueInfo = 13,
+      kSparseInitializer = 15
+    };
     constexpr unsigned kMaxDepth = 30;
     if (++depth > kMaxDepth)
       fail("graphs nest more than ", kMaxDepth, " deep");
     GraphProto graph;
     for (Fields f(message); f.next();) {
       switch (f.number) {
-      case 1: graph.nodes.push_back(node(f.text())); break;
-      case 5: graph.initializers.push_back(tensor(f.text())); break;
-      case 11: graph.inputs.push_back(parseValueInfo(f.text())); break;
-      case 12: graph.outputs.push_back(parseValueInfo(f.text())); break;
-      case 13: graph.valueInfos.push_back(parseValueInfo(f.text())); break;
-      case 15: fail("sparse initializers are not supported");
+      case kNode: graph.nodes.push_back(node(f.text())); break;
+      case kInitializer: graph.initializers.push_back(tensor(f.text())); break;
+      case kInput: graph.inputs.push_back(parseValueInfo(f.text())); break;
+      case kOutput: graph.outputs.push_back(parseValueInfo(f.text())); break;
+      case kValueInfo: graph.valueInfos.push_back(parseValueInfo(f.text())); break;
+      case kSparseInitializer: fail("sparse initializers are not supported");
       default: break;
       }
     }
@@ -248,17 +301,27 @@ private:
   }
 
   FunctionProto function(Text message) {
+    enum : uint8_t {
+      kName = 1,
+      kInput = 4,
+      kOutput = 5,
+      kNode = 7,
+      kOpsetImport = 9,
+      kDomain = 10,
+      kAttributeProto = 11,
+      kOverload = 13
+    };
     FunctionProto function;
     for (Fields f(message); f.next();) {
       switch (f.number) {
-      case 1: function.name = f.text(); break;
-      case 4: function.body.inputs.push_back({f.text()}); break;
-      case 5: function.body.outputs.push_back({f.text()}); break;
-      case 7: function.body.nodes.push_back(node(f.text())); break;
-      case 9: parseOpset(f.text(), function.opsets); break;
-      case 10: function.domain = domainOf(f.text()); break;
-      case 11: function.defaults.push_back(attribute(f.text())); break;
-      case 13: function.overload = f.text(); break;
+      case kName: function.name = f.text(); break;
+      case kInput: function.body.inputs.push_back({f.text()}); break;
+      case kOutput: function.body.outputs.push_back({f.text()}); break;
+      case kNode: function.body.nodes.push_back(node(f.text())); break;
+      case kOpsetImport: parseOpset(f.text(), function.opsets); break;
+      case kDomain: function.domain = domainOf(f.text()); break;
+      case kAttributeProto: function.defaults.push_back(attribute(f.text())); break;
+      case kOverload: function.overload = f.text(); break;
       default: break;
       }
     }

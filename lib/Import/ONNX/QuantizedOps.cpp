@@ -3,7 +3,7 @@
 
 #include "GraphImporter.h"
 #include "Quantized.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/FoldConstants.h"
 
 namespace mlir::model::onnx {
 namespace {
@@ -37,15 +37,15 @@ Value folded(Node &n, Value value) {
   return isa<ShapeType>(value.getType()) ? n.toShape(constant) : constant;
 }
 
-/// The type attribute of a tensor with one constant scale, or null.
-Attribute uniformType(Node &n, const Parameters &p, DType type) {
+/// The quantized type of a tensor with one constant scale, or null.
+Type uniformType(Node &n, const Parameters &p, DType type) {
   if (!contains(kByteTypes, type) || !isSingle(p.scale) ||
       (p.zero && (!isSingle(p.zero) || dtypeOf(p.zero) != type)))
     return {};
   const std::optional<double> scale = n.tryScalar(p.scale), zero = p.zero ? n.tryScalar(p.zero) : 0;
   return scale && zero && *scale > 0 && std::isnormal(float(*scale))
-             ? toAttribute(n.context(), {float(*scale), int16_t(*zero), type})
-             : Attribute();
+             ? toType(n.context(), {float(*scale), int16_t(*zero), type})
+             : Type();
 }
 
 /// Lines a scale or a zero point up with x: for the tensor, for one axis, or for blocks along it.
@@ -60,13 +60,13 @@ Value lineUp(Node &n, Value parameter, Value x, const Parameters &p) {
 
 /// The cast saturates.
 Value roundTo(Node &n, Value scaled, Value zero, DType type) {
-  Value rounded = n.op("round", n.cast(scaled, DType::F32));
+  Value rounded = n.op<RoundOp>(n.cast(scaled, DType::F32));
   return n.cast(zero ? n.add(rounded, n.cast(zero, DType::F32)) : rounded, type);
 }
 
 Value quantizeIn(Node &n, Value x, const Parameters &p, DType type, DType precision) {
-  if (Attribute uniform = precision == DType::F32 ? uniformType(n, p, type) : Attribute())
-    return n.op("quantize", n.cast(x, precision), {{"result_type", uniform}});
+  if (Type uniform = precision == DType::F32 ? uniformType(n, p, type) : Type())
+    return n.op<QuantizeOp>(n.cast(x, precision), uniform);
   return roundTo(n, n.div(n.cast(x, precision), n.cast(lineUp(n, p.scale, x, p), precision)),
                  p.zero ? lineUp(n, p.zero, x, p) : Value(), type);
 }
@@ -85,8 +85,7 @@ void quantizeLinear(Node &n) {
   Value result = quantizeIn(n, n.input(0), p, type, n.type("precision", dtypeOf(p.scale)));
   if (isNibble || n.importer.nibbles.contains(p.zero)) {
     const double least = type == DType::I8 ? -8 : 0;
-    result =
-        n.op("min", {n.op("max", {result, n.scalar(type, least)}), n.scalar(type, least + 15)});
+    result = n.op<MinOp>(n.op<MaxOp>(result, n.scalar(type, least)), n.scalar(type, least + 15));
     n.importer.nibbles.insert(result);
   }
   n.output(result);
@@ -129,14 +128,13 @@ void qLinearMatmul(Node &n) {
 }
 
 Value integerConv(Node &n, Value x, Value weight, Value xZero, Value weightZero) {
-  Attrs attrs = convAttrs(n, weight);
-  attrs.emplace_back("layout", "channels_last");
+  const Sliding s = convSliding(n, weight);
   Value zeros = n.expand(weightZero ? weightZero : n.scalarLike(weight, 0), n.dims(weight)[0]);
-  return n.moveAxis(n.op("integer_conv",
-                         {n.moveAxis(x, 1, -1), n.moveAxis(weight, 1, -1),
-                          xZero ? n.reshape(xZero, {}) : n.scalarLike(x, 0), zeros},
-                         attrs),
-                    -1, 1);
+  Value sums = n.op<IntegerConvOp>(n.moveAxis(x, 1, -1), n.moveAxis(weight, 1, -1),
+                                   xZero ? n.reshape(xZero, {}) : n.scalarLike(x, 0), zeros,
+                                   n.integer("group", 1), s.strides, s.dilations, s.pads, s.padding,
+                                   Layout::ChannelsLast);
+  return n.moveAxis(sums, -1, 1);
 }
 
 void qLinearConv(Node &n) {
@@ -148,10 +146,8 @@ void qLinearConv(Node &n) {
   }
   if (bias)
     bias = n.mul(n.cast(bias, DType::F32), n.mul(n.input(1), n.input(4)));
-  Value result = n.op("conv",
-                      {dequantized(n, x, Parameters::at(n, 1)),
-                       dequantized(n, weight, Parameters::at(n, 4, 0)), bias},
-                      convAttrs(n, weight));
+  Value input = dequantized(n, x, Parameters::at(n, 1));
+  Value result = importConv(n, input, dequantized(n, weight, Parameters::at(n, 4, 0)), bias);
   n.output(quantized(n, result, Parameters::at(n, 6)));
 }
 
@@ -169,8 +165,8 @@ Value dequantized(Node &n, Value x, const Parameters &p) {
         return weight;
     }
   }
-  if (Attribute uniform = uniformType(n, p, dtypeOf(x)))
-    return n.op("dequantize", x, {{"input_type", uniform}});
+  if (Type uniform = uniformType(n, p, dtypeOf(x)))
+    return n.op<DequantizeOp>(x, uniform);
   Value steps = n.cast(x, DType::I32);
   if (p.zero)
     steps = n.sub(steps, n.cast(lineUp(n, p.zero, x, p), DType::I32));
@@ -188,7 +184,7 @@ Value integerMatmul(Node &n, Value a, Value b, Value aZero, Value bZero) {
   auto linedUp = [&](Value zero, Value operand) {
     return n.toRank(zero ? zero : n.scalarLike(operand, 0), rankOf(operand));
   };
-  Value sums = n.op("integer_matmul", {a, b, linedUp(byRow(n, aZero), a), linedUp(bZero, b)});
+  Value sums = n.op<IntegerMatmulOp>(a, b, linedUp(byRow(n, aZero), a), linedUp(bZero, b));
   IntList added;
   if (isRow)
     added.push_back(rankOf(sums) - 2);
@@ -203,7 +199,7 @@ void addQuantizedOps(Handlers &ops) {
   };
   ops["DequantizeLinear"] = ops["com.microsoft.DequantizeLinear"] = dequantizeLinear;
   ops["DynamicQuantizeLinear"] = [](Node &n) {
-    n.outputs(n.create("dynamic_quantize", n.input(0))->getResults());
+    n.outputs(n.create<DynamicQuantizeOp>(n.input(0))->getResults());
   };
   ops["MatMulInteger"] = [](Node &n) {
     n.output(integerMatmul(n, n.input(0), n.input(1), n.optional(2), n.optional(3)));

@@ -5,8 +5,14 @@
 namespace mlir::model::onnx {
 namespace {
 
+/// As the operators have them. The defaults are empty.
+struct Activations {
+  std::string names;
+  SmallVector<float> alphas, betas;
+};
+
 /// ONNX lists an alpha and a beta only for the activations that take them.
-void addActivations(Node &n, ArrayRef<Text> defaults, int64_t directions, Attrs &attrs) {
+Activations readActivations(Node &n, ArrayRef<Text> defaults, int64_t directions) {
   struct Parameters {
     Text name;
     std::optional<float> alpha, beta;
@@ -26,7 +32,7 @@ void addActivations(Node &n, ArrayRef<Text> defaults, int64_t directions, Attrs 
                   givenBetas = n.reals("activation_beta");
   const AttributeProto *given = n.attribute("activations", AttributeProto::Strings);
   if (!given)
-    return;
+    return {};
   if (given->strings.size() < defaults.size() * directions)
     fail("there must be ", defaults.size(), " activations for each direction");
   SmallVector<float> alphas, betas;
@@ -46,10 +52,7 @@ void addActivations(Node &n, ArrayRef<Text> defaults, int64_t directions, Attrs 
                                                           : function->beta.value_or(0));
     areDefaults &= function->name == defaults[index % defaults.size()];
   }
-  if (!areDefaults)
-    attrs.append({{"activations", StringRef(llvm::join(names, ","))},
-                  {"alphas", n.builder.getDenseF32ArrayAttr(alphas)},
-                  {"betas", n.builder.getDenseF32ArrayAttr(betas)}});
+  return areDefaults ? Activations() : Activations{llvm::join(names, ","), alphas, betas};
 }
 
 struct Operands {
@@ -57,8 +60,8 @@ struct Operands {
   Value x, weight, recurrence;
 };
 
-void recurrent(Node &n, const Operands &operands, StringRef name, int64_t gates,
-               ArrayRef<Text> activations) {
+template <typename Op>
+void recurrent(Node &n, const Operands &operands, int64_t gates, ArrayRef<Text> activations) {
   const bool batchFirst = n.flag("layout"), isLstm = gates == 4, isGru = gates == 3;
   auto swapped = [&](Value value) {
     return value && batchFirst ? n.permute(value, {1, 0, 2}) : value;
@@ -67,11 +70,9 @@ void recurrent(Node &n, const Operands &operands, StringRef name, int64_t gates,
   const int64_t directions = n.staticSize(weight, 0), hidden = n.staticSize(operands.recurrence, 2),
                 width = gates * hidden;
   n.expect("hidden_size", hidden);
-  Attrs attrs = {
-      {"direction", n.text("direction", "forward")},
-      {"clip", n.real("clip", INFINITY)},
-      {"variant", isLstm ? n.flag("input_forget") : isGru && n.flag("linear_before_reset")}};
-  addActivations(n, activations, directions, attrs);
+  const Direction direction = n.choice("direction", Direction::Forward);
+  const bool variant = isLstm ? n.flag("input_forget") : isGru && n.flag("linear_before_reset");
+  const Activations functions = readActivations(n, activations, directions);
 
   Value rows = n.view(weight, {directions * width, n.dims(weight)[2]});
   Value projected = n.matmul(swapped(operands.x), n.permute(rows, {1, 0}));
@@ -83,10 +84,10 @@ void recurrent(Node &n, const Operands &operands, StringRef name, int64_t gates,
                       n.reshape(n.add(n.slice(bias, 1, 0, width), recurrent), directions * width));
     extra = isGru ? n.slice(bias, 1, 2 * width - hidden, 2 * width) : extra;
   }
-  Operation *op = n.create(name,
-                           {projected, operands.recurrence, swapped(n.optional(5)),
-                            isLstm ? swapped(n.optional(6)) : Value(), n.optional(4), extra},
-                           attrs);
+  Operation *op = n.create<Op>(projected, operands.recurrence, swapped(n.optional(5)),
+                               isLstm ? swapped(n.optional(6)) : Value(), n.optional(4), extra,
+                               direction, n.real("clip", INFINITY), variant, functions.names,
+                               functions.alphas, functions.betas);
   n.output(batchFirst ? n.permute(op->getResult(0), {2, 0, 1, 3}) : op->getResult(0));
   for (unsigned i = 1; i < op->getNumResults(); ++i) {
     Value state = op->getResult(i);
@@ -101,16 +102,16 @@ void recurrent(Node &n, const Operands &operands, StringRef name, int64_t gates,
 } // namespace
 
 void importLstm(Node &n, Value x, Value weight, Value recurrence) {
-  recurrent(n, {x, weight, recurrence}, "lstm", 4, {"Sigmoid", "Tanh", "Tanh"});
+  recurrent<LstmOp>(n, {x, weight, recurrence}, 4, {"Sigmoid", "Tanh", "Tanh"});
 }
 
 void addRecurrentOps(Handlers &ops) {
-  ops["GRU"] = [](Node &n) { recurrent(n, Operands::of(n), "gru", 3, {"Sigmoid", "Tanh"}); };
+  ops["GRU"] = [](Node &n) { recurrent<GruOp>(n, Operands::of(n), 3, {"Sigmoid", "Tanh"}); };
   ops["LSTM"] = [](Node &n) {
     const auto [x, weight, recurrence] = Operands::of(n);
     importLstm(n, x, weight, recurrence);
   };
-  ops["RNN"] = [](Node &n) { recurrent(n, Operands::of(n), "rnn", 1, {"Tanh"}); };
+  ops["RNN"] = [](Node &n) { recurrent<RnnOp>(n, Operands::of(n), 1, {"Tanh"}); };
 }
 
 } // namespace mlir::model::onnx

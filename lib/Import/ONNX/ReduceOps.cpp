@@ -15,20 +15,20 @@ public:
       known = known->empty() && !noOp ? iota(0, rank) : n.axesIn(*known, rank);
   }
 
-  Value keeping(StringRef kind, Value x) {
+  template <typename Op> Value keeping(Value x) {
     if (known)
-      return n.reduce(kind, x, *known);
-    return n.op(
-        ("reduce_" + kind).str(),
-        {x, n.toShape(n.where(axisMask(n, axes, rankOf(x)), n.ints(1), n.tensorOf(n.dims(x))))});
+      return n.reduce<Op>(x, *known);
+    return n.op<Op>(
+        x, n.toShape(n.where(axisMask(n, axes, rankOf(x)), n.ints(1), n.tensorOf(n.dims(x)))));
   }
   /// Drops the reduced axes if the node asks for that.
   Value finish(Value kept) {
     return keepDims ? kept : known ? n.squeeze(kept, *known) : squeezeAt(n, kept, axes);
   }
-  Value operator()(StringRef kind, Value x) {
-    return known ? n.reduce(kind, x, *known, keepDims) : finish(keeping(kind, x));
+  template <typename Op> Value by(Value x) {
+    return known ? n.reduce<Op>(x, *known, keepDims) : finish(keeping<Op>(x));
   }
+  Value sum(Value x) { return by<ReduceSumOp>(x); }
 
 private:
   Node &n;
@@ -48,55 +48,52 @@ Handler reduction(bool onFloats, const std::function<Value(Node &, Reducer &, Va
   };
 }
 
+template <typename Op> Value plainly(Node &, Reducer &reduce, Value x) { return reduce.by<Op>(x); }
+
 Value logSumExp(Node &n, Reducer &reduce, Value x) {
-  Value peak = reduce.keeping("max", x);
-  peak = n.where(n.op("less", {n.op("abs", peak), n.scalarLike(x, INFINITY)}), peak,
-                 n.scalarLike(x, 0));
+  Value peak = reduce.keeping<ReduceMaxOp>(x);
+  peak =
+      n.where(n.op<LessOp>(n.op<AbsOp>(peak), n.scalarLike(x, INFINITY)), peak, n.scalarLike(x, 0));
   return reduce.finish(
-      n.add(n.op("log", reduce.keeping("sum", n.op("exp", n.sub(x, peak)))), peak));
+      n.add(n.op<LogOp>(reduce.keeping<ReduceSumOp>(n.op<ExpOp>(n.sub(x, peak)))), peak));
 }
 
-Handler argReduction(const char *name) {
-  return [=](Node &n) {
-    n.output(n.op(name, n.input(0),
-                  {{"axis", n.axis(n.input(0), 0)},
-                   {"keep_dims", n.flag("keepdims", true)},
-                   {"last", n.flag("select_last_index")}}));
-  };
+template <typename Op> void argReduction(Node &n) {
+  n.output(n.op<Op>(n.input(0), n.axis(n.input(0), 0), n.flag("keepdims", true),
+                    n.flag("select_last_index")));
 }
 
-Handler cumulation(const char *kind) {
+Handler cumulation(ScanKind kind) {
   return [=](Node &n) {
-    n.output(
-        n.op("cumulate", {n.input(0), n.toShape(n.input(1))},
-             {{"kind", kind}, {"exclusive", n.flag("exclusive")}, {"reverse", n.flag("reverse")}}));
+    n.output(n.op<CumulateOp>(n.input(0), n.toShape(n.input(1)), kind, n.flag("exclusive"),
+                              n.flag("reverse")));
   };
 }
 
 /// Before opset 13 the axis splits the input into a matrix.
-Handler softmax(const char *name) {
-  return [=](Node &n) {
-    Value x = n.input(0);
-    const int64_t axis = n.axis(x, n.opset < 13 ? 1 : -1);
-    const bool flattens = n.opset < 13 && axis + 1 < rankOf(x);
-    Value result = n.op(name, flattens ? n.flattenFrom(x, axis) : x, {{"axis", axis}});
-    n.output(flattens ? n.viewAs(result, x) : result);
-  };
+template <typename Op> void softmax(Node &n) {
+  Value x = n.input(0);
+  const int64_t axis = n.axis(x, n.opset < 13 ? 1 : -1);
+  const bool flattens = n.opset < 13 && axis + 1 < rankOf(x);
+  Value result = n.op<Op>(flattens ? n.flattenFrom(x, axis) : x, axis);
+  n.output(flattens ? n.viewAs(result, x) : result);
 }
 
 Value likelihoodLoss(Node &n, Value scores) {
   Value targets = n.input(1),
-        ignored = n.op("equal", {targets, n.ints(n.integer("ignore_index", INT32_MIN),
-                                                 dtypeOf(targets), Shape())});
+        ignored = n.op<EqualOp>(
+            targets, n.ints(n.integer("ignore_index", INT32_MIN), dtypeOf(targets), Shape()));
   targets = n.where(ignored, n.scalarLike(targets, 0), targets);
   Value zero = n.scalarLike(scores, 0),
         weights = n.where(ignored, zero,
                           n.optional(2) ? n.gather(n.input(2), targets) : n.scalarLike(scores, 1));
   Value picked =
-      n.squeeze(n.op("gather_elements", {scores, n.unsqueeze(targets, {1})}, {{"axis", 1}}), {1});
-  Value losses = n.where(ignored, zero, n.op("neg", n.mul(picked, weights)));
+      n.squeeze(n.op<GatherElementsOp>(scores, n.unsqueeze(targets, {1}), /*axis=*/1), {1});
+  Value losses = n.where(ignored, zero, n.op<NegOp>(n.mul(picked, weights)));
   const StringRef mode = n.text("reduction", "mean");
-  auto total = [&](Value value) { return n.reduce("sum", value, iota(0, rankOf(value)), false); };
+  auto total = [&](Value value) {
+    return n.reduce<ReduceSumOp>(value, iota(0, rankOf(value)), false);
+  };
   return mode == "none"  ? losses
          : mode == "sum" ? total(losses)
                          : n.div(total(losses), total(weights));
@@ -105,32 +102,33 @@ Value likelihoodLoss(Node &n, Value scores) {
 } // namespace
 
 void addReduceOps(Handlers &ops) {
-  for (StringRef kind : {"Max", "Mean", "Min", "Prod", "Sum"})
-    ops["Reduce" + kind.str()] =
-        reduction(false, [=](Node &, Reducer &reduce, Value x) { return reduce(kind.lower(), x); });
+  ops["ReduceMax"] = reduction(false, plainly<ReduceMaxOp>);
+  ops["ReduceMean"] = reduction(false, plainly<ReduceMeanOp>);
+  ops["ReduceMin"] = reduction(false, plainly<ReduceMinOp>);
+  ops["ReduceProd"] = reduction(false, plainly<ReduceProdOp>);
+  ops["ReduceSum"] = reduction(false, plainly<ReduceSumOp>);
   ops["ReduceL1"] = reduction(
-      false, [](Node &n, Reducer &reduce, Value x) { return reduce("sum", n.op("abs", x)); });
+      false, [](Node &n, Reducer &reduce, Value x) { return reduce.sum(n.op<AbsOp>(x)); });
   ops["ReduceL2"] = reduction(true, [](Node &n, Reducer &reduce, Value x) {
-    return n.op("sqrt", reduce("sum", n.mul(x, x)));
+    return n.op<SqrtOp>(reduce.sum(n.mul(x, x)));
   });
-  ops["ReduceLogSum"] = reduction(
-      true, [](Node &n, Reducer &reduce, Value x) { return n.op("log", reduce("sum", x)); });
+  ops["ReduceLogSum"] =
+      reduction(true, [](Node &n, Reducer &reduce, Value x) { return n.op<LogOp>(reduce.sum(x)); });
   ops["ReduceLogSumExp"] = reduction(true, logSumExp);
-  ops["ReduceSumSquare"] = reduction(
-      false, [](Node &n, Reducer &reduce, Value x) { return reduce("sum", n.mul(x, x)); });
-  ops["ArgMax"] = argReduction("arg_max");
-  ops["ArgMin"] = argReduction("arg_min");
-  ops["CumProd"] = cumulation("product");
-  ops["CumSum"] = cumulation("sum");
+  ops["ReduceSumSquare"] =
+      reduction(false, [](Node &n, Reducer &reduce, Value x) { return reduce.sum(n.mul(x, x)); });
+  ops["ArgMax"] = argReduction<ArgMaxOp>;
+  ops["ArgMin"] = argReduction<ArgMinOp>;
+  ops["CumProd"] = cumulation(ScanKind::Product);
+  ops["CumSum"] = cumulation(ScanKind::Sum);
   ops["LogCumSumExp"] = [](Node &n) {
-    n.output(
-        n.op("cumulate", {n.input(0), n.shape(n.axis(n.input(0), 0))}, {{"kind", "log_sum_exp"}}));
+    n.output(n.op<CumulateOp>(n.input(0), n.shape(n.axis(n.input(0), 0)), ScanKind::LogSumExp));
   };
-  ops["LogSoftmax"] = softmax("log_softmax");
-  ops["Softmax"] = softmax("softmax");
+  ops["LogSoftmax"] = softmax<LogSoftmaxOp>;
+  ops["Softmax"] = softmax<SoftmaxOp>;
   ops["NegativeLogLikelihoodLoss"] = [](Node &n) { n.output(likelihoodLoss(n, n.input(0))); };
   ops["SoftmaxCrossEntropyLoss"] = [](Node &n) {
-    Value scores = n.op("log_softmax", n.input(0), {{"axis", 1}});
+    Value scores = n.op<LogSoftmaxOp>(n.input(0), /*axis=*/1);
     n.outputs({likelihoodLoss(n, scores), scores});
   };
 }

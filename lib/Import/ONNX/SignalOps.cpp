@@ -7,40 +7,37 @@
 namespace mlir::model::onnx {
 namespace {
 
-StringRef interpolation(Node &n, StringRef otherwise) {
-  StringRef mode = n.text("mode", otherwise);
+Interpolation interpolation(Node &n, Interpolation otherwise) {
+  StringRef mode = n.text("mode", spell(otherwise));
   mode.consume_front("bi");
-  return mode;
+  return choiceFor<Interpolation>("mode", mode);
 }
 
-/// Integers of 8 bits resample exactly as f32.
-Value resample(Node &n, Value x, Value sizes, Value scales, Value roi, const Attrs &attrs) {
+/// Takes the rest of what model.resize does. Integers of 8 bits resample exactly as f32.
+template <typename... Rest> Value resample(Node &n, Value x, const Rest &...rest) {
   const bool isByte = byteWidth(dtypeOf(x)) == 1;
-  Value result = n.op("resize", {isByte ? n.cast(x, DType::F32) : x, sizes, scales, roi}, attrs);
-  return isByte ? n.cast(n.op("round", result), dtypeOf(x)) : result;
+  Value result = n.op<ResizeOp>(isByte ? n.cast(x, DType::F32) : x, rest...);
+  return isByte ? n.cast(n.op<RoundOp>(result), dtypeOf(x)) : result;
 }
 
 void upsample(Node &n) {
   Value scales = n.opset < 9 ? n.constant(DType::F32, {int64_t(n.reals("scales").size())},
                                           SmallVector<double>(n.reals("scales")))
                              : n.input(1);
-  const StringRef mode = interpolation(n, "nearest");
-  auto pass = [&](Value x, Value factors, StringRef rounding) {
-    return resample(n, x, {}, factors, {},
-                    {{"axes", iota(0, rankOf(x))},
-                     {"mode", mode},
-                     {"coordinates", "asymmetric"},
-                     {"rounding", rounding}});
+  const Interpolation mode = interpolation(n, Interpolation::Nearest);
+  auto pass = [&](Value x, Value factors, Rounding rounding) {
+    return resample(n, x, /*sizes=*/Value(), factors, /*roi=*/Value(), iota(0, rankOf(x)), mode,
+                    Coordinates::Asymmetric, rounding);
   };
   // ONNX does not say how the nearest is found. ONNX Runtime rounds up along an axis that shrinks.
   Value one = n.scalarLike(scales, 1), x = n.input(0);
-  if (mode == "nearest" && n.proto.opType == "Resize" &&
-      n.tryScalar(n.reduce("min", scales, {0})).value_or(0) < 1) {
+  if (mode == Interpolation::Nearest && n.proto.opType == "Resize" &&
+      n.tryScalar(n.reduce<ReduceMinOp>(scales, {0})).value_or(0) < 1) {
     auto folded = [&](Value value) { return n.tryConstant(value) ? n.tryConstant(value) : value; };
-    x = pass(x, folded(n.op("min", {scales, one})), "ceil");
-    scales = folded(n.op("max", {scales, one}));
+    x = pass(x, folded(n.op<MinOp>(scales, one)), Rounding::Ceil);
+    scales = folded(n.op<MaxOp>(scales, one));
   }
-  n.output(pass(x, scales, "floor"));
+  n.output(pass(x, scales, Rounding::Floor));
 }
 
 void resize(Node &n) {
@@ -52,31 +49,25 @@ void resize(Node &n) {
   Value roi = given(1), scales = given(2), sizes = given(3);
   const int64_t rank = rankOf(n.input(0));
   const IntList axes = n.axesIn(n.integers("axes", iota(0, rank)), rank);
-  const StringRef coordinates = n.text("coordinate_transformation_mode", "half_pixel");
-  roi = coordinates == "tf_crop_and_resize" && roi ? n.cast(roi, DType::F32) : Value();
+  const Coordinates coordinates =
+      n.choice("coordinate_transformation_mode", Coordinates::HalfPixel);
+  roi = coordinates == Coordinates::TfCropAndResize && roi ? n.cast(roi, DType::F32) : Value();
   if (sizes && scales)
     fail("either sizes or scales must be given");
-  n.output(resample(n, n.input(0), sizes ? n.toShape(sizes) : sizes, scales, roi,
-                    {{"axes", axes},
-                     {"mode", interpolation(n, "nearest")},
-                     {"coordinates", coordinates},
-                     {"rounding", n.text("nearest_mode", "round_prefer_floor")},
-                     {"aspect", n.text("keep_aspect_ratio_policy", "stretch")},
-                     {"cubic_a", n.real("cubic_coeff_a", -0.75)},
-                     {"extrapolation", n.real("extrapolation_value", 0)},
-                     {"exclude_outside", n.flag("exclude_outside")},
-                     {"antialias", n.flag("antialias")}}));
+  n.output(resample(n, n.input(0), sizes ? n.toShape(sizes) : sizes, scales, roi, axes,
+                    interpolation(n, Interpolation::Nearest), coordinates,
+                    n.choice("nearest_mode", Rounding::RoundPreferFloor),
+                    n.choice("keep_aspect_ratio_policy", Aspect::Stretch),
+                    n.real("cubic_coeff_a", -0.75), n.real("extrapolation_value", 0),
+                    n.flag("exclude_outside"), n.flag("antialias")));
 }
 
 void roiAlign(Node &n) {
-  n.output(n.op("roi_align", {n.input(0), n.input(1), n.input(2)},
-                {{"height", n.integer("output_height", 1)},
-                 {"width", n.integer("output_width", 1)},
-                 {"sampling_ratio", n.integer("sampling_ratio", 0)},
-                 {"scale", n.real("spatial_scale", 1)},
-                 {"take_max", n.text("mode", "avg") == "max"},
-                 {"half_pixel", n.opset >= 16 && n.text("coordinate_transformation_mode",
-                                                        "half_pixel") == "half_pixel"}}));
+  n.output(n.op<RoiAlignOp>(
+      n.input(0), n.input(1), n.input(2), n.integer("output_height", 1),
+      n.integer("output_width", 1), n.integer("sampling_ratio", 0), n.real("spatial_scale", 1),
+      n.opset >= 16 && n.text("coordinate_transformation_mode", "half_pixel") == "half_pixel",
+      n.text("mode", "avg") == "max"));
 }
 
 void affineGrid(Node &n) {
@@ -106,10 +97,11 @@ Value dftAlong(Node &n, int64_t axis) {
   Value x = n.input(0);
   const bool inverse = n.flag("inverse"), onesided = n.flag("onesided");
   const Dim size = n.dims(x)[axis];
-  return n.op("dft",
-              {x, n.optional(1) ? n.toShape(n.input(1))
-                                : n.shapeOf(inverse && onesided ? maxOf((size - 1) * 2, 1) : size)},
-              {{"axis", axis}, {"inverse", inverse}, {"onesided", onesided}});
+  return n.op<DftOp>(x,
+                     n.optional(1)
+                         ? n.toShape(n.input(1))
+                         : n.shapeOf(inverse && onesided ? maxOf((size - 1) * 2, 1) : size),
+                     axis, inverse, onesided);
 }
 
 void dft(Node &n) {
@@ -120,14 +112,13 @@ void dft(Node &n) {
   if (known)
     return n.output(dftAlong(n, n.axisIn(known->empty() ? rank : known->front(), rank)));
   // An axis that is known only at run time chooses between branches.
-  Value wrapped = n.op("mod", {n.reshape(axis, {}), n.scalar(DType::I64, double(rank))});
+  Value wrapped = n.op<ModOp>(n.reshape(axis, {}), n.scalar(DType::I64, double(rank)));
   std::function<Value(int64_t)> from = [&](int64_t first) {
     if (first == rank - 2)
       return dftAlong(n, first);
-    return branch(n, n.op("equal", {wrapped, n.scalar(DType::I64, double(first))}),
-                  [&](bool taken) {
-                    return SmallVector<Value>{taken ? dftAlong(n, first) : from(first + 1)};
-                  })[0];
+    return branch(n, n.op<EqualOp>(wrapped, n.scalar(DType::I64, double(first))), [&](bool taken) {
+      return SmallVector<Value>{taken ? dftAlong(n, first) : from(first + 1)};
+    })[0];
   };
   n.output(from(0));
 }
@@ -143,8 +134,8 @@ void stft(Node &n) {
   Value starts = n.mul(n.indices(floorDiv(samples - length, step) + 1), n.tensorOf(step));
   Value frames = n.gather(signal, n.add(n.unsqueeze(starts, {1}), n.indices(length)), 1);
   frames = window ? n.mul(frames, n.unsqueeze(window, {1})) : frames;
-  n.output(n.op("dft", {frames, n.shapeOf(length)},
-                {{"axis", 2}, {"onesided", n.flag("onesided", true)}}));
+  n.output(n.op<DftOp>(frames, n.shapeOf(length), /*axis=*/2, /*inverse=*/false,
+                       n.flag("onesided", true)));
 }
 
 /// a0 - a1 * cos(x) + a2 * cos(2x)
@@ -154,21 +145,19 @@ Handler cosineWindow(double a0, double a1, double a2) {
     Value period = n.cast(n.tensorOf(n.flag("periodic", true) ? size : size - 1), DType::F64);
     Value x = n.div(n.mul(n.cast(n.indices(size), DType::F64), 2 * std::numbers::pi), period);
     n.output(
-        n.cast(n.add(n.add(n.mul(n.op("cos", x), -a1), n.mul(n.op("cos", n.mul(x, 2)), a2)), a0),
+        n.cast(n.add(n.add(n.mul(n.op<CosOp>(x), -a1), n.mul(n.op<CosOp>(n.mul(x, 2)), a2)), a0),
                n.type("output_datatype", DType::F32)));
   };
 }
 
-Value draw(Node &n, Value shape, StringRef distribution) {
-  return n.op("random", shape,
-              {{"distribution", distribution},
-               {"seed", std::bit_cast<uint32_t>(float(n.real("seed", 0)))}});
+Value draw(Node &n, Value shape, Distribution distribution) {
+  return n.op<RandomOp>(shape, distribution, std::bit_cast<uint32_t>(float(n.real("seed", 0))));
 }
 
 Handler random(bool normal, bool like) {
   return [=](Node &n) {
     Value numbers = draw(n, like ? n.shapeOf(n.dims(n.input(0))) : n.shape(n.integers("shape")),
-                         normal ? "normal" : "uniform");
+                         normal ? Distribution::Normal : Distribution::Uniform);
     const double offset = n.real(normal ? "mean" : "low", 0),
                  scale = normal ? n.real("scale", 1) : n.real("high", 1) - offset;
     n.output(n.cast(n.add(n.mul(numbers, scale), offset),
@@ -178,19 +167,18 @@ Handler random(bool normal, bool like) {
 
 void bernoulli(Node &n) {
   Value p = n.input(0);
-  n.output(n.cast(n.op("less", {draw(n, n.shapeOf(n.dims(p)), "uniform"), n.cast(p, DType::F32)}),
-                  n.type("dtype", dtypeOf(p))));
+  n.output(n.cast(
+      n.op<LessOp>(draw(n, n.shapeOf(n.dims(p)), Distribution::Uniform), n.cast(p, DType::F32)),
+      n.type("dtype", dtypeOf(p))));
 }
 
 /// The greatest of the logits plus Gumbel noise is a sample.
 void multinomial(Node &n) {
   Value logits = n.cast(n.input(0, 2, 2), DType::F32);
   const DimList dims = n.dims(logits);
-  Value noise = n.op(
-      "log",
-      n.op("neg", n.op("log", draw(n, n.shapeOf({dims[0], n.integer("sample_size", 1), dims[1]}),
-                                   "uniform"))));
-  n.output(n.cast(n.op("arg_max", n.sub(n.unsqueeze(logits, {1}), noise), {{"axis", 2}}),
+  Value noise = n.op<LogOp>(n.op<NegOp>(n.op<LogOp>(
+      draw(n, n.shapeOf({dims[0], n.integer("sample_size", 1), dims[1]}), Distribution::Uniform))));
+  n.output(n.cast(n.op<ArgMaxOp>(n.sub(n.unsqueeze(logits, {1}), noise), /*axis=*/2),
                   n.type("dtype", DType::I32)));
 }
 
@@ -199,10 +187,8 @@ void multinomial(Node &n) {
 void addSignalOps(Handlers &ops) {
   ops["AffineGrid"] = affineGrid;
   ops["GridSample"] = [](Node &n) {
-    n.output(n.op("grid_sample", {n.input(0), n.input(1)},
-                  {{"mode", interpolation(n, "linear")},
-                   {"border", n.text("padding_mode", "zeros")},
-                   {"align_corners", n.flag("align_corners")}}));
+    n.output(n.op<GridSampleOp>(n.input(0), n.input(1), interpolation(n, Interpolation::Linear),
+                                n.choice("padding_mode", Border::Zeros), n.flag("align_corners")));
   };
   ops["Resize"] = resize;
   ops["RoiAlign"] = roiAlign;

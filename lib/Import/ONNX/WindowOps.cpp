@@ -5,31 +5,18 @@
 namespace mlir::model::onnx {
 namespace {
 
-struct Window {
-  explicit Window(Node &n)
-      : count(rankOf(n.input(0, 3)) - 2), strides(n.integers("strides", IntList(count, 1))),
-        dilations(n.integers("dilations", IntList(count, 1))),
-        pads(n.integers("pads", IntList(2 * count, 0))) {
-    const StringRef mode = n.text("auto_pad", "NOTSET");
-    padding = mode == "NOTSET" || mode == "VALID" || mode.empty() ? "explicit" : mode.lower();
-    if (strides.size() != count || dilations.size() != count || pads.size() != 2 * count)
-      fail("the strides, the dilations and the pads must fit ", count, " spatial axes");
-    if (mode != "NOTSET" && !mode.empty())
-      pads.assign(2 * count, 0);
+Sliding slidingOf(Node &n) {
+  const size_t count = rankOf(n.input(0, 3)) - 2;
+  Sliding w{n.integers("strides", IntList(count, 1)), n.integers("dilations", IntList(count, 1)),
+            n.integers("pads", IntList(2 * count, 0))};
+  if (w.strides.size() != count || w.dilations.size() != count || w.pads.size() != 2 * count)
+    fail("the strides, the dilations and the pads must fit ", count, " spatial axes");
+  if (const StringRef mode = n.text("auto_pad", "NOTSET"); mode != "NOTSET" && !mode.empty()) {
+    w.pads.assign(2 * count, 0);
+    w.padding = mode == "VALID" ? Padding::Explicit : choiceFor<Padding>("auto_pad", mode.lower());
   }
-
-  Attrs attrs(Attrs more) const {
-    more.append({{"strides", strides},
-                 {"dilations", dilations},
-                 {"pads", pads},
-                 {"padding", StringRef(padding)}});
-    return more;
-  }
-
-  size_t count;
-  IntList strides, dilations, pads;
-  std::string padding;
-};
+  return w;
+}
 
 /// The weight has the kernel's shape already.
 void checkKernelShape(Node &n, Value weight) {
@@ -40,37 +27,33 @@ void checkKernelShape(Node &n, Value weight) {
       fail("kernel_shape is ", Ints(stated), ", but the weight is ", sizes.span());
 }
 
-void conv(Node &n) {
-  n.output(n.op("conv", {n.input(0), n.input(1), n.optional(2)}, convAttrs(n, n.input(1, 3))));
-}
-
 void convTranspose(Node &n) {
   checkKernelShape(n, n.input(1, 3));
-  Window w(n);
-  const IntList extra = n.integers("output_padding", IntList(w.count, 0)),
+  Sliding w = slidingOf(n);
+  const size_t count = w.strides.size();
+  const IntList extra = n.integers("output_padding", IntList(count, 0)),
                 shape = n.integers("output_shape", IntList());
-  if (extra.size() != w.count || (!shape.empty() && shape.size() < w.count))
-    fail("the output's padding and shape must fit ", w.count, " spatial axes");
-  for (size_t i = 0; i < w.count && (!shape.empty() || w.padding != "explicit"); ++i) {
+  if (extra.size() != count || (!shape.empty() && shape.size() < count))
+    fail("the output's padding and shape must fit ", count, " spatial axes");
+  for (size_t i = 0; i < count && (!shape.empty() || w.padding != Padding::Explicit); ++i) {
     const auto axis = int64_t(i + 2);
     Dim total =
         Dim(n.staticSize(n.input(1), axis) - 1) * w.dilations[i] + 1 + extra[i] - w.strides[i];
     if (!shape.empty())
       total = total + Dim(n.staticSize(n.input(0), axis)) * w.strides[i] -
-              shape[shape.size() - w.count + i];
+              shape[shape.size() - count + i];
     const int64_t half = total.value() / 2;
-    w.pads[i] = total.value() < 0 ? 0 : w.padding == "same_upper" ? half : total.value() - half;
-    w.pads[w.count + i] = total.value() - w.pads[i];
+    w.pads[i] = total.value() < 0                 ? 0
+                : w.padding == Padding::SameUpper ? half
+                                                  : total.value() - half;
+    w.pads[count + i] = total.value() - w.pads[i];
   }
-  w.padding = "explicit";
-  n.output(n.op("conv_transpose", {n.input(0), n.input(1), n.optional(2)},
-                w.attrs({{"groups", n.integer("group", 1)}, {"output_padding", extra}})));
+  w.padding = Padding::Explicit;
+  n.output(n.convTranspose(n.input(0), n.input(1), n.optional(2), w, extra, n.integer("group", 1)));
 }
 
-Attrs poolAttrs(Node &n, bool countPads = false) {
-  return Window(n).attrs({{"kernel", n.integers("kernel_shape")},
-                          {"ceil_mode", n.flag("ceil_mode")},
-                          {"count_pads", countPads}});
+Pooling poolingOf(Node &n, bool countPads = false) {
+  return {slidingOf(n), n.integers("kernel_shape"), n.flag("ceil_mode"), countPads};
 }
 
 /// The position of each spatial element, as [1, 1, spatial...], counted with the first axis
@@ -86,45 +69,46 @@ Value columnMajorPositions(Node &n, Value x) {
 void maxPool(Node &n) {
   const DType type = dtypeOf(n.input(0));
   Value x = n.cast(n.input(0), byteWidth(type) == 1 ? DType::F32 : type);
-  n.output(n.cast(n.op("max_pool", x, poolAttrs(n)), type));
+  n.output(n.cast(n.pool<MaxPoolOp>(x, poolingOf(n)), type));
   const bool columnMajor = n.flag("storage_order");
   if (!n.wants(1))
     return;
-  Value indices = n.op("arg_max_pool", x, poolAttrs(n));
+  Value indices = n.pool<ArgMaxPoolOp>(x, poolingOf(n));
   n.output(columnMajor ? n.gather(columnMajorPositions(n, x), indices) : indices, 1);
 }
 
 void maxUnpool(Node &n) {
   Value x = n.input(0);
-  const Window w(n);
+  const Sliding w = slidingOf(n);
+  const size_t count = w.strides.size();
   const IntList kernel = n.integers("kernel_shape");
   DimList sizes = n.dims(x);
-  for (size_t i = 0; i < std::min(w.count, kernel.size()); ++i)
-    sizes[i + 2] = (sizes[i + 2] - 1) * w.strides[i] + kernel[i] - w.pads[i] - w.pads[w.count + i];
+  for (size_t i = 0; i < std::min(count, kernel.size()); ++i)
+    sizes[i + 2] = (sizes[i + 2] - 1) * w.strides[i] + kernel[i] - w.pads[i] - w.pads[count + i];
   sizes = n.optional(2) ? n.elements(n.input(2)) : sizes;
   Value zeros = n.expand(n.scalarLike(x, 0), n.productOf(sizes));
-  n.output(n.view(n.op("scatter_elements",
-                       {zeros, n.flattenFrom(n.input(1), 0), n.flattenFrom(x, 0)}, {{"axis", 0}}),
-                  sizes));
+  n.output(n.view(
+      n.op<ScatterElementsOp>(zeros, n.flattenFrom(n.input(1), 0), n.flattenFrom(x, 0), /*axis=*/0),
+      sizes));
 }
 
 /// (the sum of |x|^p)^(1/p)
 Value lpPool(Node &n, function_ref<Value(Value)> sum) {
   Value x = n.input(0);
   const auto p = double(n.integer("p", 2));
-  return n.op("pow",
-              {sum(n.op("pow", {n.op("abs", x), n.scalarLike(x, p)})), n.scalarLike(x, 1 / p)});
+  return n.op<PowOp>(sum(n.op<PowOp>(n.op<AbsOp>(x), n.scalarLike(x, p))), n.scalarLike(x, 1 / p));
 }
 
 /// Each window's sum over its whole size. Padding for ceil mode too gives every window that size.
 Value wholeWindowMeans(Node &n, Value x) {
-  Value mean = n.op("avg_pool", x, poolAttrs(n, true));
-  const Window w(n);
-  if (n.flag("ceil_mode") && w.padding == "explicit") {
-    for (size_t i = 0; i < w.count; ++i)
+  Value mean = n.pool<AvgPoolOp>(x, poolingOf(n, true));
+  const Sliding w = slidingOf(n);
+  const size_t count = w.strides.size();
+  if (n.flag("ceil_mode") && w.padding == Padding::Explicit) {
+    for (size_t i = 0; i < count; ++i)
       x = n.padAxis(x, int64_t(i + 2), 0, w.strides[i]);
-    Value whole = n.op("avg_pool", x, poolAttrs(n, true));
-    for (size_t i = 0; i < w.count; ++i)
+    Value whole = n.pool<AvgPoolOp>(x, poolingOf(n, true));
+    for (size_t i = 0; i < count; ++i)
       whole = n.part(whole, int64_t(i + 2), 0, n.dims(mean)[i + 2]);
     mean = whole;
   }
@@ -137,7 +121,9 @@ Value windowSums(Node &n, Value x) {
                std::accumulate(kernel.begin(), kernel.end(), 1.0, std::multiplies<>()));
 }
 
-Value overSpace(Node &n, StringRef kind, Value x) { return n.reduce(kind, x, iota(2, rankOf(x))); }
+template <typename Op> Value overSpace(Node &n, Value x) {
+  return n.reduce<Op>(x, iota(2, rankOf(x)));
+}
 
 /// Summing columns into an image is a transposed convolution with a weight that picks one tap each.
 void col2Im(Node &n) {
@@ -160,12 +146,9 @@ void col2Im(Node &n) {
   kernel.append(block);
   shape.append(image);
   Value picks =
-      n.cast(n.op("equal", {n.indices(taps), n.unsqueeze(n.indices(taps), {1})}), dtypeOf(x));
-  Value sums = n.op("conv_transpose", {n.view(x, columns), n.view(picks, kernel)},
-                    {{"strides", strides},
-                     {"dilations", dilations},
-                     {"pads", IntList(2 * count, 0)},
-                     {"output_padding", IntList(count, 0)}});
+      n.cast(n.op<EqualOp>(n.indices(taps), n.unsqueeze(n.indices(taps), {1})), dtypeOf(x));
+  Value sums = n.convTranspose(n.view(x, columns), n.view(picks, kernel), /*bias=*/{},
+                               {strides, dilations, IntList(2 * count, 0)}, IntList(count, 0));
   for (size_t i = 0; i < count; ++i)
     sums =
         n.padAxis(sums, int64_t(i + 2), 0 - Dim(pads[i]), image[i] + pads[i] - n.dims(sums)[i + 2]);
@@ -174,36 +157,40 @@ void col2Im(Node &n) {
 
 } // namespace
 
-Attrs convAttrs(Node &n, Value weight) {
+Sliding convSliding(Node &n, Value weight) {
   checkKernelShape(n, weight);
-  return Window(n).attrs({{"groups", n.integer("group", 1)}});
+  return slidingOf(n);
+}
+
+Value importConv(Node &n, Value x, Value weight, Value bias) {
+  return n.conv(x, weight, bias, convSliding(n, weight), n.integer("group", 1));
 }
 
 Value importQuantizedAveragePool(Node &n, Value x) {
   // ONNX Runtime counts even what a window has beyond the padding.
   return n.flag("count_include_pad") ? wholeWindowMeans(n, x)
-                                     : n.op("avg_pool", x, poolAttrs(n, false));
+                                     : n.pool<AvgPoolOp>(x, poolingOf(n, false));
 }
 
 static Value importAveragePool(Node &n, Value x) {
   // Without dilation PyTorch settles it: what a window has beyond the padding does not count.
   if (n.flag("count_include_pad") && n.flag("ceil_mode") &&
-      llvm::any_of(Window(n).dilations, [](int64_t step) { return step > 1; }))
+      llvm::any_of(slidingOf(n).dilations, [](int64_t step) { return step > 1; }))
     fail("dilations with ceil_mode and count_include_pad are not supported: ONNX and ONNX Runtime "
          "divide by different counts");
-  return n.op("avg_pool", x, poolAttrs(n, n.flag("count_include_pad")));
+  return n.pool<AvgPoolOp>(x, poolingOf(n, n.flag("count_include_pad")));
 }
 
 void addWindowOps(Handlers &ops) {
   ops["AveragePool"] = [](Node &n) { n.output(importAveragePool(n, n.input(0))); };
   ops["Col2Im"] = col2Im;
-  ops["Conv"] = conv;
+  ops["Conv"] = [](Node &n) { n.output(importConv(n, n.input(0), n.input(1, 3), n.optional(2))); };
   ops["ConvTranspose"] = convTranspose;
-  ops["GlobalAveragePool"] = [](Node &n) { n.output(overSpace(n, "mean", n.input(0))); };
+  ops["GlobalAveragePool"] = [](Node &n) { n.output(overSpace<ReduceMeanOp>(n, n.input(0))); };
   ops["GlobalLpPool"] = [](Node &n) {
-    n.output(lpPool(n, [&](Value x) { return overSpace(n, "sum", x); }));
+    n.output(lpPool(n, [&](Value x) { return overSpace<ReduceSumOp>(n, x); }));
   };
-  ops["GlobalMaxPool"] = [](Node &n) { n.output(overSpace(n, "max", n.input(0))); };
+  ops["GlobalMaxPool"] = [](Node &n) { n.output(overSpace<ReduceMaxOp>(n, n.input(0))); };
   ops["LpPool"] = [](Node &n) { n.output(lpPool(n, [&](Value x) { return windowSums(n, x); })); };
   ops["MaxPool"] = maxPool;
   ops["MaxUnpool"] = maxUnpool;

@@ -31,7 +31,7 @@ void arange(Node &n) {
     return n.has(key) ? n.operand(key, type) : n.scalar(type, otherwise);
   };
   Value start = given("start", 0), step = given("step", 1),
-        values = n.op("range", {start, given("end", 0), step});
+        values = n.op<RangeOp>(start, given("end", 0), step);
   // For integers, the fractions count towards the length alone.
   if (isReal && !isFloat(n.resultType()))
     values = n.add(n.cast(start, DType::I64),
@@ -48,27 +48,27 @@ void linspace(Node &n) {
   Value last = real(n.tensorOf(maxOf(steps - 1, 1))), step = n.div(n.sub(end, start), last);
   Value places = n.indices(steps), rising = n.add(start, n.mul(step, real(places))),
         falling = n.sub(end, n.mul(step, n.sub(last, real(places))));
-  Value values = n.where(n.op("less", {places, n.tensorOf(floorDiv(steps, 2))}), rising, falling);
+  Value values = n.where(n.op<LessOp>(places, n.tensorOf(floorDiv(steps, 2))), rising, falling);
   n.output(n.where(n.cast(n.tensorOf(equal(steps, 1)), DType::Bool), start, values));
 }
 
 void eye(Node &n) {
   const Dim rows = n.size("n");
-  n.output(n.op("equal", {n.unsqueeze(n.indices(rows), {1}), n.indices(n.size("m", rows))}));
+  n.output(n.op<EqualOp>(n.unsqueeze(n.indices(rows), {1}), n.indices(n.size("m", rows))));
 }
 
 void oneHot(Node &n) {
   Value x = n.naturalIndices(0);
   Dim classes = n.size("num_classes", -1);
   if (classes.is(-1))
-    classes = n.elements(n.reduce("max", x, iota(0, rankOf(x)), false))[0] + 1;
-  n.require(n.op("less", {x, n.tensorOf(classes, true)}), "a class is not below num_classes");
-  n.output(n.op("equal", {n.unsqueeze(x, {rankOf(x)}), n.indices(classes)}));
+    classes = n.elements(n.reduce<ReduceMaxOp>(x, iota(0, rankOf(x)), false))[0] + 1;
+  n.require(n.op<LessOp>(x, n.tensorOf(classes, true)), "a class is not below num_classes");
+  n.output(n.op<EqualOp>(n.unsqueeze(x, {rankOf(x)}), n.indices(classes)));
 }
 
-std::function<void(Node &)> random(const char *distribution) {
+std::function<void(Node &)> random(Distribution distribution) {
   return [distribution](Node &n) {
-    n.output(n.op("random", n.shapeOf(wantedSizes(n)), {{"distribution", distribution}}));
+    n.output(n.op<RandomOp>(n.shapeOf(wantedSizes(n)), distribution));
   };
 }
 
@@ -90,8 +90,8 @@ void addCreationOps(Handlers &ops) {
   addAten(ops, {"linspace"}, linspace);
   addAten(ops, {"new_ones", "ones", "ones_like"}, filled(1));
   addAten(ops, {"one_hot"}, oneHot);
-  addAten(ops, {"rand", "rand_like"}, random("uniform"));
-  addAten(ops, {"randn", "randn_like"}, random("normal"));
+  addAten(ops, {"rand", "rand_like"}, random(Distribution::Uniform));
+  addAten(ops, {"randn", "randn_like"}, random(Distribution::Normal));
   addAten(ops, {"scalar_tensor"}, [](Node &n) { n.output(n.operand(0, n.resultType())); });
 }
 

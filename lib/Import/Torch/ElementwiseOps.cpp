@@ -48,13 +48,15 @@ std::function<void(Node &)> binary(const Binary &build) {
   };
 }
 
-Binary named(const char *op) {
-  return [op](Node &n, Value a, Value b) { return n.op(op, {a, b}); };
+template <typename Op> Value plainUnary(Node &n, Value x) { return n.op<Op>(x); }
+template <typename Op> Value plainBinary(Node &n, Value a, Value b) { return n.op<Op>(a, b); }
+template <typename Op> Value rounding(Node &n, Value x) {
+  return isFloat(dtypeOf(x)) ? n.op<Op>(x) : x;
 }
 
-Value isBelow(Node &n, Value x, double bound) { return n.op("less", {x, n.scalarLike(x, bound)}); }
-Value isNan(Node &n, Value x) { return n.op("not", n.op("equal", {x, x})); }
-Value isEqual(Node &n, Value x, double value) { return n.op("equal", {x, n.scalarLike(x, value)}); }
+Value isBelow(Node &n, Value x, double bound) { return n.op<LessOp>(x, n.scalarLike(x, bound)); }
+Value isNan(Node &n, Value x) { return n.op<NotOp>(n.op<EqualOp>(x, x)); }
+Value isEqual(Node &n, Value x, double value) { return n.op<EqualOp>(x, n.scalarLike(x, value)); }
 
 Value scaled(Node &n, Value x, Key factor) {
   const Argument &given = n.argument(factor);
@@ -64,46 +66,51 @@ Value scaled(Node &n, Value x, Key factor) {
 }
 
 Value add(Node &n, Value a, Value b) {
-  return dtypeOf(a) == DType::Bool ? n.op("or", {a, b}) : n.add(a, scaled(n, b, "alpha"));
+  return dtypeOf(a) == DType::Bool ? n.op<OrOp>(a, b) : n.add(a, scaled(n, b, "alpha"));
 }
 Value multiply(Node &n, Value a, Value b) {
-  return n.op(dtypeOf(a) == DType::Bool ? "and" : "mul", {a, b});
+  return dtypeOf(a) == DType::Bool ? n.op<AndOp>(a, b) : n.mul(a, b);
 }
 Value subtract(Node &n, Value a, Value b) { return n.sub(a, scaled(n, b, "alpha")); }
 
+/// a + value * op(b, the third argument)
+template <typename Op> Value addCombined(Node &n, Value a, Value b) {
+  return n.add(a, scaled(n, n.op<Op>(b, n.operand(2, dtypeOf(a))), "value"));
+}
+
 /// It starts from the nearer end, so that both ends are exact.
 Value interpolate(Node &n, Value a, Value b) {
-  Value weight = n.operand("weight", dtypeOf(a)), isNear = isBelow(n, n.op("abs", weight), 0.5);
+  Value weight = n.operand("weight", dtypeOf(a)), isNear = isBelow(n, n.op<AbsOp>(weight), 0.5);
   Value share = n.where(isNear, weight, n.add(weight, -1.0)), start = n.where(isNear, a, b);
   return n.add(start, n.mul(share, n.sub(b, a)));
 }
 
 Value truncated(Node &n, Value x) {
-  return isFloat(dtypeOf(x)) ? n.where(isBelow(n, x, 0), n.op("ceil", x), n.op("floor", x)) : x;
+  return isFloat(dtypeOf(x)) ? n.where(isBelow(n, x, 0), n.op<CeilOp>(x), n.op<FloorOp>(x)) : x;
 }
 
 /// The quotient is taken from the remainder, since 1 / 0.1 rounds up to 10 but holds only 9.
 Value floorDivide(Node &n, Value a, Value b) {
   if (!isFloat(dtypeOf(a)))
-    return n.op("floor_div", {a, b});
+    return n.op<FloorDivOp>(a, b);
   return n.where(isEqual(n, b, 0), n.div(a, b),
-                 n.op("round", n.div(n.sub(a, n.op("mod", {a, b})), b)));
+                 n.op<RoundOp>(n.div(n.sub(a, n.op<ModOp>(a, b)), b)));
 }
 
 Value divide(Node &n, Value a, Value b) {
-  const Text rounding = n.text("rounding_mode", "");
-  return rounding == "floor"   ? floorDivide(n, a, b)
-         : rounding == "trunc" ? truncated(n, n.div(a, b))
-                               : n.div(a, b);
+  const Text mode = n.text("rounding_mode", "");
+  return mode == "floor"   ? floorDivide(n, a, b)
+         : mode == "trunc" ? truncated(n, n.div(a, b))
+                           : n.div(a, b);
 }
 
 Value atan2(Node &n, Value y, Value x) {
   // The reciprocal tells -0 from 0.
   auto isNegative = [&](Value v) {
-    return n.op("or", {isBelow(n, v, 0), isBelow(n, n.div(n.scalarLike(v, 1), v), 0)});
+    return n.op<OrOp>(isBelow(n, v, 0), isBelow(n, n.div(n.scalarLike(v, 1), v), 0));
   };
   Value angle =
-      n.op("atan", n.where(n.op("and", {isEqual(n, y, 0), isEqual(n, x, 0)}), y, n.div(y, x)));
+      n.op<AtanOp>(n.where(n.op<AndOp>(isEqual(n, y, 0), isEqual(n, x, 0)), y, n.div(y, x)));
   Value turn =
       n.where(isNegative(y), n.scalarLike(y, -std::numbers::pi), n.scalarLike(y, std::numbers::pi));
   return n.where(isNegative(x), n.add(angle, turn), angle);
@@ -112,31 +119,31 @@ Value atan2(Node &n, Value y, Value x) {
 Value bounded(Node &n, Value x, double min, double max) {
   if (contains(kWeightTypes, dtypeOf(x)))
     return n.clamp(x, min, max);
-  x = min == -INFINITY ? x : n.op("max", {x, n.scalarLike(x, min)});
-  return max == INFINITY ? x : n.op("min", {x, n.scalarLike(x, max)});
+  x = min == -INFINITY ? x : n.op<MaxOp>(x, n.scalarLike(x, min));
+  return max == INFINITY ? x : n.op<MinOp>(x, n.scalarLike(x, max));
 }
 
 Value clamp(Node &n, Value x) {
   const Argument &min = n.argument("min"), &max = n.argument("max");
   if (contains(kWeightTypes, dtypeOf(x)) && !min.isValue() && !max.isValue())
     return n.clamp(x, n.real("min", -INFINITY), n.real("max", INFINITY));
-  x = n.has("min") ? n.op("max", {x, n.operand("min", dtypeOf(x))}) : x;
-  return n.has("max") ? n.op("min", {x, n.operand("max", dtypeOf(x))}) : x;
+  x = n.has("min") ? n.op<MaxOp>(x, n.operand("min", dtypeOf(x))) : x;
+  return n.has("max") ? n.op<MinOp>(x, n.operand("max", dtypeOf(x))) : x;
 }
 
 Value elu(Node &n, Value x, double alpha, double scale, double inputScale) {
   if (inputScale == 1)
-    return n.mul(n.op("elu", x, {{"alpha", alpha}}), scale);
-  return n.mul(n.where(isBelow(n, x, 0), n.mul(n.op("expm1", n.mul(x, inputScale)), alpha), x),
+    return n.mul(n.op<EluOp>(x, alpha), scale);
+  return n.mul(n.where(isBelow(n, x, 0), n.mul(n.op<Expm1Op>(n.mul(x, inputScale)), alpha), x),
                scale);
 }
 
 Value softplus(Node &n, Value x) {
   const double beta = n.real("beta", 1), threshold = n.real("threshold", 20);
-  Value inner = n.mul(x, beta), result = n.div(n.op("softplus", inner), n.scalarLike(x, beta));
+  Value inner = n.mul(x, beta), result = n.div(n.op<SoftplusOp>(inner), n.scalarLike(x, beta));
   // From 20 on, the two agree to the last bit of an f32.
   return threshold >= 20 ? result
-                         : n.where(n.op("less", {n.scalarLike(x, threshold), inner}), x, result);
+                         : n.where(n.op<LessOp>(n.scalarLike(x, threshold), inner), x, result);
 }
 
 Value nanToNum(Node &n, Value x) {
@@ -156,7 +163,7 @@ void glu(Node &n) {
   Value x = n.self();
   const int64_t axis = n.axisIn(n.integer("dim", -1), rankOf(x));
   const Dim size = n.dims(x)[axis], half = floorDiv(size, 2);
-  Value gate = n.op("sigmoid", n.part(x, axis, half, size));
+  Value gate = n.op<SigmoidOp>(n.part(x, axis, half, size));
   n.output(n.mul(n.part(x, axis, 0, half), gate));
 }
 
@@ -168,45 +175,52 @@ void where(Node &n) {
 void addComparisons(Handlers &ops) {
   struct Row {
     Text name;
-    const char *op;
+    Value (*compare)(Node &, Value, Value);
     bool swaps, negates;
   };
-  for (Row row : {Row{"eq", "equal", false, false}, Row{"ne", "equal", false, true},
-                  Row{"lt", "less", false, false}, Row{"le", "less_equal", false, false},
-                  Row{"gt", "less", true, false}, Row{"ge", "less_equal", true, false}})
+  for (Row row :
+       {Row{"eq", plainBinary<EqualOp>, false, false}, Row{"ne", plainBinary<EqualOp>, false, true},
+        Row{"lt", plainBinary<LessOp>, false, false},
+        Row{"le", plainBinary<LessEqualOp>, false, false},
+        Row{"gt", plainBinary<LessOp>, true, false},
+        Row{"ge", plainBinary<LessEqualOp>, true, false}})
     ops[join({"aten.", row.name})] = ops[join({"_operator.", row.name})] = [row](Node &n) {
       const DType type = comparisonType(n);
       Value result =
-          n.op(row.op, {n.operand(int(row.swaps), type), n.operand(int(!row.swaps), type)});
-      n.output(row.negates ? n.op("not", result) : result);
+          row.compare(n, n.operand(int(row.swaps), type), n.operand(int(!row.swaps), type));
+      n.output(row.negates ? n.op<NotOp>(result) : result);
     };
   auto test = [&](Text name, const Unary &build) {
     addAten(ops, {name}, [build](Node &n) {
       n.output(build(n, isFloat(dtypeOf(n.self())) ? n.self() : n.operand(0, DType::F32)));
     });
   };
-  test("isfinite", [](Node &n, Value x) { return isBelow(n, n.op("abs", x), INFINITY); });
-  test("isinf", [](Node &n, Value x) { return isEqual(n, n.op("abs", x), INFINITY); });
+  test("isfinite", [](Node &n, Value x) { return isBelow(n, n.op<AbsOp>(x), INFINITY); });
+  test("isinf", [](Node &n, Value x) { return isEqual(n, n.op<AbsOp>(x), INFINITY); });
   test("isnan", isNan);
   test("isneginf", [](Node &n, Value x) { return isEqual(n, x, -INFINITY); });
   test("isposinf", [](Node &n, Value x) { return isEqual(n, x, INFINITY); });
 }
 
+template <typename Op> void addConnective(Handlers &ops, Text name) {
+  addAten(ops, {join({"bitwise_", name}), join({"__", name, "__"})}, binary(plainBinary<Op>));
+  addAten(ops, {join({"__i", name, "__"})}, [](Node &n) {
+    n.isInPlace = true;
+    binary(plainBinary<Op>)(n);
+  });
+  addAten(ops, {join({"logical_", name})}, [](Node &n) {
+    n.output(n.op<Op>(n.operand(0, DType::Bool), n.operand(1, DType::Bool)));
+  });
+}
+
 void addLogic(Handlers &ops) {
-  for (const char *op : {"and", "or", "xor"}) {
-    addAten(ops, {join({"bitwise_", op}), join({"__", op, "__"})}, binary(named(op)));
-    addAten(ops, {join({"__i", op, "__"})}, [op](Node &n) {
-      n.isInPlace = true;
-      binary(named(op))(n);
-    });
-    addAten(ops, {join({"logical_", op})}, [op](Node &n) {
-      n.output(n.op(op, {n.operand(0, DType::Bool), n.operand(1, DType::Bool)}));
-    });
-  }
-  addAten(ops, {"bitwise_not"}, unary([](Node &n, Value x) { return n.op("not", x); }));
-  addAten(ops, {"logical_not"}, [](Node &n) { n.output(n.op("not", n.operand(0, DType::Bool))); });
-  addAten(ops, {"bitwise_left_shift", "__lshift__"}, binary(named("shift_left")));
-  addAten(ops, {"bitwise_right_shift", "__rshift__"}, binary(named("shift_right")));
+  addConnective<AndOp>(ops, "and");
+  addConnective<OrOp>(ops, "or");
+  addConnective<XorOp>(ops, "xor");
+  addAten(ops, {"bitwise_not"}, unary([](Node &n, Value x) { return n.op<NotOp>(x); }));
+  addAten(ops, {"logical_not"}, [](Node &n) { n.output(n.op<NotOp>(n.operand(0, DType::Bool))); });
+  addAten(ops, {"bitwise_left_shift", "__lshift__"}, binary(plainBinary<ShiftLeftOp>));
+  addAten(ops, {"bitwise_right_shift", "__rshift__"}, binary(plainBinary<ShiftRightOp>));
   addAten(ops, {"where"}, where);
   addAten(ops, {"masked_fill"}, unary([](Node &n, Value x) {
             return n.where(n.tensor("mask"), n.operand("value", dtypeOf(x)), x);
@@ -215,30 +229,40 @@ void addLogic(Handlers &ops) {
 
 void addFunctions(Handlers &ops) {
   auto function = [&](Text name, const Unary &build) { addAten(ops, {name}, unary(build)); };
-  for (const char *op : {"abs",     "acos", "acosh", "asin",  "asinh", "atan",  "atanh", "cos",
-                         "cosh",    "erf",  "exp",   "expm1", "log",   "log1p", "neg",   "rsqrt",
-                         "sigmoid", "silu", "sin",   "sinh",  "sqrt",  "tan",   "tanh"})
-    function(op, [op](Node &n, Value x) { return n.op(op, x); });
-  for (const char *op : {"ceil", "floor"})
-    function(op, [op](Node &n, Value x) { return isFloat(dtypeOf(x)) ? n.op(op, x) : x; });
-  function("exp2", [](Node &n, Value x) { return n.op("pow", {n.scalarLike(x, 2), x}); });
+  const std::pair<Text, Unary> plain[] = {
+      {"abs", plainUnary<AbsOp>},         {"acos", plainUnary<AcosOp>},
+      {"acosh", plainUnary<AcoshOp>},     {"asin", plainUnary<AsinOp>},
+      {"asinh", plainUnary<AsinhOp>},     {"atan", plainUnary<AtanOp>},
+      {"atanh", plainUnary<AtanhOp>},     {"cos", plainUnary<CosOp>},
+      {"cosh", plainUnary<CoshOp>},       {"erf", plainUnary<ErfOp>},
+      {"exp", plainUnary<ExpOp>},         {"expm1", plainUnary<Expm1Op>},
+      {"log", plainUnary<LogOp>},         {"log1p", plainUnary<Log1pOp>},
+      {"neg", plainUnary<NegOp>},         {"rsqrt", plainUnary<RsqrtOp>},
+      {"sigmoid", plainUnary<SigmoidOp>}, {"silu", plainUnary<SiluOp>},
+      {"sin", plainUnary<SinOp>},         {"sinh", plainUnary<SinhOp>},
+      {"sqrt", plainUnary<SqrtOp>},       {"tan", plainUnary<TanOp>},
+      {"tanh", plainUnary<TanhOp>},       {"ceil", rounding<CeilOp>},
+      {"floor", rounding<FloorOp>}};
+  for (const auto &[name, build] : plain)
+    function(name, build);
+  function("exp2", [](Node &n, Value x) { return n.op<PowOp>(n.scalarLike(x, 2), x); });
   function("log10", [](Node &n, Value x) {
-    return n.div(n.op("log", x), n.scalarLike(x, std::numbers::ln10));
+    return n.div(n.op<LogOp>(x), n.scalarLike(x, std::numbers::ln10));
   });
   function("log2", [](Node &n, Value x) {
-    return n.div(n.op("log", x), n.scalarLike(x, std::numbers::ln2));
+    return n.div(n.op<LogOp>(x), n.scalarLike(x, std::numbers::ln2));
   });
   function("nan_to_num", nanToNum);
   function("reciprocal", [](Node &n, Value x) { return n.div(n.scalarLike(x, 1), x); });
   function("round", [](Node &n, Value x) {
     if (!isFloat(dtypeOf(x)) || !n.has("decimals"))
-      return isFloat(dtypeOf(x)) ? n.op("round", x) : x;
+      return isFloat(dtypeOf(x)) ? n.op<RoundOp>(x) : x;
     Value factor = n.scalarLike(x, std::pow(10.0, n.real("decimals")));
-    return n.div(n.op("round", n.mul(x, factor)), factor);
+    return n.div(n.op<RoundOp>(n.mul(x, factor)), factor);
   });
   function("sign", [](Node &n, Value x) {
-    Value sign = n.op("sign", x);
-    return isFloat(dtypeOf(x)) ? n.where(n.op("equal", {x, x}), sign, n.scalarLike(x, 0)) : sign;
+    Value sign = n.op<SignOp>(x);
+    return isFloat(dtypeOf(x)) ? n.where(n.op<EqualOp>(x, x), sign, n.scalarLike(x, 0)) : sign;
   });
   function("square", [](Node &n, Value x) { return n.mul(x, x); });
   function("trunc", truncated);
@@ -255,20 +279,19 @@ void addActivations(Handlers &ops) {
     return elu(n, x, n.real("alpha", 1), n.real("scale", 1), n.real("input_scale", 1));
   });
   function("gelu", [](Node &n, Value x) {
-    return n.op(n.text("approximate", "none") == "tanh" ? "gelu_tanh" : "gelu", x);
+    return n.text("approximate", "none") == "tanh" ? n.op<GeluTanhOp>(x) : n.op<GeluOp>(x);
   });
   function("hardsigmoid",
            [](Node &n, Value x) { return n.clamp(n.add(n.mul(x, 1 / 6.0), 0.5), 0, 1); });
-  function("hardswish", [](Node &n, Value x) { return n.op("hard_swish", x); });
+  function("hardswish", [](Node &n, Value x) { return n.op<HardSwishOp>(x); });
   function("hardtanh", [](Node &n, Value x) {
     return bounded(n, x, n.real("min_val", -1), n.real("max_val", 1));
   });
-  function("leaky_relu", [](Node &n, Value x) {
-    return n.op("leaky_relu", x, {{"alpha", n.real("negative_slope", 0.01)}});
-  });
+  function("leaky_relu",
+           [](Node &n, Value x) { return n.op<LeakyReluOp>(x, n.real("negative_slope", 0.01)); });
   function("log_sigmoid",
-           [](Node &n, Value x) { return n.op("neg", n.op("softplus", n.op("neg", x))); });
-  function("mish", [](Node &n, Value x) { return n.mul(x, n.op("tanh", n.op("softplus", x))); });
+           [](Node &n, Value x) { return n.op<NegOp>(n.op<SoftplusOp>(n.op<NegOp>(x))); });
+  function("mish", [](Node &n, Value x) { return n.mul(x, n.op<TanhOp>(n.op<SoftplusOp>(x))); });
   function("prelu", [](Node &n, Value x) {
     Value slope =
         n.perChannel(n.reshape(n.tensor("weight"), rankOf(x) ? IntList{-1} : IntList()), x);
@@ -281,7 +304,7 @@ void addActivations(Handlers &ops) {
            [](Node &n, Value x) { return elu(n, x, 1.6732632423543772, 1.0507009873554805, 1); });
   function("softplus", softplus);
   function("threshold", [](Node &n, Value x) {
-    Value below = n.op("less_equal", {x, n.operand("threshold", dtypeOf(x))});
+    Value below = n.op<LessEqualOp>(x, n.operand("threshold", dtypeOf(x)));
     return n.where(below, n.operand("value", dtypeOf(x)), x);
   });
 }
@@ -291,18 +314,16 @@ void addArithmetic(Handlers &ops) {
   addAten(ops, {"atan2"}, binary(atan2));
   addAten(ops, {"div", "divide", "true_divide"}, binary(divide));
   addAten(ops, {"floor_divide"}, binary(floorDivide));
-  addAten(ops, {"fmod"}, binary(named("rem")));
-  addAten(ops, {"maximum"}, binary(named("max")));
-  addAten(ops, {"minimum"}, binary(named("min")));
+  addAten(ops, {"fmod"}, binary(plainBinary<RemOp>));
+  addAten(ops, {"maximum"}, binary(plainBinary<MaxOp>));
+  addAten(ops, {"minimum"}, binary(plainBinary<MinOp>));
   addAten(ops, {"mul", "multiply"}, binary(multiply));
-  addAten(ops, {"pow"}, binary(named("pow")));
-  addAten(ops, {"remainder"}, binary(named("mod")));
+  addAten(ops, {"pow"}, binary(plainBinary<PowOp>));
+  addAten(ops, {"remainder"}, binary(plainBinary<ModOp>));
   addAten(ops, {"rsub"}, binary([](Node &n, Value a, Value b) { return subtract(n, b, a); }));
   addAten(ops, {"sub", "subtract"}, binary(subtract));
-  for (const char *op : {"mul", "div"})
-    addAten(ops, {join({"addc", op})}, binary([op](Node &n, Value a, Value b) {
-              return n.add(a, scaled(n, n.op(op, {b, n.operand(2, dtypeOf(a))}), "value"));
-            }));
+  addAten(ops, {"addcdiv"}, binary(addCombined<DivOp>));
+  addAten(ops, {"addcmul"}, binary(addCombined<MulOp>));
   addAten(ops, {"lerp"}, binary(interpolate));
 }
 
@@ -327,10 +348,9 @@ void addPython(Handlers &ops) {
     ops[name] = ops.at(join({"aten.", op}));
   for (const char *name : {"_operator.pos", "math.trunc", "torch.sym_float", "torch.sym_int"})
     ops[name] = [](Node &n) { n.output(n.valueOf(n.argument(0))); };
-  for (const char *name : {"math.ceil", "math.floor", "builtins.round"})
-    ops[name] = [op = StringRef(name).split('.').second](Node &n) {
-      n.output(n.op(op, n.operand(0, DType::F64)));
-    };
+  ops["math.ceil"] = [](Node &n) { n.output(n.op<CeilOp>(n.operand(0, DType::F64))); };
+  ops["math.floor"] = [](Node &n) { n.output(n.op<FloorOp>(n.operand(0, DType::F64))); };
+  ops["builtins.round"] = [](Node &n) { n.output(n.op<RoundOp>(n.operand(0, DType::F64))); };
 }
 
 } // namespace

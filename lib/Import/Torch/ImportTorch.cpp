@@ -1,6 +1,6 @@
 #include "GraphImporter.h"
 #include "model-mlir/Import/Torch.h"
-#include "model-mlir/Transforms/Utilities.h"
+#include "model-mlir/Transforms/Rewriting.h"
 
 #include "mlir/IR/Verifier.h"
 

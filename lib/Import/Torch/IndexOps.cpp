@@ -11,7 +11,7 @@ struct Subscript {
     int64_t axis = 0;
     for (Value index : n.tensors("indices")) {
       if (index && (dtypeOf(index) == DType::Bool || dtypeOf(index) == DType::U8)) {
-        Value coordinates = n.op("non_zero", index);
+        Value coordinates = n.op<NonZeroOp>(index);
         for (int64_t row = 0; row < rankOf(index); ++row)
           add(axis++, n.gather(coordinates, n.ints(row, DType::I64, Shape())));
       } else if (++axis; index) {
@@ -67,7 +67,7 @@ void index(Node &n) {
   if (at.axes.size() == 1)
     return n.output(n.gather(x, at.indices[0], at.axes[0]));
   Value tuples = at.tuples();
-  n.output(n.permute(n.op("gather_nd", {n.permute(x, at.order()), tuples}),
+  n.output(n.permute(n.op<GatherNdOp>(n.permute(x, at.order()), tuples),
                      at.resultOrder(rankOf(tuples) - 1)));
 }
 
@@ -80,7 +80,7 @@ Value put(Node &n, Value x, int64_t axis, Value places, Value values) {
   places = n.toRank(places, 1);
   DimList sizes = n.dims(x);
   sizes[axis] = n.dims(places)[0];
-  return n.op("put", {x, places, stretched(n, values, x, sizes)}, {{"axis", axis}});
+  return n.op<PutOp>(x, places, stretched(n, values, x, sizes), axis);
 }
 
 void indexPut(Node &n) {
@@ -101,9 +101,9 @@ void indexPut(Node &n) {
   for (int64_t axis : order)
     sizes.push_back(selected[axis]);
   Value updates = n.permute(stretched(n, values, x, sizes), inverseOf(order));
-  n.output(n.permute(
-      n.op("scatter_nd", {moved, tuples, updates}, {{"reduction", adds ? "add" : "none"}}),
-      inverseOf(at.order())));
+  n.output(
+      n.permute(n.op<ScatterNdOp>(moved, tuples, updates, adds ? Reduction::Add : Reduction::None),
+                inverseOf(at.order())));
 }
 
 int64_t axisOf(Node &n) { return n.axisIn(n.integer("dim", 0), rankOf(n.self())); }
@@ -112,10 +112,9 @@ void indexAdd(Node &n) {
   const int64_t axis = axisOf(n);
   Value x = n.self(), source = n.tensor("source");
   source = n.has("alpha") ? n.mul(source, n.operand("alpha", dtypeOf(x))) : source;
-  Value sums = n.op("scatter_nd",
-                    {n.moveAxis(x, axis, 0), n.reshape(n.naturalIndices("index"), {-1, 1}),
-                     n.moveAxis(source, axis, 0)},
-                    {{"reduction", "add"}});
+  Value sums =
+      n.op<ScatterNdOp>(n.moveAxis(x, axis, 0), n.reshape(n.naturalIndices("index"), {-1, 1}),
+                        n.moveAxis(source, axis, 0), Reduction::Add);
   n.output(n.moveAxis(sums, 0, axis));
 }
 
@@ -126,27 +125,29 @@ void scatter(Node &n, Text kind) {
   const DimList sizes = n.dims(places);
   for (int64_t i = 0; i < std::min(rankOf(source), rankOf(places)); ++i)
     source = n.part(source, i, 0, sizes[i]);
-  auto into = [&](Value target, Value values, StringRef reduction) {
-    return n.op("scatter_elements", {target, places, n.expand(values, sizes)},
-                {{"axis", axis}, {"reduction", reduction}});
+  auto into = [&](Value target, Value values, Reduction reduction) {
+    return n.op<ScatterElementsOp>(target, places, n.expand(values, sizes), axis, reduction);
   };
-  const StringRef reduction = llvm::StringSwitch<StringRef>(kind)
-                                  .Cases({"sum", "mean"}, "add")
-                                  .Cases({"prod", "multiply"}, "mul")
-                                  .Case("amax", "max")
-                                  .Case("amin", "min")
-                                  .Default(kind);
+  const auto reduction = choiceFor<Reduction>("reduce", llvm::StringSwitch<StringRef>(kind)
+                                                            .Cases({"sum", "mean"}, "add")
+                                                            .Cases({"prod", "multiply"}, "mul")
+                                                            .Case("amax", "max")
+                                                            .Case("amin", "min")
+                                                            .Default(kind));
   // A value that leaves the reduction as it is takes the place of the old ones.
   const bool includesSelf = n.flag("include_self", true);
   if (!includesSelf)
-    x = into(
-        x, reduction == "add" || reduction == "mul" ? n.scalarLike(x, reduction == "mul") : source,
-        "none");
+    x = into(x,
+             reduction == Reduction::Add || reduction == Reduction::Mul
+                 ? n.scalarLike(x, reduction == Reduction::Mul)
+                 : source,
+             Reduction::None);
   Value result = into(x, source, reduction);
   if (kind == "mean") {
     Value one = n.scalarLike(x, 1),
-          counts = into(n.expand(n.scalarLike(x, includesSelf), n.dims(x)), one, "add");
-    result = n.op(isFloat(dtypeOf(x)) ? "div" : "floor_div", {result, n.op("max", {counts, one})});
+          counts = into(n.expand(n.scalarLike(x, includesSelf), n.dims(x)), one, Reduction::Add);
+    counts = n.op<MaxOp>(counts, one);
+    result = isFloat(dtypeOf(x)) ? n.div(result, counts) : n.op<FloorDivOp>(result, counts);
   }
   n.output(result);
 }
@@ -157,23 +158,22 @@ void sliceScatter(Node &n) {
   const Dim start = n.size("start", 0), end = n.size("end", INT64_MAX), step = n.size("step", 1);
   if (start.is(0) && step.is(1) && (end.is(INT64_MAX) || end.is(n.dims(x)[axis])))
     return n.output(n.tensor("src"));
-  Value places =
-      n.op("slice", {n.indices(n.dims(x)[axis]), n.shapeOf(start), n.shapeOf(end), n.shapeOf(step)},
-           {{"axes", IntList{0}}});
-  n.output(n.op("put", {x, places, n.operand("src", dtypeOf(x))}, {{"axis", axis}}));
+  Value places = n.op<SliceOp>(n.indices(n.dims(x)[axis]), n.shapeOf(start), n.shapeOf(end),
+                               n.shapeOf(step), IntList{0});
+  n.output(n.op<PutOp>(x, places, n.operand("src", dtypeOf(x)), axis));
 }
 
 /// The flat places where the mask, stretched over `x`, is true.
 Value maskedPlaces(Node &n, Value x) {
   if (dtypeOf(n.tensor("mask")) != DType::Bool)
     fail("the mask must be of bool");
-  return n.squeeze(n.op("non_zero", n.reshape(n.expand(n.tensor("mask"), n.dims(x)), -1)), {0});
+  return n.squeeze(n.op<NonZeroOp>(n.reshape(n.expand(n.tensor("mask"), n.dims(x)), -1)), {0});
 }
 
 void maskedScatter(Node &n) {
   Value x = n.expand(n.self(), n.dims(n.tensor("mask"))), places = maskedPlaces(n, x);
   Value values = n.part(n.reshape(n.tensor("source"), -1), 0, 0, n.dims(places)[0]);
-  n.output(n.viewAs(n.op("put", {n.reshape(x, -1), places, values}, {{"axis", 0}}), x));
+  n.output(n.viewAs(n.op<PutOp>(n.reshape(x, -1), places, values, /*axis=*/0), x));
 }
 
 void maxUnpool(Node &n) {
@@ -186,8 +186,7 @@ void maxUnpool(Node &n) {
   Value zeros = n.expand(n.scalarLike(x, 0), {planes, n.productOf(image)}),
         places = n.view(n.naturalIndices("indices"), rows);
   sizes.append(image);
-  n.output(
-      n.view(n.op("scatter_elements", {zeros, places, n.view(x, rows)}, {{"axis", 1}}), sizes));
+  n.output(n.view(n.op<ScatterElementsOp>(zeros, places, n.view(x, rows), /*axis=*/1), sizes));
 }
 
 } // namespace
@@ -200,7 +199,7 @@ void addIndexOps(Handlers &ops) {
   });
   addAten(ops, {"gather"}, [](Node &n) {
     n.ignore({"sparse_grad"});
-    n.output(n.op("gather_elements", {n.self(), n.naturalIndices("index")}, {{"axis", axisOf(n)}}));
+    n.output(n.op<GatherElementsOp>(n.self(), n.naturalIndices("index"), axisOf(n)));
   });
   addAten(ops, {"index", "_unsafe_index"}, index);
   addAten(ops, {"index_add"}, indexAdd);
@@ -222,7 +221,7 @@ void addIndexOps(Handlers &ops) {
   });
   addAten(ops, {"max_unpool2d", "max_unpool3d"}, maxUnpool);
   addAten(ops, {"nonzero"},
-          [](Node &n) { n.output(n.permute(n.op("non_zero", n.self()), {1, 0})); });
+          [](Node &n) { n.output(n.permute(n.op<NonZeroOp>(n.self()), {1, 0})); });
   addAten(ops, {"scatter", "scatter_reduce"},
           [](Node &n) { scatter(n, n.text("reduce", "none")); });
   addAten(ops, {"scatter_add"}, [](Node &n) { scatter(n, "add"); });

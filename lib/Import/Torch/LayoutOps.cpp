@@ -34,7 +34,7 @@ void tile(Node &n) {
   DimList repeats = n.sizes(1);
   Value x = n.toRank(n.self(), int64_t(repeats.size()));
   repeats.insert(repeats.begin(), rankOf(x) - repeats.size(), 1);
-  n.output(n.op("tile", {x, n.shapeOf(repeats)}));
+  n.output(n.op<TileOp>(x, n.shapeOf(repeats)));
 }
 
 void repeatInterleave(Node &n) {
@@ -69,7 +69,10 @@ void roll(Node &n) {
 }
 
 /// The amounts come in pairs, from the last axis on.
-void pad(Node &n, Text mode) {
+void pad(Node &n, Text name) {
+  const auto mode = choiceFor<PadMode>("mode", name == "replicate"  ? "edge"
+                                               : name == "circular" ? "wrap"
+                                                                    : name);
   Value x = n.self();
   const DimList amounts = n.sizes(1);
   IntList axes;
@@ -80,18 +83,18 @@ void pad(Node &n, Text mode) {
     after.push_back(amounts[2 * i + 1]);
   }
   before.append(after);
-  Value filler = n.has("value") && mode == "constant" ? n.operand("value", dtypeOf(x)) : Value();
-  mode = mode == "replicate" ? "edge" : mode == "circular" ? "wrap" : mode;
-  auto padded = [&](Value input, ArrayRef<Dim> pads, StringRef how) {
-    return n.op("pad", {input, n.shapeOf(pads), filler}, {{"axes", axes}, {"mode", how}});
+  Value filler =
+      n.has("value") && mode == PadMode::Constant ? n.operand("value", dtypeOf(x)) : Value();
+  auto padded = [&](Value input, ArrayRef<Dim> pads, PadMode how) {
+    return n.op<PadOp>(input, n.shapeOf(pads), filler, axes, how);
   };
-  if (mode == "constant" || mode == "wrap" ||
+  if (mode == PadMode::Constant || mode == PadMode::Wrap ||
       llvm::all_of(before, [](Dim amount) { return lessEqual(0, amount).is(1); }))
     return n.output(padded(x, before, mode));
   // What one end crops can still be repeated or mirrored at the other.
   x = padded(x, llvm::map_to_vector(before, [](Dim amount) { return maxOf(amount, 0); }), mode);
   n.output(padded(x, llvm::map_to_vector(before, [](Dim amount) { return minOf(amount, 0); }),
-                  "constant"));
+                  PadMode::Constant));
 }
 
 void shufflePixels(Node &n, bool spreads) {
@@ -118,7 +121,7 @@ void triangle(Node &n, bool isLower) {
   const DimList dims = n.dims(x);
   Value rows = n.indices(dims[n.axisIn(-2, rankOf(x))]), columns = n.indices(dims.back());
   Value edge = n.add(n.unsqueeze(rows, {1}), n.tensorOf(n.size("diagonal", 0)));
-  Value kept = n.op("less_equal", {isLower ? columns : edge, isLower ? edge : columns});
+  Value kept = n.op<LessEqualOp>(isLower ? columns : edge, isLower ? edge : columns);
   n.output(n.where(kept, x, n.scalarLike(x, 0)));
 }
 
@@ -152,9 +155,10 @@ void diff(Node &n) {
   constexpr int64_t kMostOrder = 1024;
   if (n.integer("n", 1) > kMostOrder)
     fail("the order is above ", kMostOrder);
-  for (int64_t i = 0; i < n.integer("n", 1); ++i)
-    x = n.op(dtypeOf(x) == DType::Bool ? "xor" : "sub",
-             {n.slice(x, axis, 1, INT64_MAX), n.slice(x, axis, 0, -1)});
+  for (int64_t i = 0; i < n.integer("n", 1); ++i) {
+    Value later = n.slice(x, axis, 1, INT64_MAX), earlier = n.slice(x, axis, 0, -1);
+    x = dtypeOf(x) == DType::Bool ? n.op<XorOp>(later, earlier) : n.sub(later, earlier);
+  }
   n.output(x);
 }
 

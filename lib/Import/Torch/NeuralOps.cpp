@@ -10,7 +10,7 @@ void linear(Node &n) {
   Value x = n.self(), weight = n.tensor("weight"), bias = n.optional("bias");
   const bool fits = rankOf(weight) == 2 && contains(kWeightTypes, dtypeOf(x));
   if (fits && (!bias || sizesOf(bias) == sizesOf(weight).slice(0, 1)))
-    return n.output(n.op("linear", {x, weight, bias}, {{"weight_layout", "out_in"}}));
+    return n.output(n.linear(x, weight, bias));
   Value product = n.matmul(x, n.moveAxis(weight, 0, -1));
   n.output(bias ? n.add(product, bias) : product);
 }
@@ -19,7 +19,7 @@ void addProduct(Node &n) {
   Value bias = n.self(), a = n.tensor(1), b = n.tensor(2);
   const double alpha = n.real("alpha", 1), beta = n.real("beta", 1);
   if (rankOf(a) == 2 && rankOf(b) == 2 && contains(kWeightTypes, dtypeOf(a)))
-    return n.output(n.op("addmm", {bias, a, b}, {{"alpha", alpha}, {"beta", beta}}));
+    return n.output(n.op<AddmmOp>(bias, a, b, alpha, beta));
   Value product = n.mul(n.matmul(a, b), alpha);
   n.output(beta == 0 ? product : n.add(product, n.mul(bias, beta)));
 }
@@ -35,9 +35,8 @@ Value byRunningStatistics(Node &n) {
     return n.has(key) ? n.operand(key, dtypeOf(x))
                       : n.expand(n.scalarLike(mean, otherwise), n.dims(mean));
   };
-  return n.op("batch_norm",
-              {x, given("weight", 1), given("bias", 0), mean, n.operand("running_var", dtypeOf(x))},
-              {{"epsilon", n.real("eps")}});
+  return n.op<BatchNormOp>(x, given("weight", 1), given("bias", 0), mean,
+                           n.operand("running_var", dtypeOf(x)), n.real("eps"));
 }
 
 void batchNorm(Node &n, bool isPerInstance) {
@@ -47,8 +46,8 @@ void batchNorm(Node &n, bool isPerInstance) {
   if (n.has("running_mean"))
     fail("the module is in training mode; call eval() before exporting");
   Value x = isPerInstance ? n.self() : n.moveAxis(n.self(), 1, 0);
-  x = n.normalize("layer_norm", x, n.axisIn(isPerInstance ? 2 : 1, rankOf(x)), {}, {},
-                  n.real("eps"));
+  x = n.normalize<LayerNormOp>(x, n.axisIn(isPerInstance ? 2 : 1, rankOf(x)), {}, {},
+                               n.real("eps"));
   n.output(affine(n, isPerInstance ? x : n.moveAxis(x, 0, 1)));
 }
 
@@ -59,40 +58,43 @@ void groupNorm(Node &n) {
   const Dim groups = n.size(n.has("group") ? "group" : "num_groups"),
             channels = floorDiv(dims[n.axisIn(1, rankOf(x))], groups);
   Value rows = n.view(x, {dims[0], groups, channels * n.productOf(ArrayRef(dims).drop_front(2))});
-  n.output(affine(n, n.viewAs(n.op("layer_norm", rows, {{"epsilon", n.real("eps", 1e-5)}}), x)));
+  n.output(affine(
+      n, n.viewAs(n.op<LayerNormOp>(rows, /*scale=*/Value(), /*bias=*/Value(), n.real("eps", 1e-5)),
+                  x)));
 }
 
-void norm(Node &n, StringRef kind, double epsilon) {
+template <typename Op> void norm(Node &n, double epsilon) {
   n.ignore({"cudnn_enable"});
   Value x = n.self();
   auto given = [&](Key key) { return n.has(key) ? n.operand(key, dtypeOf(x)) : Value(); };
   const int64_t axis = n.axisIn(-int64_t(n.argument("normalized_shape").items.size()), rankOf(x));
   Value scale = given("weight"), bias = given("bias");
   epsilon = n.real("eps", epsilon);
-  n.output(n.normalize(kind, x, axis, scale, bias, epsilon));
+  n.output(n.normalize<Op>(x, axis, scale, bias, epsilon));
   if (!n.wants(1) && !n.wants(2))
     return;
   const IntList axes = iota(axis, rankOf(x));
-  Value mean = n.reduce("mean", x, axes), centred = n.sub(x, mean);
+  Value mean = n.reduce<ReduceMeanOp>(x, axes), centred = n.sub(x, mean);
   n.output(mean);
-  n.output(n.op("rsqrt", n.add(n.reduce("mean", n.mul(centred, centred), axes), epsilon)));
+  n.output(n.op<RsqrtOp>(n.add(n.reduce<ReduceMeanOp>(n.mul(centred, centred), axes), epsilon)));
 }
 
 /// PyTorch's own decomposition counts a NaN that its kernel passes over.
 void multiMarginLoss(Node &n) {
   Value x = n.toRank(n.self(), 2), targets = n.reshape(n.naturalIndices("target"), {-1, 1});
-  Value excess = n.add(n.sub(n.scalarLike(x, n.real("margin", 1)),
-                             n.op("gather_elements", {x, targets}, {{"axis", 1}})),
-                       x);
-  Value counts = n.op("and", {n.op("less", {n.scalarLike(x, 0), excess}),
-                              n.op("not", n.op("equal", {n.indices(n.dims(x)[1]), targets}))});
+  Value excess = n.add(
+      n.sub(n.scalarLike(x, n.real("margin", 1)), n.op<GatherElementsOp>(x, targets, /*axis=*/1)),
+      x);
+  Value counts = n.op<AndOp>(n.op<LessOp>(n.scalarLike(x, 0), excess),
+                             n.op<NotOp>(n.op<EqualOp>(n.indices(n.dims(x)[1]), targets)));
   excess = n.real("p", 1) == 1 ? excess : n.mul(excess, excess);
   excess =
       n.has("weight") ? n.mul(excess, n.gather(n.toRank(n.tensor("weight"), 1), targets)) : excess;
-  Value losses = n.reduce("mean", n.where(counts, excess, n.scalarLike(x, 0)), {1}, false);
+  Value losses = n.reduce<ReduceMeanOp>(n.where(counts, excess, n.scalarLike(x, 0)), {1}, false);
   const int64_t reduction = n.integer("reduction", 1);
-  n.output(reduction ? n.reduce(reduction == 1 ? "mean" : "sum", losses, {0}, false)
-                     : n.viewAs(losses, n.tensor("target")));
+  n.output(reduction == 0   ? n.viewAs(losses, n.tensor("target"))
+           : reduction == 1 ? n.reduce<ReduceMeanOp>(losses, {0}, false)
+                            : n.reduce<ReduceSumOp>(losses, {0}, false));
 }
 
 void weightNorm(Node &n) {
@@ -100,7 +102,7 @@ void weightNorm(Node &n) {
   IntList axes = iota(0, rankOf(v));
   if (const int64_t kept = n.integer("dim", 0); kept != -1)
     axes.erase(axes.begin() + n.axisIn(kept, rankOf(v)));
-  Value length = n.op("sqrt", n.reduce("sum", n.mul(v, v), axes));
+  Value length = n.op<SqrtOp>(n.reduce<ReduceSumOp>(n.mul(v, v), axes));
   n.output(n.mul(v, n.div(n.tensor("g"), length)));
 }
 
@@ -176,13 +178,13 @@ void addNeuralOps(Handlers &ops) {
   });
   addAten(ops, {"group_norm", "native_group_norm"}, groupNorm);
   addAten(ops, {"instance_norm"}, [](Node &n) { batchNorm(n, true); });
-  addAten(ops, {"layer_norm", "native_layer_norm"}, [](Node &n) { norm(n, "layer_norm", 1e-5); });
+  addAten(ops, {"layer_norm", "native_layer_norm"}, [](Node &n) { norm<LayerNormOp>(n, 1e-5); });
   addAten(ops, {"linear"}, linear);
   addAten(ops, {"outer"}, [](Node &n) {
     Value column = n.unsqueeze(n.operand(0, n.resultType()), {1});
     n.output(n.mul(column, n.operand(1, n.resultType())));
   });
-  addAten(ops, {"rms_norm"}, [](Node &n) { norm(n, "rms_norm", 0x1p-23); });
+  addAten(ops, {"rms_norm"}, [](Node &n) { norm<RmsNormOp>(n, 0x1p-23); });
   addAten(ops, {"multi_margin_loss"}, multiMarginLoss);
   addAten(ops, {"scaled_dot_product_attention", "_scaled_dot_product_flash_attention_for_cpu"},
           attention);

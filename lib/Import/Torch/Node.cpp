@@ -189,9 +189,8 @@ void Node::outputView(const Variable::Take &take, Variable::PutBack putBack) {
   if (!putBack)
     putBack = [this, take](Value base, Value viewed) {
       Value places = take(viewAs(indices(productOf(dims(base))), base));
-      return viewAs(op("scatter_elements",
-                       {reshape(base, -1), reshape(places, -1), reshape(viewed, -1)},
-                       {{"axis", 0}}),
+      return viewAs(op<ScatterElementsOp>(reshape(base, -1), reshape(places, -1),
+                                          reshape(viewed, -1), /*axis=*/0),
                     base);
     };
   // A view is first taken here, while the scope that declares its type is alive.

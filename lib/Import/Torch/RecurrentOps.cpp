@@ -6,7 +6,7 @@ namespace mlir::model::torch {
 namespace {
 
 struct Kind {
-  StringLiteral name, op;
+  StringLiteral name;
   /// PyTorch's gate for each of the dialect's.
   IntList gates;
   size_t states = 1;
@@ -29,7 +29,7 @@ Value inGateOrder(Node &n, const Kind &kind, Value rows) {
 /// Takes `[steps, batch, features]`, and states of `[directions, batch, hidden]`.
 Operation *layer(Node &n, const Kind &kind, Value x, ArrayRef<Parameters> directions,
                  ArrayRef<Value> states) {
-  const bool isGru = kind.op == "gru";
+  const bool isGru = kind.name == "gru";
   SmallVector<Value> inputs, recurrents, biases, extras;
   for (const Parameters &one : directions) {
     inputs.push_back(inGateOrder(n, kind, one.input));
@@ -47,20 +47,17 @@ Operation *layer(Node &n, const Kind &kind, Value x, ArrayRef<Parameters> direct
                                                          : one.inputBias));
   }
   auto joined = [&](ArrayRef<Value> parts) { return parts.empty() ? Value() : n.concat(parts, 0); };
-  Value projected =
-      n.op("linear", {x, joined(inputs), joined(biases)}, {{"weight_layout", "out_in"}});
-  Attrs attrs = {{"direction", directions.size() == 2 ? "bidirectional" : "forward"},
-                 {"variant", isGru}};
-  if (kind.name == "rnn_relu") {
-    const Attribute zeros = n.builder.getDenseF32ArrayAttr(SmallVector<float>(directions.size()));
-    attrs.append({{"activations", directions.size() == 2 ? "Relu,Relu" : "Relu"},
-                  {"alphas", zeros},
-                  {"betas", zeros}});
-  }
-  return n.create(kind.op,
-                  {projected, joined(recurrents), states[0], kind.states == 2 ? states[1] : Value(),
-                   Value(), joined(extras)},
-                  attrs);
+  Value projected = n.linear(x, joined(inputs), joined(biases));
+  const bool isTwoWay = directions.size() == 2, isRelu = kind.name == "rnn_relu";
+  const SmallVector<float> zeros(isRelu ? directions.size() : 0);
+  const StringRef activations = !isRelu ? "" : isTwoWay ? "Relu,Relu" : "Relu";
+  auto build = [&]<typename Op>(Op) -> Operation * {
+    return n.create<Op>(projected, joined(recurrents), states[0],
+                        kind.states == 2 ? states[1] : Value(), /*lengths=*/Value(), joined(extras),
+                        isTwoWay ? Direction::Bidirectional : Direction::Forward, /*clip=*/INFINITY,
+                        /*variant=*/isGru, activations, /*alphas=*/zeros, /*betas=*/zeros);
+  };
+  return kind.name == "lstm" ? build(LstmOp()) : isGru ? build(GruOp()) : build(RnnOp());
 }
 
 SmallVector<Value> initialStates(Node &n, const Kind &kind) {
@@ -116,8 +113,8 @@ void cell(Node &n, const Kind &kind) {
 } // namespace
 
 void addRecurrentOps(Handlers &ops) {
-  for (const Kind &kind : {Kind{"lstm", "lstm", {0, 3, 1, 2}, 2}, Kind{"gru", "gru", {1, 0, 2}},
-                           Kind{"rnn_tanh", "rnn", {0}}, Kind{"rnn_relu", "rnn", {0}}}) {
+  for (const Kind &kind : {Kind{"lstm", {0, 3, 1, 2}, 2}, Kind{"gru", {1, 0, 2}},
+                           Kind{"rnn_tanh", {0}}, Kind{"rnn_relu", {0}}}) {
     addAten(ops, {Text(kind.name)}, [kind](Node &n) { stack(n, kind); });
     addAten(ops, {join({Text(kind.name), "_cell"})}, [kind](Node &n) { cell(n, kind); });
   }

@@ -11,63 +11,69 @@ IntList reducedAxes(Node &n, Value x) {
   return axes.empty() || !rankOf(x) ? iota(0, rankOf(x)) : n.axesIn(axes, rankOf(x));
 }
 
-Value reduced(Node &n, StringRef kind, Value x) {
-  return n.reduce(kind, x, reducedAxes(n, x), n.flag("keepdim"));
+template <typename Op> Value reduced(Node &n, Value x) {
+  return n.reduce<Op>(x, reducedAxes(n, x), n.flag("keepdim"));
 }
 
 Value asNumbers(Node &n, Value x) { return dtypeOf(x) == DType::Bool ? n.cast(x, DType::U8) : x; }
 
-Value position(Node &n, StringRef kind) {
+template <typename Op> Value position(Node &n) {
   const bool keeps = n.flag("keepdim"), hasAxis = n.has("dim") && rankOf(n.self());
   Value x = asNumbers(n, hasAxis ? n.self() : n.reshape(n.self(), -1));
-  Value found = n.op(("arg_" + kind).str(), x,
-                     {{"axis", n.axis("dim", x, 0)}, {"keep_dims", keeps && hasAxis}});
+  Value found = n.op<Op>(x, n.axis("dim", x, 0), keeps && hasAxis);
   return keeps ? n.toRank(found, rankOf(n.self())) : found;
 }
 
-void extreme(Node &n, StringRef kind) {
+template <typename Pairwise, typename Reduce, typename Position> void extreme(Node &n) {
   if (n.has("other"))
-    return n.output(n.op(kind, {n.operand(0, n.resultType()), n.operand(1, n.resultType())}));
-  n.output(reduced(n, kind, n.self()));
+    return n.output(n.op<Pairwise>(n.operand(0, n.resultType()), n.operand(1, n.resultType())));
+  n.output(reduced<Reduce>(n, n.self()));
   if (n.wants(1))
-    n.output(position(n, kind));
+    n.output(position<Position>(n));
 }
+
+template <typename Op> void plain(Node &n) {
+  n.output(reduced<Op>(n, n.operand(0, n.resultType())));
+}
+template <typename Op> void test(Node &n) { n.output(reduced<Op>(n, n.operand(0, DType::Bool))); }
 
 Value variance(Node &n) {
   Value x = n.self();
   const IntList axes = reducedAxes(n, x);
-  Value centred = n.sub(x, n.reduce("mean", x, axes)), squares = n.mul(centred, centred);
+  Value centred = n.sub(x, n.reduce<ReduceMeanOp>(x, axes)), squares = n.mul(centred, centred);
   const double correction = n.real("correction", n.flag("unbiased", true));
   if (correction == 0)
-    return reduced(n, "mean", squares);
+    return reduced<ReduceMeanOp>(n, squares);
   Dim count = 1;
   for (int64_t axis : axes)
     count = count * n.dims(x)[axis];
   Value freedom = n.add(n.cast(n.tensorOf(count, true), DType::F64), -correction);
-  freedom = n.cast(n.op("max", {freedom, n.scalarLike(freedom, 0)}), dtypeOf(x));
-  return n.div(reduced(n, "sum", squares), freedom);
+  freedom = n.cast(n.op<MaxOp>(freedom, n.scalarLike(freedom, 0)), dtypeOf(x));
+  return n.div(reduced<ReduceSumOp>(n, squares), freedom);
 }
 
 void norm(Node &n, double order) {
   Value x = n.operand(0, n.resultType());
   if (order == 2)
-    return n.output(n.op("sqrt", reduced(n, "sum", n.mul(x, x))));
+    return n.output(n.op<SqrtOp>(reduced<ReduceSumOp>(n, n.mul(x, x))));
   if (order == 0)
-    return n.output(reduced(n, "sum", n.cast(n.cast(x, DType::Bool), dtypeOf(x))));
-  x = n.op("abs", x);
-  if (std::isinf(order) || order == 1)
-    return n.output(reduced(n, order == 1 ? "sum" : order > 0 ? "max" : "min", x));
-  Value sum = reduced(n, "sum", n.op("pow", {x, n.scalarLike(x, order)}));
-  n.output(n.op("pow", {sum, n.scalarLike(x, 1 / order)}));
+    return n.output(reduced<ReduceSumOp>(n, n.cast(n.cast(x, DType::Bool), dtypeOf(x))));
+  x = n.op<AbsOp>(x);
+  if (order == 1)
+    return n.output(reduced<ReduceSumOp>(n, x));
+  if (std::isinf(order))
+    return n.output(order > 0 ? reduced<ReduceMaxOp>(n, x) : reduced<ReduceMinOp>(n, x));
+  Value sum = reduced<ReduceSumOp>(n, n.op<PowOp>(x, n.scalarLike(x, order)));
+  n.output(n.op<PowOp>(sum, n.scalarLike(x, 1 / order)));
 }
 
 void logSumExp(Node &n) {
   Value x = n.operand(0, n.resultType());
   const IntList axes = reducedAxes(n, x);
-  Value top = n.reduce("max", x, axes),
-        isFinite = n.op("less", {n.op("abs", top), n.scalarLike(x, INFINITY)});
+  Value top = n.reduce<ReduceMaxOp>(x, axes),
+        isFinite = n.op<LessOp>(n.op<AbsOp>(top), n.scalarLike(x, INFINITY));
   top = n.where(isFinite, top, n.scalarLike(x, 0));
-  Value result = n.add(n.op("log", n.reduce("sum", n.op("exp", n.sub(x, top)), axes)), top);
+  Value result = n.add(n.op<LogOp>(n.reduce<ReduceSumOp>(n.op<ExpOp>(n.sub(x, top)), axes)), top);
   n.output(n.flag("keepdim") ? result : n.squeeze(result, axes));
 }
 
@@ -78,10 +84,14 @@ void along(Node &n, function_ref<Value(Value, int64_t)> build) {
   n.output(rankOf(x) ? result : n.squeeze(result, {0}));
 }
 
+template <typename Op> void softmax(Node &n) {
+  along(n, [&](Value x, int64_t axis) { return n.op<Op>(x, axis); });
+}
+
 /// Gives zeros for a row that is wholly masked.
 Value safeSoftmax(Node &n, Value x, int64_t axis) {
-  Value isMasked = n.op("equal", {n.reduce("max", x, {axis}), n.scalarLike(x, -INFINITY)});
-  Value weights = n.op("softmax", x, {{"axis", axis}});
+  Value isMasked = n.op<EqualOp>(n.reduce<ReduceMaxOp>(x, {axis}), n.scalarLike(x, -INFINITY));
+  Value weights = n.op<SoftmaxOp>(x, axis);
   return n.where(isMasked, n.scalarLike(x, 0), weights);
 }
 
@@ -89,8 +99,7 @@ Operation *ranked(Node &n, std::optional<Dim> count, bool smallest) {
   n.ignore({"sorted", "stable"});
   Value x = asNumbers(n, n.self());
   const int64_t axis = n.axisIn(n.integer("dim", -1), rankOf(x));
-  return n.create("top_k", {x, n.shapeOf(count.value_or(n.dims(x)[axis]))},
-                  {{"axis", axis}, {"smallest", smallest}});
+  return n.create<TopKOp>(x, n.shapeOf(count.value_or(n.dims(x)[axis])), axis, smallest);
 }
 
 void outputAll(Node &n, Operation *op) {
@@ -101,31 +110,27 @@ void outputAll(Node &n, Operation *op) {
 } // namespace
 
 void addReduceOps(Handlers &ops) {
-  const std::pair<const char *, const char *> plain[] = {
-      {"all", "min"},   {"amax", "max"},  {"amin", "min"}, {"any", "max"},
-      {"mean", "mean"}, {"prod", "prod"}, {"sum", "sum"}};
-  for (auto [name, kind] : plain)
-    addAten(ops, {name},
-            [kind = kind, isTest = Text(name) == "all" || Text(name) == "any"](Node &n) {
-              n.output(reduced(n, kind, n.operand(0, isTest ? DType::Bool : n.resultType())));
-            });
-  for (const char *kind : {"max", "min"}) {
-    addAten(ops, {kind}, [kind](Node &n) { extreme(n, kind); });
-    addAten(ops, {join({"arg", kind})}, [kind](Node &n) { n.output(position(n, kind)); });
-  }
-  for (const char *op : {"softmax", "log_softmax"})
-    addAten(ops, {op, join({"_", op})}, [op](Node &n) {
-      along(n, [&](Value x, int64_t axis) { return n.op(op, x, {{"axis", axis}}); });
-    });
+  addAten(ops, {"all"}, test<ReduceMinOp>);
+  addAten(ops, {"any"}, test<ReduceMaxOp>);
+  addAten(ops, {"amax"}, plain<ReduceMaxOp>);
+  addAten(ops, {"amin"}, plain<ReduceMinOp>);
+  addAten(ops, {"mean"}, plain<ReduceMeanOp>);
+  addAten(ops, {"prod"}, plain<ReduceProdOp>);
+  addAten(ops, {"sum"}, plain<ReduceSumOp>);
+  addAten(ops, {"max"}, extreme<MaxOp, ReduceMaxOp, ArgMaxOp>);
+  addAten(ops, {"min"}, extreme<MinOp, ReduceMinOp, ArgMinOp>);
+  addAten(ops, {"argmax"}, [](Node &n) { n.output(position<ArgMaxOp>(n)); });
+  addAten(ops, {"argmin"}, [](Node &n) { n.output(position<ArgMinOp>(n)); });
+  addAten(ops, {"softmax", "_softmax"}, softmax<SoftmaxOp>);
+  addAten(ops, {"log_softmax", "_log_softmax"}, softmax<LogSoftmaxOp>);
   addAten(ops, {"_safe_softmax"}, [](Node &n) {
     along(n, [&](Value x, int64_t axis) { return safeSoftmax(n, x, axis); });
   });
-  for (auto [name, kind] : {std::pair("cumsum", "sum"), std::pair("cumprod", "product"),
-                            std::pair("logcumsumexp", "log_sum_exp")})
+  for (auto [name, kind] :
+       {std::pair("cumsum", ScanKind::Sum), std::pair("cumprod", ScanKind::Product),
+        std::pair("logcumsumexp", ScanKind::LogSumExp)})
     addAten(ops, {name}, [kind = kind](Node &n) {
-      along(n, [&](Value x, int64_t axis) {
-        return n.op("cumulate", {x, n.shape(axis)}, {{"kind", kind}});
-      });
+      along(n, [&](Value x, int64_t axis) { return n.op<CumulateOp>(x, n.shape(axis), kind); });
     });
   addAten(ops, {"argsort"},
           [](Node &n) { n.output(ranked(n, std::nullopt, !n.flag("descending"))->getResult(1)); });
@@ -134,13 +139,13 @@ void addReduceOps(Handlers &ops) {
   addAten(ops, {"norm"}, [](Node &n) { norm(n, n.real("p", 2)); });
   addAten(ops, {"sort"},
           [](Node &n) { outputAll(n, ranked(n, std::nullopt, !n.flag("descending"))); });
-  addAten(ops, {"std"}, [](Node &n) { n.output(n.op("sqrt", variance(n))); });
+  addAten(ops, {"std"}, [](Node &n) { n.output(n.op<SqrtOp>(variance(n))); });
   addAten(ops, {"topk"},
           [](Node &n) { outputAll(n, ranked(n, n.size("k"), !n.flag("largest", true))); });
   addAten(ops, {"var"}, [](Node &n) { n.output(variance(n)); });
   addAten(ops, {"var_mean"}, [](Node &n) {
     n.output(variance(n));
-    n.output(reduced(n, "mean", n.self()));
+    n.output(reduced<ReduceMeanOp>(n, n.self()));
   });
 }
 

@@ -14,10 +14,13 @@ struct Number {
   Value real;
 };
 
+template <typename Op> Value unary(ImportBuilder &b, Value x) { return b.op<Op>(x); }
+template <typename Op> Value binary(ImportBuilder &b, Value x, Value y) { return b.op<Op>(x, y); }
+
 struct Arithmetic {
   /// Its form on dimensions, if it has one, and the operator for any other operands.
   std::optional<ExprOp> expression;
-  StringLiteral op;
+  Value (*build)(ImportBuilder &, Value, Value);
 };
 
 struct Infix {
@@ -27,12 +30,14 @@ struct Infix {
   bool swaps = false, negates = false;
 };
 
-constexpr Arithmetic kAdd = {ExprOp::Add, "add"}, kMul = {ExprOp::Mul, "mul"},
-                     kMax = {ExprOp::Max, "max"}, kMin = {ExprOp::Min, "min"},
-                     kMod = {ExprOp::Mod, "mod"}, kFloorDiv = {ExprOp::FloorDiv, "floor_div"},
-                     kEqual = {ExprOp::Equal, "equal"}, kLess = {ExprOp::Less, "less"},
-                     kLessEqual = {ExprOp::LessEqual, "less_equal"}, kDiv = {std::nullopt, "div"},
-                     kPow = {std::nullopt, "pow"};
+constexpr Arithmetic kAdd = {ExprOp::Add, binary<AddOp>}, kMul = {ExprOp::Mul, binary<MulOp>},
+                     kMax = {ExprOp::Max, binary<MaxOp>}, kMin = {ExprOp::Min, binary<MinOp>},
+                     kMod = {ExprOp::Mod, binary<ModOp>},
+                     kFloorDiv = {ExprOp::FloorDiv, binary<FloorDivOp>},
+                     kEqual = {ExprOp::Equal, binary<EqualOp>},
+                     kLess = {ExprOp::Less, binary<LessOp>},
+                     kLessEqual = {ExprOp::LessEqual, binary<LessEqualOp>},
+                     kDiv = {std::nullopt, binary<DivOp>}, kPow = {std::nullopt, binary<PowOp>};
 
 constexpr int kComparisonLevel = 2, kTightestLevel = 7;
 constexpr Infix kInfixes[] = {{"or", 0, kMax},
@@ -43,11 +48,11 @@ constexpr Infix kInfixes[] = {{"or", 0, kMax},
                               {">=", 2, kLessEqual, true},
                               {"<", 2, kLess},
                               {">", 2, kLess, true},
-                              {"|", 3, {std::nullopt, "or"}},
-                              {"^", 4, {std::nullopt, "xor"}},
-                              {"&", 5, {std::nullopt, "and"}},
+                              {"|", 3, {std::nullopt, binary<OrOp>}},
+                              {"^", 4, {std::nullopt, binary<XorOp>}},
+                              {"&", 5, {std::nullopt, binary<AndOp>}},
                               {"+", 6, kAdd},
-                              {"-", 6, {ExprOp::Sub, "sub"}},
+                              {"-", 6, {ExprOp::Sub, binary<SubOp>}},
                               {"*", 7, kMul},
                               {"//", 7, kFloorDiv},
                               {"/", 7, kDiv},
@@ -102,11 +107,11 @@ private:
       if (const Dim result = apply(*operation.expression, a.integer, b.integer);
           !names.builder || !names.builder->isTooComplicated(result))
         return result;
-    if (operation.op == "pow" && !a.real && !b.real && (b.integer.is(2) || b.integer.is(3)))
+    if (operation.build == kPow.build && !a.real && !b.real && (b.integer.is(2) || b.integer.is(3)))
       return combine(kMul, combine(kMul, a, a), b.integer.is(3) ? a : Dim(1));
-    const DType type = a.real || b.real || operation.op == "div" ? DType::F64 : DType::I64;
+    const DType type = a.real || b.real || operation.build == kDiv.build ? DType::F64 : DType::I64;
     Value left = tensorOf(a, type), right = tensorOf(b, type);
-    return numberOf(builder().op(operation.op, {left, right}));
+    return numberOf(operation.build(builder(), left, right));
   }
 
   Number choose(Number condition, Number a, Number b) const {
@@ -221,11 +226,20 @@ private:
     if (name == "float")
       return real;
     if (name == "log2")
-      return builder().div(builder().op("log", real), builder().scalarLike(real, std::log(2.0)));
-    if (llvm::is_contained<StringRef>({"sqrt", "sin", "cos", "tan", "tanh"}, name))
-      return builder().op(name, real);
-    if (llvm::is_contained<StringRef>({"ceil", "floor", "round"}, name))
-      real = builder().op(name, real);
+      return builder().div(builder().op<LogOp>(real), builder().scalarLike(real, std::log(2.0)));
+    using Function = Value (*)(ImportBuilder &, Value);
+    static const llvm::StringMap<Function> reals = {{"sqrt", unary<SqrtOp>},
+                                                    {"sin", unary<SinOp>},
+                                                    {"cos", unary<CosOp>},
+                                                    {"tan", unary<TanOp>},
+                                                    {"tanh", unary<TanhOp>}},
+                                           roundings = {{"ceil", unary<CeilOp>},
+                                                        {"floor", unary<FloorOp>},
+                                                        {"round", unary<RoundOp>}};
+    if (const Function build = reals.lookup(name))
+      return build(builder(), real);
+    if (const Function build = roundings.lookup(name))
+      real = build(builder(), real);
     else if (name != "trunc" && name != "int")
       fail("cannot evaluate '", Text(name), "'");
     return numberOf(builder().cast(real, DType::I64));

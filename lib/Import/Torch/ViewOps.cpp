@@ -105,13 +105,11 @@ void moveAxes(Node &n) {
 
 void outputSlice(Node &n, int64_t axis, Dim start, Dim end, Dim step = 1) {
   auto take = [&n, start, end, step](Value x, int64_t along) {
-    return n.op("slice", {x, n.shapeOf(start), n.shapeOf(end), n.shapeOf(step)},
-                {{"axes", IntList{along}}});
+    return n.op<SliceOp>(x, n.shapeOf(start), n.shapeOf(end), n.shapeOf(step), IntList{along});
   };
   n.outputView([=](Value x) { return take(x, axis); },
                [&n, take, axis](Value base, Value viewed) {
-                 return n.op("put", {base, take(n.indices(n.dims(base)[axis]), 0), viewed},
-                             {{"axis", axis}});
+                 return n.op<PutOp>(base, take(n.indices(n.dims(base)[axis]), 0), viewed, axis);
                });
 }
 
@@ -139,8 +137,7 @@ void narrow(Node &n) {
 void outputSelected(Node &n, int64_t axis, Dim index) {
   n.outputView([&n, axis, index](Value x) { return n.gather(x, n.tensorOf(index, true), axis); },
                [&n, axis, index](Value base, Value viewed) {
-                 return n.op("put", {base, n.tensorOf(index), n.unsqueeze(viewed, {axis})},
-                             {{"axis", axis}});
+                 return n.op<PutOp>(base, n.tensorOf(index), n.unsqueeze(viewed, {axis}), axis);
                });
 }
 

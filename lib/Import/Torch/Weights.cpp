@@ -130,7 +130,7 @@ Value Weights::nameState(ImportBuilder &b, Id id) {
 
 Value Weights::load(ImportBuilder &b, const Weight &weight) {
   if (states.contains(idOf(weight)))
-    return b.op("read", nameState(b, idOf(weight)));
+    return b.op<ReadOp>(nameState(b, idOf(weight)));
   const Shape shape = weight.meta.shape();
   IntList order = iota(0, int64_t(shape.size()));
   if (!weight.meta.isDense(order))
@@ -153,7 +153,7 @@ Value Weights::load(ImportBuilder &b, const Weight &weight) {
 
 void Weights::store(ImportBuilder &b, Id id, Value value) {
   if (states.contains(id))
-    b.create("write", {nameState(b, id), value});
+    b.create<WriteOp>(nameState(b, id), value);
 }
 
 } // namespace mlir::model::torch

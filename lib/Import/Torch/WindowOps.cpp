@@ -14,15 +14,12 @@ IntList perAxis(Node &n, Key key, int64_t count, const IntList &otherwise) {
   return values.size() == 1 ? IntList(count, values[0]) : values;
 }
 
-Attrs window(Node &n, int64_t count, const IntList &strides, Attrs more) {
+Sliding slidingOf(Node &n, int64_t count, const IntList &strides) {
   const Text mode = n.text("padding", "");
   IntList pads = mode.empty() ? perAxis(n, "padding", count, {0}) : IntList(count, 0);
   pads.append(IntList(pads));
-  more.append({{"strides", perAxis(n, "stride", count, strides)},
-               {"dilations", perAxis(n, "dilation", count, {1})},
-               {"pads", pads},
-               {"padding", mode == "same" ? "same_upper" : "explicit"}});
-  return more;
+  return {perAxis(n, "stride", count, strides), perAxis(n, "dilation", count, {1}), pads,
+          mode == "same" ? Padding::SameUpper : Padding::Explicit};
 }
 
 /// Builds on an input that may lack its batch axis.
@@ -36,61 +33,56 @@ void convolution(Node &n, bool isTransposed) {
   n.self();
   Value weight = n.tensor("weight"), bias = n.optional("bias");
   const int64_t count = std::max<int64_t>(rankOf(weight) - 2, 1);
-  Attrs attrs = window(n, count, {1}, {{"groups", n.integer("groups", 1)}});
-  if (isTransposed)
-    attrs.emplace_back("output_padding", perAxis(n, "output_padding", count, {0}));
+  const Sliding sliding = slidingOf(n, count, {1});
+  const int64_t groups = n.integer("groups", 1);
   n.output(batched(n, count, [&](Value x) {
-    return n.op(isTransposed ? "conv_transpose" : "conv", {x, weight, bias}, attrs);
+    return isTransposed ? n.convTranspose(x, weight, bias, sliding,
+                                          perAxis(n, "output_padding", count, {0}), groups)
+                        : n.conv(x, weight, bias, sliding, groups);
   }));
 }
 
-void pool(Node &n, StringRef op, int64_t count) {
+template <typename Op> void pool(Node &n, int64_t count) {
   const IntList kernel = perAxis(n, "kernel_size", count, {});
-  const Attrs attrs = window(n, count, kernel,
-                             {{"kernel", kernel},
-                              {"ceil_mode", n.flag("ceil_mode")},
-                              {"count_pads", n.flag("count_include_pad", op == "avg_pool")}});
+  const Pooling pooling{slidingOf(n, count, kernel), kernel, n.flag("ceil_mode"),
+                        n.flag("count_include_pad", std::is_same_v<Op, AvgPoolOp>)};
   n.output(batched(n, count, [&](Value x) {
-    return n.op(op, isFloat(dtypeOf(x)) ? x : n.cast(x, DType::F32), attrs);
+    return n.pool<Op>(isFloat(dtypeOf(x)) ? x : n.cast(x, DType::F32), pooling);
   }));
   if (n.wants(1))
     n.output(batched(n, count, [&](Value x) {
       // PyTorch counts within a channel.
-      return n.op("mod", {n.op("arg_max_pool", x, attrs),
-                          n.tensorOf(n.productOf(ArrayRef(n.dims(x)).drop_front(2)))});
+      return n.op<ModOp>(n.pool<ArgMaxPoolOp>(x, pooling),
+                         n.tensorOf(n.productOf(ArrayRef(n.dims(x)).drop_front(2))));
     }));
 }
 
 /// Windows of unequal sizes are reduced one by one.
-Value reduceInto(Node &n, StringRef kind, Value x, int64_t axis, int64_t count) {
+template <typename Reduce> Value reduceInto(Node &n, Value x, int64_t axis, int64_t count) {
   constexpr int64_t kMostWindows = 4096;
   if (count > kMostWindows)
     fail("there are more than ", kMostWindows, " windows of unequal sizes");
   const Dim size = n.dims(x)[axis];
   SmallVector<Value> parts;
   for (int64_t i = 0; i < count; ++i)
-    parts.push_back(n.reduce(
-        kind, n.part(x, axis, floorDiv(size * i, count), ceilDiv(size * (i + 1), count)), {axis}));
+    parts.push_back(n.reduce<Reduce>(
+        n.part(x, axis, floorDiv(size * i, count), ceilDiv(size * (i + 1), count)), {axis}));
   return n.concat(parts, axis);
 }
 
-void adaptivePool(Node &n, bool takesMax, int64_t count) {
+template <typename Pool, typename Reduce> void adaptivePool(Node &n, int64_t count) {
   const IntList targets = perAxis(n, "output_size", count, {});
-  const StringRef kind = takesMax ? "max" : "mean";
   n.output(batched(n, count, [&](Value x) {
     if (llvm::all_of(targets, [](int64_t size) { return size == 1; }))
-      return n.reduce(kind, x, iota(2, count + 2));
+      return n.reduce<Reduce>(x, iota(2, count + 2));
     IntList kernel;
     for (auto [size, target] : llvm::zip(sizesOf(x).slice(2, rankOf(x)), targets))
       kernel.push_back(size > 0 && target > 0 && size % target == 0 ? size / target : 0);
     if (!llvm::is_contained(kernel, 0))
-      return n.op(takesMax ? "max_pool" : "avg_pool", x,
-                  {{"kernel", kernel},
-                   {"strides", kernel},
-                   {"dilations", IntList(count, 1)},
-                   {"pads", IntList(2 * count, 0)}});
+      return n.pool<Pool>(x,
+                          {{/*strides=*/kernel, IntList(count, 1), IntList(2 * count, 0)}, kernel});
     for (int64_t i = 0; i < count; ++i)
-      x = reduceInto(n, kind, x, i + 2, targets[i]);
+      x = reduceInto<Reduce>(n, x, i + 2, targets[i]);
     return x;
   }));
 }
@@ -152,9 +144,9 @@ void nearest(Node &n, int64_t count, bool isExact) {
         return !to.scales.empty() || apply(ExprOp::Mod, to.sizes[i], from[i + 2]).is(0);
       });
   if (repeats && isFloat(dtypeOf(x)))
-    return n.output(
-        n.op("resize", {x, n.shapeOf(to.sizes)},
-             {{"axes", iota(2, count + 2)}, {"coordinates", "asymmetric"}, {"rounding", "floor"}}));
+    return n.output(n.op<ResizeOp>(x, n.shapeOf(to.sizes), /*scales=*/Value(), /*roi=*/Value(),
+                                   iota(2, count + 2), Interpolation::Nearest,
+                                   Coordinates::Asymmetric, Rounding::Floor));
   // Which neighbour is nearest depends on PyTorch's rounding in f32, so that is spelled out.
   for (int64_t i = 0; i < count; ++i) {
     auto real = [&](Value value) { return n.cast(value, DType::F32); };
@@ -165,7 +157,7 @@ void nearest(Node &n, int64_t count, bool isExact) {
       step = n.where(n.cast(n.tensorOf(takesShortCut(n, to, i)), DType::Bool),
                      n.div(real(size), real(n.tensorOf(to.sizes[i]))), step);
     places = n.cast(n.mul(isExact ? n.add(places, 0.5) : places, step), DType::I64);
-    x = n.gather(x, n.op("min", {places, n.add(size, -1)}), i + 2);
+    x = n.gather(x, n.op<MinOp>(places, n.add(size, -1)), i + 2);
   }
   n.output(x);
 }
@@ -180,36 +172,33 @@ Value samplingScales(Node &n, const Resampling &to, bool isCubic, bool antialias
         after = n.cast(n.tensorOf(to.sizes), DType::F32);
   // Its antialiasing takes the scale from aligned corners, but not the origin.
   Value scales =
-      corners ? n.where(n.op("less_equal", {n.op("min", {before, after}), n.scalarLike(before, 1)}),
+      corners ? n.where(n.op<LessEqualOp>(n.op<MinOp>(before, after), n.scalarLike(before, 1)),
                         n.scalarLike(before, INFINITY), n.div(n.add(after, -1), n.add(before, -1)))
               : n.constant(DType::F32, {int64_t(to.scales.size())}, to.scales);
   // All but the plain cubic kernel copy an axis that keeps its size.
   return isCubic && !antialias
              ? scales
-             : n.where(n.op("equal", {before, after}), n.scalarLike(scales, 1), scales);
+             : n.where(n.op<EqualOp>(before, after), n.scalarLike(scales, 1), scales);
 }
 
-void interpolate(Node &n, StringRef mode, int64_t count, bool antialias) {
+void interpolate(Node &n, Interpolation mode, int64_t count, bool antialias) {
   const Resampling to(n, count);
   const bool corners = n.flag("align_corners") && !antialias;
-  n.output(n.op("resize",
-                {n.self(), n.shapeOf(to.sizes), samplingScales(n, to, mode == "cubic", antialias)},
-                {{"axes", iota(2, count + 2)},
-                 {"mode", mode},
-                 {"coordinates", corners ? "align_corners" : "half_pixel"},
-                 {"cubic_a", antialias ? -0.5 : -0.75},
-                 {"exclude_outside", antialias},
-                 {"antialias", antialias}}));
+  n.output(n.op<ResizeOp>(
+      n.self(), n.shapeOf(to.sizes), samplingScales(n, to, mode == Interpolation::Cubic, antialias),
+      /*roi=*/Value(), iota(2, count + 2), mode,
+      corners ? Coordinates::AlignCorners : Coordinates::HalfPixel, Rounding::RoundPreferFloor,
+      Aspect::Stretch, antialias ? -0.5 : -0.75, /*extrapolation=*/0.0f, antialias, antialias));
 }
 
 void gridSample(Node &n) {
-  auto pick = [&](Key key, std::array<const char *, 3> names) {
-    return names[n.axisIn(n.integer(key), 3)];
-  };
-  n.output(n.op("grid_sample", {n.self(), n.tensor("grid")},
-                {{"mode", pick("interpolation_mode", {"linear", "nearest", "cubic"})},
-                 {"border", pick("padding_mode", {"zeros", "border", "reflection"})},
-                 {"align_corners", n.flag("align_corners")}}));
+  // In the order of ATen's enums.
+  constexpr Interpolation kModes[] = {Interpolation::Linear, Interpolation::Nearest,
+                                      Interpolation::Cubic};
+  constexpr Border kBorders[] = {Border::Zeros, Border::Border, Border::Reflection};
+  auto place = [&](Key key) { return n.axisIn(n.integer(key), 3); };
+  n.output(n.op<GridSampleOp>(n.self(), n.tensor("grid"), kModes[place("interpolation_mode")],
+                              kBorders[place("padding_mode")], n.flag("align_corners")));
 }
 
 } // namespace
@@ -218,25 +207,29 @@ void addWindowOps(Handlers &ops) {
   for (int64_t count = 1; count <= 3; ++count) {
     auto name = [&](Text stem, Text end = "") { return join({stem, count, "d", end}); };
     addAten(ops, {name("adaptive_avg_pool"), name("_adaptive_avg_pool")},
-            [=](Node &n) { adaptivePool(n, false, count); });
-    addAten(ops, {name("adaptive_max_pool")}, [=](Node &n) { adaptivePool(n, true, count); });
-    addAten(ops, {name("avg_pool")}, [=](Node &n) { pool(n, "avg_pool", count); });
+            [=](Node &n) { adaptivePool<AvgPoolOp, ReduceMeanOp>(n, count); });
+    addAten(ops, {name("adaptive_max_pool")},
+            [=](Node &n) { adaptivePool<MaxPoolOp, ReduceMaxOp>(n, count); });
+    addAten(ops, {name("avg_pool")}, [=](Node &n) { pool<AvgPoolOp>(n, count); });
     addAten(ops, {name("conv")}, [](Node &n) { convolution(n, false); });
     addAten(ops, {name("conv_transpose")}, [](Node &n) { convolution(n, true); });
     addAten(ops, {name("max_pool"), name("max_pool", "_with_indices")},
-            [=](Node &n) { pool(n, "max_pool", count); });
+            [=](Node &n) { pool<MaxPoolOp>(n, count); });
     addAten(ops, {name("upsample_nearest")}, [=](Node &n) { nearest(n, count, false); });
     addAten(ops, {name("_upsample_nearest_exact")}, [=](Node &n) { nearest(n, count, true); });
     addAten(
         ops,
         {name(std::array{"upsample_linear", "upsample_bilinear", "upsample_trilinear"}[count - 1])},
-        [=](Node &n) { interpolate(n, "linear", count, false); });
+        [=](Node &n) { interpolate(n, Interpolation::Linear, count, false); });
   }
   addAten(ops, {"convolution"}, [](Node &n) { convolution(n, n.flag("transposed")); });
   addAten(ops, {"grid_sampler", "grid_sampler_2d", "grid_sampler_3d"}, gridSample);
-  addAten(ops, {"upsample_bicubic2d"}, [](Node &n) { interpolate(n, "cubic", 2, false); });
-  addAten(ops, {"_upsample_bicubic2d_aa"}, [](Node &n) { interpolate(n, "cubic", 2, true); });
-  addAten(ops, {"_upsample_bilinear2d_aa"}, [](Node &n) { interpolate(n, "linear", 2, true); });
+  addAten(ops, {"upsample_bicubic2d"},
+          [](Node &n) { interpolate(n, Interpolation::Cubic, 2, false); });
+  addAten(ops, {"_upsample_bicubic2d_aa"},
+          [](Node &n) { interpolate(n, Interpolation::Cubic, 2, true); });
+  addAten(ops, {"_upsample_bilinear2d_aa"},
+          [](Node &n) { interpolate(n, Interpolation::Linear, 2, true); });
 }
 
 } // namespace mlir::model::torch

@@ -1,7 +1,7 @@
 #ifndef MODEL_MLIR_LIB_IMPORT_TORCH_ZIP_H
 #define MODEL_MLIR_LIB_IMPORT_TORCH_ZIP_H
 
-#include "model-mlir/Format/Files.h"
+#include "model-mlir/Support/Files.h"
 
 #include <map>
 

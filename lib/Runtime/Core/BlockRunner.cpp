@@ -1,5 +1,5 @@
 #include "BlockRunner.h"
-#include "model-mlir/Runtime/Machine.h"
+#include "model-mlir/Support/Machine.h"
 
 namespace model_mlir {
 

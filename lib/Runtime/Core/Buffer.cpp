@@ -1,8 +1,8 @@
 #include "model-mlir/Runtime/Tensor.h"
+#include "model-mlir/Support/Pages.h"
 
 #include <cstdlib>
 #include <cstring>
-#include <sys/mman.h>
 
 namespace model_mlir {
 
@@ -12,21 +12,14 @@ constexpr size_t kHugePage = size_t(2) << 20;
 static std::byte *allocate(size_t bytes) {
   if (bytes < kHugePage)
     return static_cast<std::byte *>(std::aligned_alloc(Buffer::kPadding, bytes + Buffer::kPadding));
-  void *memory = mmap(nullptr, bytes + Buffer::kPadding, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
-    return nullptr;
-#ifdef MADV_HUGEPAGE
-  madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
-  return static_cast<std::byte *>(memory);
+  return mapPages(bytes + Buffer::kPadding);
 }
 
 Buffer::~Buffer() {
   if (size < kHugePage)
     std::free(memory);
   else
-    munmap(memory, size + kPadding);
+    unmapPages(memory, size + kPadding);
   if (budget)
     budget->used -= size;
 }
@@ -64,8 +57,7 @@ Status Buffer::reserve(size_t bytes, MemoryBudget *newBudget, size_t keep) {
 }
 
 void Buffer::zero() {
-  if (size < kHugePage || mmap(memory, size, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+  if (size < kHugePage || !clearPages(memory, size))
     std::memset(memory, 0, size);
 }
 

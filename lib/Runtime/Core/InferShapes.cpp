@@ -1,6 +1,6 @@
+#include "model-mlir/Ops/Scalars.h"
 #include "model-mlir/Ops/ShapeContext.h"
 #include "model-mlir/Runtime/Kernel.h"
-#include "model-mlir/Runtime/Scalars.h"
 
 namespace model_mlir {
 namespace {

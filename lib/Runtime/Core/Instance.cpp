@@ -1,7 +1,7 @@
 #include "BlockRunner.h"
 #include "model-mlir/Ops/Dim.h"
 #include "model-mlir/Runtime/Delegate.h"
-#include "model-mlir/Runtime/Machine.h"
+#include "model-mlir/Support/Machine.h"
 
 #include <cstdlib>
 #include <cstring>

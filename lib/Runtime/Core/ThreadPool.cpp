@@ -1,8 +1,8 @@
 #include "model-mlir/Runtime/ThreadPool.h"
-#include "model-mlir/Runtime/Machine.h"
+#include "model-mlir/Support/Machine.h"
+#include "model-mlir/Support/Thread.h"
 
-#include <pthread.h>
-#include <sched.h>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -16,14 +16,6 @@ constexpr int64_t kSpinBeforeYield = 20'000, kSpinBeforeSleep = 1'000'000;
 /// preempted and frees its own core for it.
 constexpr int64_t kPatience = 30'000;
 
-void relax() {
-#if defined(__x86_64__) || defined(__i386__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
-
 } // namespace
 
 /// The workers, and the loop that they share with the caller.
@@ -33,8 +25,8 @@ public:
     for (Share &share : shares) {
       share.crew = this;
       // The share of a worker that could not start is taken by the others.
-      share.hasWorker =
-          &share != shares.data() && pthread_create(&share.worker, nullptr, serve, &share) == 0;
+      if (&share != shares.data())
+        share.worker.start(serve, &share);
     }
   }
 
@@ -42,8 +34,7 @@ public:
     stopping = true;
     announce();
     for (Share &share : shares)
-      if (share.hasWorker)
-        pthread_join(share.worker, nullptr);
+      share.worker.join();
   }
 
   void run(int64_t start, uint32_t tasks, const void *newContext, Function newTask) {
@@ -75,8 +66,7 @@ private:
   struct alignas(64) Share {
     std::atomic<Range> range = Range();
     Crew *crew = nullptr;
-    pthread_t worker = {};
-    bool hasWorker = false;
+    Thread worker;
   };
 
   void announce() {
@@ -123,7 +113,7 @@ private:
         workersSleep = true;
         loops.wait(seen);
       } else if (waited > kSpinBeforeYield) {
-        sched_yield();
+        std::this_thread::yield();
       }
     }
   }

@@ -2,11 +2,18 @@
 
 namespace model_mlir::kernels {
 
+/// The rows that the inner loop holds in registers.
 constexpr int64_t kTileRows = 6;
 /// Half of a typical second-level cache.
 constexpr int64_t kCacheFloats = 64 << 10;
+/// Three quarters of a typical first-level cache.
+constexpr int64_t kNearCacheFloats = 6 << 10;
 /// Less work than this is not worth another thread.
 constexpr int64_t kLeastTaskWork = 1 << 16;
+/// With several tasks each, threads that run at different speeds still end together.
+constexpr int64_t kMostTasksPerThread = 8;
+/// Packing a panel again for each block of this many rows costs next to nothing.
+constexpr int64_t kRowsPerPacking = 512;
 
 simd::Gemm blockOf(const simd::Gemm &whole, int64_t firstRow, int64_t rows, int64_t firstColumn,
                    int64_t columns) {
@@ -31,31 +38,41 @@ static int64_t rowsPerBlock(int64_t rows, int64_t parts) {
   return roundUp(divideUp(rows, parts), kTileRows);
 }
 
+/// Reading the panels once costs about as much as one more tile of rows.
+static int64_t wantedTasks(int64_t threads, int64_t rows, int64_t columns, int64_t depth) {
+  const auto work = double(depth) * double(columns) * double(rows + kTileRows);
+  return threads == 1 ? 1
+                      : int64_t(std::clamp(work / kLeastTaskWork, 1.0,
+                                           double(kMostTasksPerThread * threads)));
+}
+
 Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t depth)
     : rows(rows), columns(columns), panel(simd::panelWidth()), panels(divideUp(columns, panel)) {
-  const auto work = double(depth) * double(columns) * double(rows + kTileRows);
-  const int64_t wanted =
-      pool.size() == 1 ? 1
-                       : int64_t(std::clamp(work / kLeastTaskWork, 1.0, 8.0 * double(pool.size())));
+  const int64_t threads = pool.size(), wanted = wantedTasks(threads, rows, columns, depth);
 
-  // A block of rows stays in the cache while the panels pass over it. If the panels all fit there
-  // too, blocks are short, so that the result is written nearly in order.
-  const bool panelsFit = depth * columns <= kCacheFloats;
-  const int64_t mostRows = panelsFit ? std::max(4 * kTileRows, 6144 / (depth + columns))
-                                     : std::max(8 * kTileRows, kCacheFloats / depth);
-  // Where the result is larger than the panels, a thread keeps to its rows, as it does in the
-  // operators before and after, so that the result need not move between cores.
-  const bool byRows = !panelsFit && rows >= depth && rows >= 8 * kTileRows * pool.size();
-  const int64_t leastBlocks = divideUp(rows, mostRows);
-  blockRows =
-      rowsPerBlock(rows, panelsFit ? std::max(leastBlocks, std::min(wanted, rows / (2 * kTileRows)))
-                         : byRows  ? roundUp(leastBlocks, pool.size())
-                                   : leastBlocks);
+  // First the rows are cut, in one of three ways.
+  int64_t parts = 0;
+  bool byRows = false;
+  if (depth * columns <= kCacheFloats) {
+    // All the panels stay in the cache. Blocks are short, so that the result is written nearly in
+    // order, and they make the tasks if each can have two tiles.
+    const int64_t mostRows = std::max(4 * kTileRows, kNearCacheFloats / (depth + columns));
+    parts = std::max(divideUp(rows, mostRows), std::min(wanted, rows / (2 * kTileRows)));
+  } else {
+    // A block of rows stays in the cache while the panels pass over it.
+    parts = divideUp(rows, std::max(8 * kTileRows, kCacheFloats / depth));
+    // Where the result is larger than the panels, a thread keeps to its rows, as it does in the
+    // operators before and after, so that the result need not move between cores.
+    byRows = rows >= depth && rows >= 8 * kTileRows * threads;
+    parts = byRows ? roundUp(parts, threads) : parts;
+  }
+  blockRows = rowsPerBlock(rows, parts);
   rowBlocks = divideUp(rows, blockRows);
-  columnBlocks = std::min(panels, rowBlocks >= wanted ? 1
-                                                      : roundUp(divideUp(wanted, rowBlocks),
-                                                                std::min(wanted, pool.size())));
-  perTeam = columnBlocks / (byRows || columnBlocks % pool.size() ? 1 : pool.size());
+
+  // Then the columns, if that left too few tasks: into as many blocks for each thread.
+  const int64_t missing = roundUp(divideUp(wanted, rowBlocks), std::min(wanted, threads));
+  columnBlocks = std::min(panels, rowBlocks >= wanted ? 1 : missing);
+  perTeam = columnBlocks / (byRows || columnBlocks % threads ? 1 : threads);
 }
 
 Blocks::Block Blocks::at(int64_t index) const {
@@ -82,8 +99,8 @@ void multiplyUnpacked(ThreadPool &pool, const simd::Gemm &product, const simd::M
                       float *workspace) {
   const int64_t depth = product.depth * product.taps, panel = simd::panelWidth(),
                 panels = divideUp(product.columns, panel);
-  const int64_t rows = rowsPerBlock(
-      product.rows, std::max(divideUp(product.rows, 512), divideUp(pool.size(), panels)));
+  const int64_t rows = rowsPerBlock(product.rows, std::max(divideUp(product.rows, kRowsPerPacking),
+                                                           divideUp(pool.size(), panels)));
   pool.forEach(divideUp(product.rows, rows) * panels, [&](int64_t task, int64_t thread) {
     simd::Gemm block = blockOf(product, task / panels * rows, rows, task % panels * panel, panel);
     float *packed = workspace + thread * depth * panel;

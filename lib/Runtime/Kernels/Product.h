@@ -35,7 +35,12 @@ public:
 private:
   Block at(int64_t index) const;
 
-  int64_t rows, columns, panel, panels, blockRows, rowBlocks, columnBlocks, perTeam;
+  int64_t rows, columns;
+  /// The columns in a panel, and the number of panels.
+  int64_t panel, panels;
+  int64_t blockRows, rowBlocks, columnBlocks;
+  /// The blocks of columns that one thread keeps to, or all of them if it keeps to rows.
+  int64_t perTeam;
 };
 
 /// Runs a product whose right operand is packed.

@@ -4,8 +4,8 @@
 #define MODEL_MLIR_LIB_RUNTIME_KERNELS_QUANTIZEDWEIGHT_H
 
 #include "Simd/Quantized.h"
+#include "model-mlir/Ops/Scalars.h"
 #include "model-mlir/Runtime/Kernel.h"
-#include "model-mlir/Runtime/Scalars.h"
 
 namespace model_mlir::kernels {
 

@@ -3,7 +3,7 @@
 
 #include "Kernels/Define.h"
 #include "Kernels/Product.h"
-#include "model-mlir/Runtime/Scalars.h"
+#include "model-mlir/Ops/Scalars.h"
 
 namespace model_mlir::kernels {
 namespace {

@@ -3,7 +3,7 @@
 #include "Kernels/Define.h"
 #include "Kernels/Strided.h"
 #include "Kernels/Window.h"
-#include "model-mlir/Runtime/Scalars.h"
+#include "model-mlir/Ops/Scalars.h"
 
 namespace model_mlir::kernels {
 namespace {

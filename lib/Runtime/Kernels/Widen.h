@@ -4,7 +4,8 @@
 #ifndef MODEL_MLIR_RUNTIME_KERNELS_WIDEN_H
 #define MODEL_MLIR_RUNTIME_KERNELS_WIDEN_H
 
-#include "model-mlir/Runtime/Scalars.h"
+#include "model-mlir/Ops/Scalars.h"
+#include "model-mlir/Runtime/Tensor.h"
 
 namespace model_mlir::kernels {
 

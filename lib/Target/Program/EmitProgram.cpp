@@ -1,5 +1,5 @@
-#include "model-mlir/Analysis/ShapeAnalysis.h"
-#include "model-mlir/Dialect/Backends.h"
+#include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
+
 #include "model-mlir/Dialect/Expressions.h"
 #include "model-mlir/Format/Checksums.h"
 #include "model-mlir/Format/Container.h"
@@ -15,7 +15,8 @@ using flatbuffers::Offset;
 
 class ProgramWriter {
 public:
-  explicit ProgramWriter(ModuleOp module) : module(module), constants(module.getContext()) {}
+  ProgramWriter(ModuleOp module, ArrayRef<const SupportTable *> backends)
+      : module(module), backends(backends), constants(module.getContext()) {}
 
   LogicalResult write(function_ref<void(Bytes)> output) {
     std::vector<Offset<fb::Global>> globals;
@@ -95,11 +96,10 @@ private:
   }
 
   Offset<fb::Value> writeValue(Type type, int64_t offset, int32_t global = -1) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    auto encoding = dyn_cast_or_null<StringAttr>(tensor ? tensor.getEncoding() : Attribute());
+    const std::string encoding = encodingText(type);
     const auto shape = list(sizesOf(type).span());
     return fb::CreateValue(builder, uint8_t(dtypeOf(type)), shape, offset,
-                           encoding ? text(encoding.getValue()) : 0, global);
+                           encoding.empty() ? 0 : text(encoding), global);
   }
 
   Offset<fb::Global> writeGlobal(GlobalOp global) {
@@ -166,7 +166,9 @@ private:
     if (!delegate)
       return {};
     const std::string_view backend = delegate.getBackend();
-    if (const SupportTable *table = findBackend(backend)) {
+    if (const auto *found = std::ranges::find(backends, backend, &SupportTable::backend);
+        found != backends.end()) {
+      const SupportTable *table = *found;
       if (const char *reason = table->refusal(info.use()))
         refuse(op, join({backend, " does not take it: ", reason}));
       else if (table->find(info.def.name)->flags & SupportRow::Plain)
@@ -280,6 +282,7 @@ private:
   }
 
   ModuleOp module;
+  ArrayRef<const SupportTable *> backends;
   flatbuffers::FlatBufferBuilder builder;
   std::map<std::string, SmallVector<std::string>> problems;
   std::vector<Offset<fb::Operator>> operators;
@@ -299,8 +302,9 @@ private:
 
 } // namespace
 
-LogicalResult emitProgram(ModuleOp module, function_ref<void(Bytes)> write) {
-  return ProgramWriter(module).write(write);
+LogicalResult emitProgram(ModuleOp module, function_ref<void(Bytes)> write,
+                          ArrayRef<const SupportTable *> backends) {
+  return ProgramWriter(module, backends).write(write);
 }
 
 } // namespace mlir::model

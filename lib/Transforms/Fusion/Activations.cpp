@@ -24,16 +24,19 @@ private:
     auto div = value.getDefiningOp<DivOp>();
     if (value == whole || depth < 0 || (!mul && !div))
       return factors.push_back(value);
-    for (unsigned side = mul ? 0 : 1; side < 2; ++side) {
-      Value rest = value.getDefiningOp()->getOperand(1 - side);
-      if (std::optional<double> scale =
-              scalarBeside(value.getDefiningOp()->getOperand(side), rest)) {
-        coefficient *= mul ? *scale : 1 / *scale;
-        return collect(rest, whole, depth - 1);
-      }
+    if (std::optional<double> scale =
+            div ? scalarBeside(div.getRhs(), div.getLhs()) : std::nullopt) {
+      coefficient /= *scale;
+      return collect(div.getLhs(), whole, depth - 1);
     }
     if (div)
       return factors.push_back(value);
+    for (auto [constant, rest] : bothOrders(mul)) {
+      if (std::optional<double> scale = scalarBeside(constant, rest)) {
+        coefficient *= *scale;
+        return collect(rest, whole, depth - 1);
+      }
+    }
     collect(mul.getLhs(), whole, depth - 1);
     collect(mul.getRhs(), whole, depth - 1);
   }
@@ -54,60 +57,60 @@ bool isGeluCubic(Value value, Value x) {
   return square && Product(square, x).is(0.044715, x, 2);
 }
 
-bool isClamp(ClampOp op, double max) {
-  return op && op.getMin().isZero() && op.getMax().convertToDouble() == max;
-}
+bool isClamp(ClampOp op, float max) { return op && op.getMin() == 0 && op.getMax() == max; }
 
-/// The activation that `coefficient * x * gate` is, or nothing.
-StringRef activationOf(double coefficient, Value x, Value gate) {
+/// The activation that `coefficient * x * gate` is, or None.
+Activation gatedBy(double coefficient, Value x, Value gate) {
   if (auto sigmoid = gate.getDefiningOp<SigmoidOp>();
       sigmoid && sigmoid.getInput() == x && coefficient == 1)
-    return "silu";
+    return Activation::Silu;
   if (Value curve = withoutAddend(gate, 1); curve && coefficient == 0.5) {
     if (auto erf = curve.getDefiningOp<ErfOp>();
         erf && Product(erf.getInput(), x).is(1 / std::numbers::sqrt2, x))
-      return "gelu";
+      return Activation::Gelu;
     if (auto tanh = curve.getDefiningOp<TanhOp>(); tanh && isGeluCubic(tanh.getInput(), x))
-      return "gelu_tanh";
+      return Activation::GeluTanh;
   }
   auto clamp = gate.getDefiningOp<ClampOp>();
   if (isClamp(clamp, 6) && isNear(coefficient, 1.0 / 6) && withoutAddend(clamp.getInput(), 3) == x)
-    return "hard_swish";
+    return Activation::HardSwish;
   Value slope =
       isClamp(clamp, 1) && coefficient == 1 ? withoutAddend(clamp.getInput(), 0.5) : Value();
-  return slope && Product(slope, x).is(1.0 / 6, x) ? "hard_swish" : "";
+  return slope && Product(slope, x).is(1.0 / 6, x) ? Activation::HardSwish : Activation::None;
 }
 
+/// x * sigmoid(x) -> silu(x), and the products that spell out GELU and hard swish -> those
 template <typename Op>
 LogicalResult fuseActivation(Op op, PatternRewriter &rewriter, ShapeAnalysis &) {
   double outer = 1;
   Value input;
-  StringRef name;
+  Activation found = Activation::None;
   matchEitherOrder<MulOp>(peelScale(op, outer), [&](Value first, Value second) {
     double scale = outer;
     Value gate = peelScale(second, scale);
     // The input may itself be a product with a scalar.
-    name = activationOf(scale, input = first, gate);
-    if (name.empty()) {
+    found = gatedBy(scale, input = first, gate);
+    if (found == Activation::None) {
       input = peelScale(first, scale);
-      name = activationOf(scale, input, gate);
+      found = gatedBy(scale, input, gate);
     }
-    return !name.empty();
+    return found != Activation::None;
   });
-  if (name.empty())
+  if (found == Activation::None)
     return rewriter.notifyMatchFailure(op, "the product is no known activation");
-  return replaceOp(rewriter, op, GraphBuilder(rewriter, op.getLoc()).op(name, input));
+  return replaceOp(rewriter, op, GraphBuilder(rewriter, op.getLoc()).activate(found, input));
 }
 
+/// silu or gelu(x) * y -> gated(x, y)
 LogicalResult fuseGated(MulOp op, PatternRewriter &rewriter, ShapeAnalysis &analysis) {
-  for (unsigned side = 0; side < 2; ++side) {
-    Operation *activation = op.getOperand(side).getDefiningOp();
-    if (isa_and_nonnull<SiluOp, GeluOp, GeluTanhOp>(activation) && activation->hasOneUse() &&
-        analysis.haveEqualShapes(op.getLhs(), op.getRhs()))
-      return replaceOp(rewriter, op,
-                       GraphBuilder(rewriter, op.getLoc())
-                           .op("gated", {activation->getOperand(0), op.getOperand(1 - side)},
-                               {{"activation", activation->getName().stripDialect()}}));
+  for (auto [gate, other] : bothOrders(op)) {
+    Operation *activation = gate.getDefiningOp();
+    if (!isa_and_nonnull<SiluOp, GeluOp, GeluTanhOp>(activation) || !activation->hasOneUse() ||
+        !analysis.haveEqualShapes(gate, other))
+      continue;
+    GraphBuilder b(rewriter, op.getLoc());
+    return replaceOp(rewriter, op,
+                     b.op<GatedOp>(activation->getOperand(0), other, activationOf(activation)));
   }
   return rewriter.notifyMatchFailure(op, "no factor is an activation of the other's shape");
 }

@@ -15,7 +15,7 @@ public:
   /// Gives null on a match, and otherwise the reason.
   const char *match() {
     auto softmax = matchSoftmax(root.getLhs());
-    if (!softmax || (rank != 3 && rank != 4) || int64_t(softmax.getAxis()) != rank - 1 ||
+    if (!softmax || (rank != 3 && rank != 4) || softmax.getAxis() != rank - 1 ||
         rankOf(softmax) != rank)
       return "the left operand is no softmax over keys that only this product uses";
     if (!matchScores(softmax.getInput()))
@@ -45,12 +45,10 @@ public:
     auto merged = [&](Value operand) {
       return rank == 4 ? mergeHeads(b, analysis, operand) : operand;
     };
-    Value result = b.op(
-        "attention", {merged(query), merged(key), merged(value), mask},
-        {{"heads", heads},
-         {"kv_heads", kvHeads},
-         {"scale", scale},
-         zeroesNan ? AttrInit("zero_masked_rows", "nan") : AttrInit("zero_masked_rows", false)});
+    Value q = merged(query), k = merged(key), v = merged(value);
+    Value result = b.op<AttentionOp>(q, k, v, mask, /*past_key=*/Value(), /*past_value=*/Value(),
+                                     heads, kvHeads, scale, /*causal=*/false,
+                                     zeroesNan ? ZeroRows::Nan : ZeroRows::No);
     (void)replaceOp(rewriter, root, rank == 4 ? splitHeads(b, analysis, result, heads) : result);
   }
 
@@ -112,12 +110,12 @@ private:
     if (!filler)
       return withHeads(addend);
     Value fill = keepsWhereTrue ? filler.getOnFalse() : filler.getOnTrue();
-    Value keeps = keepsWhereTrue ? filler.getCondition() : b.op("not", filler.getCondition());
+    Value keeps = keepsWhereTrue ? filler.getCondition() : b.op<NotOp>(filler.getCondition());
     Value added = b.where(keeps, b.scalarLike(fill, 0), fill);
     added = addend ? b.add(added, addend) : added;
     const Dims sizes = analysis.shapeOf(added);
-    Value kept = b.op("expand", {b.cast(keeps, DType::F32),
-                                 analysis.materialize(b, {sizes.begin(), sizes.end()})});
+    Value kept = b.op<ExpandOp>(b.cast(keeps, DType::F32),
+                                analysis.materialize(b, {sizes.begin(), sizes.end()}));
     return b.concat({b.toRank(withHeads(kept), kSelectingMaskRank),
                      b.toRank(withHeads(added), kSelectingMaskRank)},
                     0);
@@ -136,7 +134,7 @@ private:
       if (auto inner = rows.getDefiningOp<ReshapeOp>();
           inner && analysis.areEqual(analysis.shapeOf(inner.getInput()), sizes))
         return inner.getInput();
-      return b.op("reshape", {rows, analysis.materialize(b, {sizes.begin(), sizes.end()})});
+      return b.op<ReshapeOp>(rows, analysis.materialize(b, {sizes.begin(), sizes.end()}));
     }
     IntList perm = !outer && swap ? IntList(swap.getPerm()) : iota(0, rank);
     std::swap(perm[rank - 1], perm[rank - 2]);
@@ -152,6 +150,7 @@ private:
   bool keepsWhereTrue = false, zeroesNan = false;
 };
 
+/// softmax(scale * q x k' + mask) x v -> attention(q, k, v, mask)
 LogicalResult fuseAttention(MatmulOp op, PatternRewriter &rewriter, ShapeAnalysis &analysis) {
   AttentionMatch match(op, analysis);
   if (const char *reason = match.match())

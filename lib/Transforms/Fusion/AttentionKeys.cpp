@@ -23,23 +23,25 @@ Value unrepeated(ShapeAnalysis &analysis, Value repeated, int64_t heads) {
   return sizesOf(view->getOperand(0))[1] == few ? view->getOperand(0) : Value();
 }
 
+/// attention(q, repeat(k), repeat(v)) -> attention(q, k, v) {kv_heads}
 LogicalResult shareHeads(AttentionOp op, PatternRewriter &rewriter, ShapeAnalysis &analysis) {
-  const auto heads = int64_t(op.getKvHeads());
+  const int64_t heads = op.getKvHeads();
   Value keys = unrepeated(analysis, unmergedHeads(analysis, op.getKey(), heads), heads),
         values = unrepeated(analysis, unmergedHeads(analysis, op.getValue(), heads), heads);
   if (op.getPastKey() || !keys || !values || sizesOf(keys)[1] != sizesOf(values)[1])
     return rewriter.notifyMatchFailure(op, "the keys and the values are not repeated alike");
   GraphBuilder b(rewriter, op.getLoc());
-  Operation *shared = b.rebuild(
-      op,
-      {op.getQuery(), mergeHeads(b, analysis, keys), mergeHeads(b, analysis, values), op.getMask()},
-      {{"kv_heads", sizesOf(keys)[1]}});
-  return replaceOp(rewriter, op, shared->getResult(0));
+  return replaceOp(rewriter, op, b.rebuild(op, [&](AttentionOp copy) {
+    copy.getKeyMutable().assign(mergeHeads(b, analysis, keys));
+    copy.getValueMutable().assign(mergeHeads(b, analysis, values));
+    copy.setKvHeads(sizesOf(keys)[1]);
+  }));
 }
 
+/// attention(q, concat(past_k, k), concat(past_v, v)) -> attention(q, k, v) past(past_k, past_v)
 LogicalResult absorbPast(AttentionOp op, PatternRewriter &rewriter, ShapeAnalysis &analysis) {
   auto joining = [&](Value merged) {
-    Value heads = unmergedHeads(analysis, merged, int64_t(op.getKvHeads()));
+    Value heads = unmergedHeads(analysis, merged, op.getKvHeads());
     auto concat = heads ? heads.getDefiningOp<ConcatOp>() : nullptr;
     return concat && concat.getAxis() == 2 && concat.getNumOperands() == 2 &&
                    concat->getBlock() == op->getBlock()
@@ -49,22 +51,24 @@ LogicalResult absorbPast(AttentionOp op, PatternRewriter &rewriter, ShapeAnalysi
   ConcatOp keys = joining(op.getKey()), values = joining(op.getValue());
   // With a past, the causal rule would count from the new keys.
   if (op.getPastKey() || op.getCausal() || !keys || !values || keys == values ||
-      !analysis.areEqual(analysis.shapeOf(keys.getOperand(0))[2],
-                         analysis.shapeOf(values.getOperand(0))[2]))
+      !analysis.areEqual(analysis.shapeOf(keys.getInputs().front())[2],
+                         analysis.shapeOf(values.getInputs().front())[2]))
     return rewriter.notifyMatchFailure(op, "the keys and the values have no common past");
   GraphBuilder b(rewriter, op.getLoc());
-  Operation *attention = b.rebuild(op, {op.getQuery(), mergeHeads(b, analysis, keys.getOperand(1)),
-                                        mergeHeads(b, analysis, values.getOperand(1)), op.getMask(),
-                                        keys.getOperand(0), values.getOperand(0)});
-  for (auto [cache, present] :
-       llvm::zip(std::array{keys, values}, attention->getResults().drop_front())) {
+  Value newKeys = mergeHeads(b, analysis, keys.getInputs().back()),
+        newValues = mergeHeads(b, analysis, values.getInputs().back());
+  auto attention =
+      b.create<AttentionOp>(op.getQuery(), newKeys, newValues, op.getMask(),
+                            keys.getInputs().front(), values.getInputs().front(), op.getHeads(),
+                            op.getKvHeads(), op.getScale(), op.getCausal(), op.getZeroMaskedRows());
+  for (auto [cache, present] : llvm::zip(std::array{keys, values}, attention.getPresent())) {
     present.setType(cache.getType());
     rewriter.replaceUsesWithIf(cache, present, [&](OpOperand &use) {
       Operation *user = attention->getBlock()->findAncestorOpInBlock(*use.getOwner());
       return user && attention->isBeforeInBlock(user);
     });
   }
-  return replaceOp(rewriter, op, attention->getResult(0));
+  return replaceOp(rewriter, op, attention.getResult());
 }
 
 } // namespace

@@ -30,15 +30,14 @@ Value withoutAddend(Value value, double addend) {
 Value mergeHeads(GraphBuilder &b, ShapeAnalysis &analysis, Value value, int64_t headAxis) {
   const Dims dims = analysis.shapeOf(value);
   Value sizes = analysis.materialize(b, {dims[0], dims[3 - headAxis], dims[headAxis] * dims[3]});
-  return b.op("reshape", {headAxis == 1 ? b.permute(value, {0, 2, 1, 3}) : value, sizes});
+  return b.op<ReshapeOp>(headAxis == 1 ? b.permute(value, {0, 2, 1, 3}) : value, sizes);
 }
 
 Value splitHeads(GraphBuilder &b, ShapeAnalysis &analysis, Value value, int64_t heads,
                  int64_t headAxis) {
   const Dims dims = analysis.shapeOf(value);
-  Value split =
-      b.op("reshape",
-           {value, analysis.materialize(b, {dims[0], dims[1], heads, floorDiv(dims[2], heads)})});
+  Value split = b.op<ReshapeOp>(
+      value, analysis.materialize(b, {dims[0], dims[1], heads, floorDiv(dims[2], heads)}));
   return headAxis == 1 ? b.permute(split, {0, 2, 1, 3}) : split;
 }
 

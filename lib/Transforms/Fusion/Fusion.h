@@ -3,7 +3,7 @@
 #ifndef MODEL_MLIR_TRANSFORMS_FUSION_FUSION_H
 #define MODEL_MLIR_TRANSFORMS_FUSION_FUSION_H
 
-#include "model-mlir/Analysis/ShapeAnalysis.h"
+#include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
 
 namespace mlir::model {
 

@@ -27,40 +27,43 @@ std::optional<double> epsilonOf(Value value, Value x) {
   return epsilon;
 }
 
+/// x / sqrt(mean(x * x) + epsilon) -> rms_norm(x), and for x = y - mean(y) -> layer_norm(y)
 template <typename Op, typename Root>
 LogicalResult fuseNorm(Op op, PatternRewriter &rewriter, ShapeAnalysis &) {
-  for (unsigned side = std::is_same_v<Op, MulOp> ? 0 : 1; side < 2; ++side) {
-    Value x = op.getOperand(1 - side);
-    auto root = op.getOperand(side).template getDefiningOp<Root>();
+  for (auto [x, other] : bothOrders(op)) {
+    // Only a product has its root on either side.
+    auto root = std::is_same_v<Op, MulOp> || x == op.getLhs() ? other.template getDefiningOp<Root>()
+                                                              : nullptr;
     std::optional<double> epsilon = root ? epsilonOf(root.getInput(), x) : std::nullopt;
     if (!epsilon)
       continue;
-    auto centring = x.getDefiningOp<SubOp>();
+    auto centring = x.template getDefiningOp<SubOp>();
     const bool isCentred = centring && meanOperand(centring.getRhs()) == centring.getLhs();
+    GraphBuilder b(rewriter, op.getLoc());
+    const Value none;
     return replaceOp(rewriter, op,
-                     GraphBuilder(rewriter, op.getLoc())
-                         .op(isCentred ? "layer_norm" : "rms_norm",
-                             isCentred ? centring.getLhs() : x, {{"epsilon", *epsilon}}));
+                     isCentred ? b.op<LayerNormOp>(centring.getLhs(), none, none, *epsilon)
+                               : b.op<RmsNormOp>(x, none, none, *epsilon));
   }
   return rewriter.notifyMatchFailure(op, "no operand is the other's root mean square");
 }
 
+/// norm(x) * s -> norm(x) scale(s), and norm(x) + b -> norm(x) bias(b)
 template <typename Op>
 LogicalResult absorbAffine(Op op, PatternRewriter &rewriter, ShapeAnalysis &) {
-  constexpr size_t kSlot = std::is_same_v<Op, MulOp> ? 1 : 2;
-  for (unsigned side = 0; side < 2 && hasNoEpilogue(op); ++side) {
-    Value normalized = op.getOperand(side), vector = op.getOperand(1 - side);
-    if (!soleProducer<LayerNormOp>(normalized) && !soleProducer<RmsNormOp>(normalized))
-      continue;
-    SmallVector<Value> operands = OpInfo(normalized.getDefiningOp()).operands;
+  constexpr bool kScales = std::is_same_v<Op, MulOp>;
+  for (auto [normalized, vector] : bothOrders(op)) {
+    auto norm = soleProducer<NormOpInterface>(normalized);
     const Shape sizes = sizesOf(vector);
-    if (operands[kSlot] || operands[2] || sizes.empty() ||
-        int64_t(sizes.size()) > rankOf(normalized) || !isStatic(sizes) ||
+    if (!norm || !hasNoEpilogue(op) || norm.getBias() || (kScales && norm.getScale()) ||
+        sizes.empty() || int64_t(sizes.size()) > rankOf(normalized) || !isStatic(sizes) ||
         sizes.back() != sizesOf(normalized).back() || product(sizes, 0, sizes.size() - 1) != 1)
       continue;
     GraphBuilder b(rewriter, normalized.getLoc());
-    operands[kSlot] = b.squeeze(vector, iota(0, int64_t(sizes.size()) - 1));
-    return replaceOp(rewriter, op, b.rebuild(normalized.getDefiningOp(), operands)->getResult(0));
+    Value row = b.squeeze(vector, iota(0, int64_t(sizes.size()) - 1));
+    return replaceOp(rewriter, op, b.rebuild(norm, [&](NormOpInterface copy) {
+      (kScales ? copy.getScaleMutable() : copy.getBiasMutable()).assign(row);
+    }));
   }
   return rewriter.notifyMatchFailure(op, "no operand is a norm that could absorb the other");
 }

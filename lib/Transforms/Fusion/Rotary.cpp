@@ -22,9 +22,9 @@ bool isTurned(Value value, Value x) {
   if (!concat || rankOf(x) != 4 || concat.getAxis() != 3 || concat.getNumOperands() != 2)
     return false;
   const int64_t width = sizesOf(x)[3], half = width / 2;
-  auto negated = concat.getOperand(0).getDefiningOp<NegOp>();
+  auto negated = concat.getInputs().front().getDefiningOp<NegOp>();
   return width > 0 && width % 2 == 0 && negated && isPart(negated.getInput(), x, half, half) &&
-         isPart(concat.getOperand(1), x, 0, half);
+         isPart(concat.getInputs().back(), x, 0, half);
 }
 
 /// The axis of x that holds the heads, over which the table is broadcast.
@@ -43,6 +43,7 @@ std::optional<int64_t> headAxisOf(ShapeAnalysis &analysis, Value x, Value table)
   return std::nullopt;
 }
 
+/// x * cos + concat(-second half, first half) * sin -> rotary_embedding(x, cos, sin)
 LogicalResult fuseRotary(AddOp op, PatternRewriter &rewriter, ShapeAnalysis &analysis) {
   Value x, cos, sin;
   const bool matched = matchEitherOrder<AddOp>(op, [&](Value straight, Value crossed) {
@@ -62,8 +63,7 @@ LogicalResult fuseRotary(AddOp op, PatternRewriter &rewriter, ShapeAnalysis &ana
   const int64_t heads = analysis.shapeOf(x)[*headAxis].value();
   auto table = [&](Value value) { return b.squeeze(b.toRank(value, 4), {*headAxis}); };
   Value rotated =
-      b.op("rotary_embedding", {mergeHeads(b, analysis, x, *headAxis), table(cos), table(sin)},
-           {{"heads", heads}});
+      b.op<RotaryEmbeddingOp>(mergeHeads(b, analysis, x, *headAxis), table(cos), table(sin), heads);
   return replaceOp(rewriter, op, splitHeads(b, analysis, rotated, heads, *headAxis));
 }
 

@@ -1,0 +1,16 @@
+#ifndef MODEL_MLIR_TRANSFORMS_FOLDSHAPES_H
+#define MODEL_MLIR_TRANSFORMS_FOLDSHAPES_H
+
+#include "model-mlir/Dialect/ModelDialect.h"
+
+namespace mlir::model {
+
+/// The work of --fold-shapes. Fails, with an error, on an operator that can never succeed.
+LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty = false);
+/// Makes each compute_shape read the earliest values that have its dimensions, so that reading a
+/// dimension is no use of an intermediate value.
+void hoistShapeReads(func::FuncOp function);
+
+} // namespace mlir::model
+
+#endif

@@ -1,0 +1,6 @@
+model_mlir_passes(Backends/Native Native)
+model_mlir_compiler_library(NativePasses ${generated} FuseSeparable.cpp NarrowWeights.cpp NativeBackend.cpp
+  LINK ModelMLIR::Partition)
+# This loops over every element of the weights.
+set_source_files_properties(NarrowWeights.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -1,0 +1,3 @@
+model_mlir_passes(Backends/XNNPACK Xnnpack)
+model_mlir_compiler_library(XnnpackPasses ${generated} SplitSharedBias.cpp XnnpackBackend.cpp
+  LINK ModelMLIR::Partition)

@@ -1,0 +1,3 @@
+#include "model-mlir/Dialect/ModelDialect.h"
+
+#include "model-mlir/Dialect/ModelInterfaces.cpp.inc"

@@ -1,0 +1,145 @@
+#include "Lowering.h"
+
+#include <cmath>
+
+namespace model_mlir::vulkan {
+
+void Axes::add(int64_t size, std::array<int64_t, 3> strides) {
+  if (size == 1)
+    return;
+  bool continues = count > closed;
+  for (size_t i = 0; continues && i < strides.size(); ++i)
+    continues = strides[i] == int64_t(axes[count - 1][0]) * axes[count - 1][i + 1];
+  if (continues)
+    axes[count - 1][0] *= int(size);
+  else
+    axes[count++] = {int(size), int(strides[0]), int(strides[1]), int(strides[2])};
+}
+
+void Axes::storeIn(Dispatch &dispatch) const {
+  std::ranges::copy(axes, dispatch.parameters.axes);
+  dispatch.constants.rank = count;
+}
+
+ivec4 sizesOf(const Shape &shape) {
+  const auto [width, height, channels, batch] = fourSizes(shape);
+  return {int(width), int(height), int(channels), int(batch)};
+}
+
+Shape denseStrides(const Shape &shape) {
+  Shape strides;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    strides.push_back(product(shape, axis + 1));
+  return strides;
+}
+
+int64_t broadcastStride(const Shape &from, size_t back) {
+  return back >= from.size() || from[from.size() - 1 - back] == 1
+             ? 0
+             : product(from, from.size() - back);
+}
+
+void setGrid(Dispatch &dispatch, const ivec4 &grid) {
+  dispatch.parameters.grid = grid;
+  dispatch.parameters.items = grid[0] * grid[1] * grid[2] * grid[3];
+}
+
+ivec4 inTexels(ivec4 sizes, int packed) {
+  sizes[packed] = int(texelsFor(sizes[packed]));
+  return sizes;
+}
+
+Dispatch &Lowering::add(std::string_view shader, std::initializer_list<size_t> operands,
+                        size_t result) {
+  Dispatch &dispatch = dispatches.emplace_back(Dispatch{shader, {step.outputs[result]}});
+  Parameters &p = dispatch.parameters;
+  p.extent = p.sizes[0] = sizesOf(call.output(result).shape);
+  p.low = -INFINITY;
+  p.high = INFINITY;
+  for (size_t operand : operands) {
+    const size_t slot = dispatch.values.size();
+    // Every binding needs something of its kind, and the first operand is never left out.
+    const size_t bound = call.has(operand) ? operand : 0;
+    p.present |= int(call.has(operand)) << slot;
+    p.sizes[slot] = sizesOf(call.input(bound).shape);
+    dispatch.values.push_back(step.inputs[bound]);
+  }
+  dispatch.constants.packed = onTextures() ? int(step.storage) : 0;
+  setGrid(dispatch, inTexels(p.sizes[0], dispatch.constants.packed));
+  return dispatch;
+}
+
+Dispatch &Lowering::addByElement(std::string_view shader, std::initializer_list<size_t> operands,
+                                 size_t result) {
+  Dispatch &dispatch = add(shader, operands, result);
+  if (!onTextures()) {
+    const auto count = int(call.output(result).size());
+    dispatch.parameters.extent = {count, count};
+    setGrid(dispatch, {count, 1, 1, 1});
+  }
+  return dispatch;
+}
+
+int Lowering::addTemporary(const Extents &extents) {
+  temporaries.push_back(extents);
+  return firstTemporary + int(temporaries.size()) - 1;
+}
+
+Status Lowering::share(Dispatch &dispatch, int64_t steps, int64_t inner, int largestTeam) const {
+  // A member with fewer iterations than this spends its time on the barrier.
+  constexpr int64_t kLeastWork = 4;
+  // What a shader's loops outside the shared one can add.
+  constexpr int64_t kOtherIterations = 20000;
+  int &team = dispatch.constants.team;
+  auto iterations = [&] { return divideUp(steps, team) * inner; };
+  auto isTooLong = [&] { return iterations() > tuning.iterations - kOtherIterations; };
+  auto isTooSlow = [&] {
+    return team < largestTeam && int64_t(dispatch.parameters.items) * team < tuning.invocations &&
+           iterations() >= 2 * kLeastWork;
+  };
+  while (2 * team <= std::min<int64_t>(kGroupSize, steps) && (isTooLong() || isTooSlow()))
+    team *= 2;
+  dispatch.parameters.steps = int(steps);
+  return isTooLong() ? makeError("it needs ", iterations(),
+                                 " loop iterations in one invocation, but this driver ends a "
+                                 "shader's loops after ",
+                                 tuning.iterations)
+                     : Status();
+}
+
+Status lower(Lowering &lowering) {
+  static constexpr std::pair<std::string_view, Status (*)(Lowering &)> kLowerings[] = {
+      {"attention", lowerAttention},
+      {"avg_pool", lowerPool},
+      {"batch_norm", lowerBatchNorm},
+      {"concat", lowerConcat},
+      {"conv", lowerConv},
+      {"conv_transpose", lowerConv},
+      {"expand", lowerExpand},
+      {"gather", lowerGather},
+      {"layer_norm", lowerRows},
+      {"linear", lowerLinear},
+      {"log_softmax", lowerRows},
+      {"matmul", lowerMatmul},
+      {"max_pool", lowerPool},
+      {"pad", lowerPad},
+      {"permute", lowerPermute},
+      {"relayout", lowerSameElements},
+      {"resize", lowerResize},
+      {"rms_norm", lowerRows},
+      {"rotary_embedding", lowerRotaryEmbedding},
+      {"slice", lowerSlice},
+      {"softmax", lowerRows},
+      {"tile", lowerTile}};
+  if (std::ranges::none_of(lowering.call.outputs, &Tensor::size))
+    return {};
+  for (const auto &[name, function] : kLowerings)
+    if (name == lowering.name())
+      return function(lowering);
+  if (lowering.step.def->has(OpFlags::View))
+    return lowering.onTextures() ? lowerSameElements(lowering) : Status();
+  return lowering.name().starts_with("reduce_") ? lowerReduce(lowering)
+                                                : lowerElementwise(lowering);
+}
+
+} // namespace model_mlir::vulkan

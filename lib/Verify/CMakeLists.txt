@@ -1,2 +1,0 @@
-model_mlir_compiler_library(Verify Execution.cpp Verify.cpp
-  LINK ModelMLIR::Conversion ModelMLIR::Runtime ModelMLIR::Target ModelMLIR::Transforms)
