@@ -146,6 +146,9 @@ void meshgrid(Node &n) {
 }
 
 void diff(Node &n) {
+  // At order 0, PyTorch joins nothing to the input.
+  if (n.integer("n", 1) == 0)
+    return n.output(n.self());
   const int64_t axis = n.axisIn(n.integer("dim", -1), rankOf(n.self()));
   SmallVector<Value> all;
   for (const char *name : {"prepend", "self", "append"})

@@ -49,6 +49,7 @@ FAMILIES = {
         F.pad(x, (1, -2, 0, 3), value=4); F.pad(im, (1, 2, 3, 0), 'reflect');
         F.pad(im, (1, 2, 3, 0), 'replicate'); F.pad(x, (2, 1), 'circular'); F.pixel_shuffle(im, 2);
         F.pixel_unshuffle(im[..., :6, :8], 2); x.tril(1); x.triu(-1); x.diff(2); b.diff(dim=1);
+        x.diff(0, 0, prepend=y);
         torch.meshgrid(x[0, 0], y[0, :, 0], indexing='xy'); torch.broadcast_tensors(x[:, :1], y)
     """,
     "creation": """
