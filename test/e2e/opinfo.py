@@ -232,7 +232,9 @@ class Checker:
         inputs = [sample.tensors for sample in samples]
         self.tally.counts["right"] += self.compare(samples, inputs, outputs, how)
         if not dynamic and self.op.name not in TO_INTEGERS:
-            self.check_spoilt(samples, program)
+            # PyTorch's fused attention loses a NaN in a short row, and its definition does not.
+            with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
+                self.check_spoilt(samples, program)
         return program
 
     def check_spoilt(self, samples, program):
