@@ -14,6 +14,13 @@ foreach(tool model-opt model-translate)
   model_mlir_tool(${tool} ${tool}/${tool}.cpp LINK ModelMLIR::Pipelines)
 endforeach()
 
+# The wheel leaves these two out.
+if(NOT SKBUILD)
+  foreach(tool model-lsp-server model-reduce)
+    model_mlir_tool(${tool} ${tool}/${tool}.cpp LINK ModelMLIR::Pipelines)
+  endforeach()
+endif()
+
 if(MODEL_MLIR_STATIC_MLIR)
   return()
 endif()

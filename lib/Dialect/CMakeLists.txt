@@ -16,10 +16,11 @@ endforeach()
 
 model_mlir_compiler_library(Dialect ${families} ${generated}
   IR/Attributes.cpp IR/ComputeShapePatterns.cpp IR/Constants.cpp IR/Expressions.cpp IR/Folders.cpp
-  IR/GraphBuilder.cpp IR/LinearPatterns.cpp IR/ModelDialect.cpp IR/OpInfo.cpp IR/SimplifyPatterns.cpp
+  IR/GraphBuilder.cpp IR/LinearPatterns.cpp IR/ModelDialect.cpp IR/OpInfo.cpp IR/ShortForms.cpp
+  IR/SimplifyPatterns.cpp IR/HostConstants.cpp
   Interfaces/ControlFlow.cpp Interfaces/ModelInterfaces.cpp Interfaces/ReifyShapes.cpp
-  Interfaces/ShapeRules.cpp
-  Analysis/Delegates.cpp Analysis/ElementRules.cpp Analysis/EmitExpression.cpp
+  Interfaces/ShapeRules.cpp Interfaces/Speculation.cpp
+  Analysis/Delegates.cpp Analysis/Describe.cpp Analysis/ElementRules.cpp Analysis/EmitExpression.cpp
   Analysis/ShapeAnalysis.cpp Analysis/SymbolicAlgebra.cpp
   LINK ModelMLIR::Format ModelMLIR::Upstream)
 

@@ -1,4 +1,5 @@
-model_mlir_compiler_library(Driver Diagnostics.cpp Estimates.cpp ReadModel.cpp Report.cpp WriteProgram.cpp
+model_mlir_compiler_library(Driver Diagnostics.cpp Estimates.cpp ReadModel.cpp Report.cpp Statistics.cpp
+  WriteProgram.cpp
   LINK ModelMLIR::Conversion ModelMLIR::Import ModelMLIR::PTE ModelMLIR::Quantization ModelMLIR::Target)
 
 file(READ ReportPage.html page)

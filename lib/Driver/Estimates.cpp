@@ -5,10 +5,6 @@
 
 namespace mlir::model {
 
-std::string describeType(Type type) {
-  return isModelType(type) ? Tensor{dtypeOf(type), sizesOf(type)}.describe() : "";
-}
-
 static double elementsOf(Value value) {
   double count = 1;
   for (int64_t size : isModelType(value.getType()) ? sizesOf(value) : Shape{0})
@@ -121,7 +117,7 @@ struct Lifetimes {
 
 } // namespace
 
-llvm::json::Object describeArena(func::FuncOp function) {
+llvm::json::Object describeArena(func::FuncOp function, ShapeAnalysis &sizes) {
   Lifetimes lifetimes;
   for (Operation &op : function.front())
     lifetimes.visit(op);
@@ -148,7 +144,7 @@ llvm::json::Object describeArena(func::FuncOp function) {
     peak = std::max(peak, begin + room);
     blocks.push_back(llvm::json::Array{first, last, begin, bytes,
                                        jsonText(sourceName(value.getLoc())),
-                                       describeType(value.getType())});
+                                       jsonText(sizes.describe(value))});
   }
   return llvm::json::Object{{"method", jsonText(function.getName())},
                             {"steps", lifetimes.steps},

@@ -3,7 +3,7 @@
 #ifndef MODEL_MLIR_LIB_PIPELINES_ESTIMATES_H
 #define MODEL_MLIR_LIB_PIPELINES_ESTIMATES_H
 
-#include "model-mlir/Dialect/ModelDialect.h"
+#include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -15,15 +15,12 @@ double arithmeticOf(Operation *op);
 
 /// Places a function's activations as the runtime does. Each block is [first step, last step,
 /// offset, bytes, source name, type].
-llvm::json::Object describeArena(func::FuncOp function);
+llvm::json::Object describeArena(func::FuncOp function, ShapeAnalysis &sizes);
 
 /// JSON takes only UTF-8, and a model's names are any bytes.
 inline std::string jsonText(StringRef bytes) {
   return llvm::json::isUTF8(bytes) ? bytes.str() : llvm::json::fixUTF8(bytes);
 }
-
-/// As in "f32[?, 3]".
-std::string describeType(Type type);
 
 } // namespace mlir::model
 

@@ -1,4 +1,4 @@
-#include "model-mlir/Conversion/TosaToModel.h"
+#include "model-mlir/Conversion/Passes.h"
 #include "model-mlir/Import/Torch.h"
 #include "model-mlir/Pipelines/Tools.h"
 

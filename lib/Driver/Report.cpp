@@ -13,7 +13,7 @@ using llvm::json::Array;
 using llvm::json::Object;
 
 static bool isCounted(Operation *op) {
-  return !isa<ModuleOp, func::FuncOp, DelegateOp, GlobalOp, GetGlobalOp>(op) &&
+  return !isa<ModuleOp, FunctionOpInterface, DelegateOp, GlobalOp, GetGlobalOp>(op) &&
          !op->hasTrait<OpTrait::ConstantLike>() && !op->hasTrait<OpTrait::IsTerminator>();
 }
 
@@ -133,20 +133,30 @@ void Report::printHtml(raw_ostream &os, StringRef title) const {
 #include "ReportPage.inc"
       ;
   Array sequence, arenas;
+  std::map<Operation *, ShapeAnalysis> analyses;
+  auto sizesIn = [&](FunctionOpInterface function) -> ShapeAnalysis & {
+    if (!function)
+      return analyses[nullptr];
+    auto [entry, isNew] =
+        analyses.try_emplace(function, function, ShapeAnalysis::Options{.learn = false});
+    if (isNew)
+      visitThroughDelegates(entry->second, function.getFunctionBody());
+    return entry->second;
+  };
   for (const Entry &entry : entries) {
     Operation *op = entry.source;
-    auto function = op->getParentOfType<func::FuncOp>();
-    sequence.push_back(
-        Object{{"method", jsonText(function ? function.getName() : "")},
-               {"operator", entry.op},
-               {"location", jsonText(entry.location)},
-               {"type", op->getNumResults() ? describeType(op->getResult(0).getType()) : ""},
-               {"reason", jsonText(entry.reason)},
-               {"region", entry.region}});
+    auto function = op->getParentOfType<FunctionOpInterface>();
+    sequence.push_back(Object{
+        {"method", jsonText(function ? function.getName() : "")},
+        {"operator", entry.op},
+        {"location", jsonText(entry.location)},
+        {"type", op->getNumResults() ? jsonText(sizesIn(function).describe(op->getResult(0))) : ""},
+        {"reason", jsonText(entry.reason)},
+        {"region", entry.region}});
   }
   for (func::FuncOp function : ModuleOp(module).getOps<func::FuncOp>())
     if (!function.empty())
-      arenas.push_back(describeArena(function));
+      arenas.push_back(describeArena(function, sizesIn(function)));
   Object all = toJson();
   all["model"] = jsonText(title);
   all["sequence"] = std::move(sequence);

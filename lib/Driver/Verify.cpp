@@ -1,5 +1,5 @@
 #include "Execution.h"
-#include "model-mlir/Conversion/TosaToModel.h"
+#include "model-mlir/Conversion/Passes.h"
 #include "model-mlir/Ops/Scalars.h"
 #include "model-mlir/Transforms/Rewriting.h"
 

@@ -1,4 +1,8 @@
-add_subdirectory(TOSA)
+model_mlir_passes(Conversion Conversion)
+model_mlir_compiler_library(Conversion ${generated} InputDialects.cpp
+  Linalg/HostBuilder.cpp Linalg/LinalgToModel.cpp Linalg/LoopNest.cpp Linalg/Scalars.cpp
+  Linalg/TensorOps.cpp Linalg/Windows.cpp TOSA/TosaBuilder.cpp TOSA/TosaToModel.cpp
+  LINK ModelMLIR::Dialect)
 
 model_mlir_compiler_library(Import
   Attention.cpp ControlFlow.cpp Einsum.cpp ImportBuilder.cpp

@@ -7,8 +7,8 @@ static Type commonType(Type a, Type b, const char *what) {
   Shape shape = sizesOf(a);
   const Shape other = sizesOf(b);
   if (dtypeOf(a) != dtypeOf(b) || shape.size() != other.size())
-    fail(what, " differ in element type or rank: ", nameOf(dtypeOf(a)), shape.span(), " and ",
-         nameOf(dtypeOf(b)), other.span());
+    fail(what, " differ in element type or rank: ", nameOf(dtypeOf(a)), Piece::sizes(shape.span()),
+         " and ", nameOf(dtypeOf(b)), Piece::sizes(other.span()));
   for (size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] = shape[axis] == other[axis] ? shape[axis] : kDynamic;
   return tensorType(a.getContext(), dtypeOf(a), shape);

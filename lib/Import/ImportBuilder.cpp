@@ -3,19 +3,13 @@
 
 namespace mlir::model {
 
-static std::string describe(ValueRange operands) {
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  llvm::interleaveComma(operands.getTypes(), stream);
-  return text;
-}
-
 /// MLIR's builder and verifier have both returned when this throws.
 void ImportBuilder::accept(Operation *op, const Status &status) {
   std::string problem;
   if (!status.ok()) {
-    problem =
-        join({status.message(), " (", defOf(op)->name, " of ", describe(op->getOperands()), ")"});
+    const auto types =
+        llvm::map_to_vector(op->getOperands(), [&](Value operand) { return describe(operand); });
+    problem = join({status.message(), " (", defOf(op)->name, " of ", llvm::join(types, ", "), ")"});
   } else {
     ScopedDiagnosticHandler quiet(context(),
                                   [&](Diagnostic &diagnostic) { problem = diagnostic.str(); });

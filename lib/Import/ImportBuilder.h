@@ -41,6 +41,9 @@ public:
   std::optional<IntList> tryInts(Value value);
   std::optional<double> tryScalar(Value value);
 
+  /// Its type for a message, with dynamic sizes by name.
+  std::string describe(Value value) { return analysis.describe(value); }
+
   /// A value's dimensions, to compute with and give to the functions below.
   DimList dims(Value value);
   /// The elements of a list of integers whose length is static.

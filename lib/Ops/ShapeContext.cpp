@@ -32,15 +32,21 @@ bool ShapeContext::check(bool condition, const char *problem) {
   return !failed();
 }
 
-bool ShapeContext::require(Dim condition, const char *problem) {
+bool ShapeContext::mayHold(Dim condition, const char *problem) {
   return check(!condition.isFault(), condition.describeFault()) && check(!condition.is(0), problem);
+}
+
+bool ShapeContext::require(Dim condition, const char *problem) {
+  if (mayHold(condition, problem) && condition.isSymbolic())
+    leaveOpen(ExprOp::NotEqual, condition, 0, problem);
+  return !failed();
 }
 
 Dim ShapeContext::same(Dim a, Dim b, const char *what) {
   if (a.isKnown() && b.isKnown() && !a.is(b))
     fail(makeError(what, " differ: ", a.value(), " and ", b.value()));
-  else if (!a.is(b) && require(equal(a, b), "sizes that must be equal cannot be"))
-    learnEqual(a, b);
+  else if (!a.is(b) && mayHold(equal(a, b), "sizes that must be equal cannot be"))
+    leaveOpen(ExprOp::Equal, a, b, what);
   return b.isKnown() ? b : a;
 }
 
@@ -60,6 +66,8 @@ Dims ShapeContext::broadcast(const Dims &a, const Dims &b) {
     Dim joined = apply(ExprOp::Broadcast, dim, b[i]);
     if (joined.isFault())
       fail(makeError("sizes ", dim.value(), " and ", b[i].value(), " do not broadcast"));
+    else if ((dim.isSymbolic() || b[i].isSymbolic()) && !dim.is(b[i]) && !dim.is(1) && !b[i].is(1))
+      leaveOpen(ExprOp::Broadcast, dim, b[i], "sizes do not broadcast");
     dim = joined;
   }
   return result;

@@ -27,7 +27,7 @@ bool isQuantizedWeight(Value weight) {
 
 class Fuser {
 public:
-  Fuser(func::FuncOp function, const SupportTable *support, Epilogues takes)
+  Fuser(FunctionOpInterface function, const SupportTable *support, Epilogues takes)
       : function(function), rewriter(function.getContext()), support(support), takes(takes) {}
 
   void run() {
@@ -44,7 +44,7 @@ public:
     if (takes.residual)
       analysis.emplace(function, ShapeAnalysis::Options{.learn = false});
     if (analysis && takes.afterPartition)
-      visitThroughDelegates(*analysis, function.front());
+      visitThroughDelegates(*analysis, function.getFunctionBody());
     // A fusion erases only the candidate and a producer, which has had its turn.
     for (Operation *op : candidates) {
       if (auto clamp = dyn_cast<ClampOp>(op))
@@ -136,7 +136,7 @@ private:
     return true;
   }
 
-  func::FuncOp function;
+  FunctionOpInterface function;
   IRRewriter rewriter;
   const SupportTable *support;
   const Epilogues takes;
@@ -158,7 +158,7 @@ struct FuseActivations : impl::FuseActivationsBase<FuseActivations> {
       }
       support = &(*found)->support();
     }
-    for (func::FuncOp function : functionsOf(getOperation()))
+    for (FunctionOpInterface function : functionsOf(getOperation()))
       fuseEpilogues(function, support, takes);
   }
 
@@ -167,7 +167,7 @@ struct FuseActivations : impl::FuseActivationsBase<FuseActivations> {
 
 } // namespace
 
-void fuseEpilogues(func::FuncOp function, const SupportTable *support, Epilogues takes) {
+void fuseEpilogues(FunctionOpInterface function, const SupportTable *support, Epilogues takes) {
   Fuser(function, support, takes).run();
 }
 

@@ -78,19 +78,32 @@ static void outline(const RegionPlan &region, const PartitionRules &rules, IRMap
   YieldOp::create(builder, location, region.outputs);
 }
 
+/// An operator has one reason for each back end: the last that it gave.
+static void addReason(Operation *op, StringRef backend, StringRef reason) {
+  const std::string prefix = (backend + ": ").str(), own = prefix + reason.str();
+  SmallVector<StringRef> reasons;
+  if (auto earlier = op->getAttrOfType<StringAttr>(kReasonAttr))
+    earlier.getValue().split(reasons, "; ");
+  auto *place = llvm::find_if(reasons, [&](StringRef text) { return text.starts_with(prefix); });
+  *(place == reasons.end() ? &reasons.emplace_back() : place) = own;
+  op->setAttr(kReasonAttr, StringAttr::get(op->getContext(), llvm::join(reasons, "; ")));
+}
+
 static void partitionBlock(Block &block, const PartitionRules &rules, bool remarks) {
   for (Operation &op : block)
-    if (isa<IfOp, LoopOp>(op))
+    if (!isa<DelegateOp>(op))
       for (Region &region : op.getRegions())
-        partitionBlock(region.front(), rules, remarks);
+        for (Block &inner : region)
+          partitionBlock(inner, rules, remarks);
+  if (llvm::none_of(block,
+                    [](Operation &op) { return isa_and_nonnull<ModelDialect>(op.getDialect()); }))
+    return;
   const PartitionPlan plan = planPartition(block, rules);
   for (auto [op, reason] : plan.leftOut) {
-    const std::string text = join({rules.support.backend, ": ", reason});
-    auto earlier = op->getAttrOfType<StringAttr>(kReasonAttr);
-    op->setAttr(kReasonAttr,
-                StringAttr::get(op->getContext(), earlier ? earlier.str() + "; " + text : text));
+    addReason(op, rules.support.backend, reason);
     if (remarks)
-      emitRemark(op->getLoc()) << op->getName() << " is not delegated to " << text;
+      emitRemark(op->getLoc()) << op->getName() << " is not delegated to "
+                               << StringRef(rules.support.backend) << ": " << reason;
   }
   gatherRegions(block, plan);
   IRMapping outlined;
@@ -98,10 +111,11 @@ static void partitionBlock(Block &block, const PartitionRules &rules, bool remar
     outline(region, rules, outlined);
 }
 
-void partition(func::FuncOp function, const PartitionRules &rules, bool remarks) {
+void partition(FunctionOpInterface function, const PartitionRules &rules, bool remarks) {
+  adoptAllConstants(function);
   hoistShapeReads(function);
   eraseDeadOps(function);
-  for (Block &block : function)
+  for (Block &block : function.getFunctionBody())
     partitionBlock(block, rules, remarks);
   eraseDeadOps(function);
 }

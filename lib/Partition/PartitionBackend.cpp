@@ -46,7 +46,7 @@ struct PartitionBackend : impl::PartitionBackendBase<PartitionBackend> {
       return signalPassFailure();
     const Epilogues takes = chosen.epilogues({});
     auto veto = [&](Operation *op) { return unaskedEpilogue(op, takes); };
-    for (func::FuncOp function : functionsOf(getOperation())) {
+    for (FunctionOpInterface function : functionsOf(getOperation())) {
       partition(function, {.support = chosen.support(), .veto = veto}, remarks);
       if (takes.afterPartition)
         fuseEpilogues(function, &chosen.support(), takes);

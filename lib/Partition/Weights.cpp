@@ -1,10 +1,12 @@
 #include "model-mlir/Partition/Weights.h"
+#include "model-mlir/Dialect/Constants.h"
 #include "model-mlir/Dialect/OpInfo.h"
 
 namespace mlir::model {
 
 llvm::MapVector<Attribute, SmallVector<LayerOpInterface>> usersByWeight(ModuleOp module) {
   llvm::MapVector<Attribute, SmallVector<LayerOpInterface>> users;
+  adoptAllConstants(module);
   module.walk([&](LayerOpInterface layer) {
     if (auto weight = layer.getWeight().getDefiningOp<ConstantOp>();
         weight && isa<LinearOp, ConvOp>(layer))
@@ -15,7 +17,7 @@ llvm::MapVector<Attribute, SmallVector<LayerOpInterface>> usersByWeight(ModuleOp
 
 DenseSet<Operation *> findDynamicLinears(ModuleOp module, bool dynamicLinear, bool sharedOnly) {
   DenseSet<Operation *> linears;
-  if (!dynamicLinear)
+  if (!dynamicLinear && !sharedOnly)
     return linears;
   for (const auto &[weight, users] : usersByWeight(module))
     for (LayerOpInterface user : users)

@@ -1,5 +1,5 @@
 #include "model-mlir/Pipelines/Pipelines.h"
-#include "model-mlir/Conversion/TosaToModel.h"
+#include "model-mlir/Conversion/Passes.h"
 #include "model-mlir/PTE/Passes.h"
 #include "model-mlir/Partition/Prepare.h"
 #include "model-mlir/Transforms/Passes.h"
@@ -33,6 +33,9 @@ Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options
                             const BackendRegistry &backends) {
   MODEL_ASSIGN(chosen, choose(backends, options.backends));
   passes.addPass(createConvertTosaToModel());
+  if (options.fromLinalg)
+    passes.addPass(createConvertLinalgToModel());
+  passes.addPass(createInlineModelCalls());
   passes.addPass(createRecomposeQuantized());
   passes.addPass(createSpecializeDims({llvm::to_vector(options.dims)}));
   return options.target == Target::Pte ? addPtePasses(passes, options)

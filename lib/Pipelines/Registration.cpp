@@ -1,6 +1,7 @@
 // Gives the passes and the pipeline their names on a command line.
 
-#include "model-mlir/Conversion/TosaToModel.h"
+#include "model-mlir/Conversion/Passes.h"
+#include "model-mlir/Lowering/Passes.h"
 #include "model-mlir/PTE/Passes.h"
 #include "model-mlir/Partition/Passes.h"
 #include "model-mlir/Pipelines/Pipelines.h"
@@ -19,7 +20,8 @@ public:
   const CompileOptions &read() {
     for (const auto &reader : readers)
       reader();
-    options.dynamicLinear = dynamicLinear;
+    options.dynamicLinear = dynamicLinear || sharedOnly;
+    options.fromLinalg = fromLinalg;
     options.sharedOnly = sharedOnly;
     options.target = pte ? Target::Pte : Target::Program;
     return options;
@@ -43,18 +45,20 @@ private:
   // For these, model-compile has the value of --dynamic-linear and the suffix of its output.
   Option<bool> dynamicLinear{*this, "dynamic-linear",
                              llvm::cl::desc("Leave linear weights unpacked")};
-  Option<bool> sharedOnly{*this, "shared-only",
-                          llvm::cl::desc("Limit dynamic-linear to shared weights")};
+  Option<bool> sharedOnly{*this, "shared-only", llvm::cl::desc("Do so only for shared weights")};
+  Option<bool> fromLinalg{*this, "from-linalg",
+                          llvm::cl::desc("Convert Linalg first, as model-compile does")};
   Option<bool> pte{*this, "pte", llvm::cl::desc("Prepare for model-translate --emit-pte")};
 };
 
 void registerAll(const BackendRegistry &backends) {
-  registerTosaPasses();
+  registerConversionPasses();
   registerGenericPasses();
   registerQuantizationPasses();
   registerPartitionPasses(backends);
   registerBuiltinBackendPasses();
   registerPtePasses();
+  registerLoweringPasses();
   auto build = [=](OpPassManager &passes, StringRef text,
                    function_ref<LogicalResult(const Twine &)> onError) {
     PipelineFlags flags;

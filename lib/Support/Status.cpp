@@ -16,7 +16,8 @@ void Piece::appendTo(std::string &text) const {
     text += '[';
     for (int64_t i = 0; i < number; ++i) {
       text += i ? ", " : "";
-      Piece(static_cast<const int64_t *>(data)[i]).appendTo(text);
+      const int64_t item = static_cast<const int64_t *>(data)[i];
+      (kind == Sizes && item == -1 ? Piece("?") : Piece(item)).appendTo(text);
     }
     text += ']';
   }

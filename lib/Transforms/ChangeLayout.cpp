@@ -25,7 +25,7 @@ IntList toFirst(int64_t rank) {
 
 class Converter {
 public:
-  Converter(func::FuncOp function, Layout target)
+  Converter(FunctionOpInterface function, Layout target)
       : rewriter(function.getContext()), layout(target),
         toNew(target == Layout::ChannelsLast ? toLast : toFirst),
         toOld(target == Layout::ChannelsLast ? toFirst : toLast) {
@@ -145,7 +145,7 @@ private:
 };
 
 void changeLayout(ModuleOp module, Layout target) {
-  for (func::FuncOp function : functionsOf(module)) {
+  for (FunctionOpInterface function : functionsOf(module)) {
     Converter converter(function, target);
     for (Operation *op : undelegatedOps(function))
       converter.convert(op);

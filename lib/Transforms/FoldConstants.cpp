@@ -7,6 +7,15 @@ namespace mlir::model {
 #define GEN_PASS_DEF_FOLDCONSTANTS
 #include "model-mlir/Transforms/Passes.h.inc"
 
+/// As in `fc.weight.permute`, after the first operand that has a name.
+static std::string derivedName(Operation *op, ArrayRef<Value> operands) {
+  for (Value operand : operands)
+    if (auto constant = operand ? operand.getDefiningOp<ConstantOp>() : nullptr)
+      if (const StringRef name = nameOfConstant(constant.getValue()); !name.empty())
+        return (name + "." + op->getName().stripDialect()).str();
+  return op->getName().stripDialect().str();
+}
+
 std::optional<SmallVector<ElementsAttr>>
 evaluateOnConstants(Operation *op, ArrayRef<Value> operands, size_t byteLimit) {
   const OpInfo info(*defOf(op), operands, op->getAttrs());
@@ -42,10 +51,11 @@ evaluateOnConstants(Operation *op, ArrayRef<Value> operands, size_t byteLimit) {
       releasePages(context, source);
   if (!succeeded)
     return std::nullopt;
+  const std::string name = derivedName(op, operands);
   return llvm::map_to_vector(outputs, [&](OwnedTensor &output) {
     return borrowConstant(tensorType(context, output.type, output.shape),
                           {output.as<std::byte>(), output.bytes()},
-                          std::make_shared<Buffer>(std::move(output.storage)));
+                          std::make_shared<Buffer>(std::move(output.storage)), name);
   });
 }
 
@@ -60,7 +70,7 @@ static size_t byteLimit(Operation *op) {
 }
 
 bool foldConstants(Operation *root) {
-  bool changed = false;
+  bool changed = adoptAllConstants(root);
   // The constants made here that alone refer to their resource. One that is folded away is freed.
   DenseSet<Operation *> temporary;
   IRRewriter rewriter(root->getContext());

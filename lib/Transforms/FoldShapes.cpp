@@ -3,6 +3,7 @@
 #include "model-mlir/Transforms/Passes.h"
 #include "model-mlir/Transforms/Rewriting.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
 
@@ -15,16 +16,18 @@ namespace {
 /// Rewrites a function by what one run of the analysis proves.
 class ShapeFolder {
 public:
-  ShapeFolder(func::FuncOp function, ShapeAnalysis::Options options)
-      : function(function), analysis(function, options), rewriter(function.getContext()) {}
+  ShapeFolder(FunctionOpInterface function, ShapeAnalysis::Options options, bool ownsSignature)
+      : function(function), analysis(function, options), rewriter(function.getContext()),
+        ownsSignature(ownsSignature) {}
 
   /// Gives whether anything changed.
   FailureOr<bool> run() {
     for (const auto &[op, message] : analysis.failures())
-      if (op->getParentOp() == function)
+      if (op->getBlock() == &function.front())
         return emitError(op->getLoc())
                << op->getName().stripDialect() << " can never succeed: " << message;
     changed = analysis.recordAssumptions();
+    foldHostDims();
     forOps<ForwardIterator>([&](Operation *op) { refineTypes(op); });
     // Backwards, so that a chain of shape arithmetic dies before its links are looked at.
     forOps<ReverseIterator>([&](Operation *op) {
@@ -48,10 +51,7 @@ private:
   template <typename Order> void forOps(function_ref<void(Operation *)> visit) {
     SmallVector<Operation *> ops;
     function->walk<WalkOrder::PostOrder, Order>([&](Operation *op) {
-      Operation *parent = op->getParentOp();
-      while (isa<IfOp, LoopOp>(parent))
-        parent = parent->getParentOp();
-      if (parent == function && isa_and_nonnull<ModelDialect>(op->getDialect()))
+      if (!isa<DelegateOp>(op->getParentOp()) && isa_and_nonnull<ModelDialect>(op->getDialect()))
         ops.push_back(op);
     });
     for (Operation *op : ops) {
@@ -73,13 +73,13 @@ private:
 
   void refineTypes(Operation *op) {
     // In a branch that is never taken, the proven sizes may contradict each other.
-    if (!analysis.failures().empty() && op->getParentOp() != function)
+    if (!analysis.failures().empty() && op->getBlock() != &function.front())
       return;
     for (Value result : op->getResults()) {
       Type type = analysis.refinedType(result);
       auto accepts = [&](Operation *user) {
         return isa_and_nonnull<ModelDialect>(user->getDialect()) ||
-               (isa<func::ReturnOp>(user) && ownsSignature());
+               (isa<func::ReturnOp>(user) && user->getParentOp() == function && ownsSignature);
       };
       if (type == result.getType() || !llvm::all_of(result.getUsers(), accepts))
         continue;
@@ -88,11 +88,25 @@ private:
     }
   }
 
-  bool ownsSignature() {
-    if (!isUncalled)
-      isUncalled =
-          function.getBody().hasOneBlock() && function.symbolKnownUseEmpty(function->getParentOp());
-    return *isUncalled;
+  /// tensor.dim(op(x)) -> a constant, tensor.dim(x), or an expression of such
+  void foldHostDims() {
+    SmallVector<tensor::DimOp> reads;
+    function->walk([&](tensor::DimOp read) {
+      if (defOf(read.getSource().getDefiningOp()))
+        reads.push_back(read);
+    });
+    for (tensor::DimOp read : reads) {
+      const std::optional<int64_t> axis = read.getConstantIndex();
+      const Dims sizes = analysis.shapeOf(read.getSource());
+      if (!axis || uint64_t(*axis) >= sizes.size() ||
+          analysis.dependsOn(sizes[*axis], read.getSource()))
+        continue;
+      rewriter.setInsertionPoint(read);
+      GraphBuilder b(rewriter, read.getLoc());
+      analysis.forget(read);
+      rewriter.replaceOp(read, analysis.materializeIndex(b, sizes[*axis]));
+      changed = true;
+    }
   }
 
   /// Arithmetic on sizes -> a constant, or one compute_shape
@@ -164,28 +178,33 @@ private:
     replace(op, b.op<ReshapeOp>(op->getOperand(0), analysis.materialize(b, list)));
   }
 
-  func::FuncOp function;
+  FunctionOpInterface function;
   ShapeAnalysis analysis;
   IRRewriter rewriter;
-  std::optional<bool> isUncalled;
+  const bool ownsSignature;
   bool changed = false;
 };
 
-void updateResultTypes(func::FuncOp function) {
-  if (auto terminator = dyn_cast<func::ReturnOp>(function.front().back());
-      terminator && function.getBody().hasOneBlock())
-    function.setType(FunctionType::get(function.getContext(), function.getArgumentTypes(),
-                                       terminator.getOperandTypes()));
+/// An assumption says nothing once one of its dimensions has gone with its argument.
+void dropVoidAssumptions(FunctionOpInterface function) {
+  if (!function->hasAttr(kAssumeAttr))
+    return;
+  const SmallVector<AssumeAttr> kept = assumptionsOf(function);
+  if (kept.empty())
+    function->removeAttr(kAssumeAttr);
+  else
+    function->setAttr(kAssumeAttr,
+                      ArrayAttr::get(function.getContext(), llvm::to_vector_of<Attribute>(kept)));
 }
 
 } // namespace
 
-void hoistShapeReads(func::FuncOp function) {
-  ShapeFolder(function, {.learn = false}).hoistShapeReads();
+void hoistShapeReads(FunctionOpInterface function) {
+  ShapeFolder(function, {.learn = false}, /*ownsSignature=*/false).hoistShapeReads();
 }
 
 /// MLIR's own elimination of common subexpressions would touch other dialects' operators too.
-static bool mergeEqualOps(func::FuncOp function) {
+static bool mergeEqualOps(FunctionOpInterface function) {
   using Equivalence = OperationEquivalence;
   std::unordered_map<size_t, SmallVector<Operation *, 1>> seen;
   bool merged = false;
@@ -214,7 +233,7 @@ static bool mergeEqualOps(func::FuncOp function) {
   return merged;
 }
 
-LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty) {
+LogicalResult foldShapes(FunctionOpInterface function, bool assumeNonEmpty) {
   // Each round is complete and correct. More are needed only where sizes depend on folded floats.
   constexpr int kMaxRounds = 64;
   MLIRContext *context = function.getContext();
@@ -222,9 +241,18 @@ LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty) {
   context->getLoadedDialect<ModelDialect>()->getCanonicalizationPatterns(owning);
   const FrozenRewritePatternSet patterns(std::move(owning));
   eraseDeadOps(function);
+  dropVoidAssumptions(function);
+  // Assumptions are checked where a method is entered, and a call may be inlined before that.
+  const bool isOwned = ownsSignature(function), mayAssume = isOwned && function.isPublic();
+  auto terminator = isOwned && function.getFunctionBody().hasOneBlock()
+                        ? dyn_cast<func::ReturnOp>(function.front().back())
+                        : nullptr;
   for (int round = 0; round < kMaxRounds; ++round) {
-    FailureOr<bool> folded = ShapeFolder(function, {true, assumeNonEmpty}).run();
-    updateResultTypes(function);
+    FailureOr<bool> folded =
+        ShapeFolder(function, {mayAssume, assumeNonEmpty}, bool(terminator)).run();
+    if (terminator)
+      function.setType(
+          function.cloneTypeWith(function.getArgumentTypes(), terminator.getOperandTypes()));
     bool canonicalized = false;
     if (failed(folded) || failed(applyPatterns(function, patterns, nullptr, &canonicalized)))
       return failure();
@@ -237,9 +265,14 @@ LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty) {
 
 namespace {
 struct FoldShapes : impl::FoldShapesBase<FoldShapes> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (failed(forEachFunction(getOperation(),
-                               [](func::FuncOp function) { return foldShapes(function); })))
+    if (failed(forEachFunction(getOperation(), [&](FunctionOpInterface function) {
+          if (keepSignatures)
+            function->setAttr(kKeepSignatureAttr, UnitAttr::get(&getContext()));
+          return foldShapes(function);
+        })))
       signalPassFailure();
   }
 };

@@ -19,7 +19,7 @@ struct AnalysisUpdater : RewriterBase::Listener {
   ShapeAnalysis &analysis;
 };
 
-LogicalResult fuse(func::FuncOp function) {
+LogicalResult fuse(FunctionOpInterface function) {
   const bool mayAttend =
       function
           .walk([](SoftmaxOp softmax) {

@@ -104,6 +104,7 @@ struct ShareWeights : impl::ShareWeightsBase<ShareWeights> {
   }
 
   void runOnOperation() override {
+    adoptAllConstants(getOperation());
     SmallVector<ConstantOp> constants;
     getOperation().walk([&](ConstantOp constant) {
       if (isa<DenseResourceElementsAttr>(constant.getValue()))

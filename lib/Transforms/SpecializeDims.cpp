@@ -22,7 +22,7 @@ std::optional<Interval> parseRange(StringRef text) {
 struct SpecializeDims : impl::SpecializeDimsBase<SpecializeDims> {
   using Base::Base;
 
-  LogicalResult specialize(func::FuncOp function, BlockArgument argument) {
+  LogicalResult specialize(FunctionOpInterface function, BlockArgument argument) {
     const unsigned index = argument.getArgNumber();
     SmallVector<DimAttr> old = dimsOfArgument(function, index);
     SmallVector<Attribute> kept;
@@ -39,10 +39,12 @@ struct SpecializeDims : impl::SpecializeDimsBase<SpecializeDims> {
         return emitError(function.getLoc()) << "dimension " << dim.getSymbol() << " must stay from "
                                             << dim.getMin() << " to " << dim.getMax();
       if (range.min == range.max && !assumed.contains(dim.getSymbol()) &&
-          hasFlexibleUsers(argument))
+          hasFlexibleUsers(argument) && mayRetype) {
         size = range.min;
-      else
+        fixed.set(dim.getSymbol(), Builder(&getContext()).getI64IntegerAttr(size));
+      } else {
         kept.push_back(DimAttr::get(&getContext(), dim.getSymbol(), range.min, range.max));
+      }
     }
     if (old.empty())
       return success();
@@ -53,17 +55,34 @@ struct SpecializeDims : impl::SpecializeDimsBase<SpecializeDims> {
     return success();
   }
 
-  LogicalResult specialize(func::FuncOp function) {
+  LogicalResult specialize(FunctionOpInterface function) {
     // A symbol that an assumption names stays a symbol, with equal bounds.
     assumed.clear();
     if (auto assumptions = function->getAttrOfType<ArrayAttr>(kAssumeAttr))
       for (auto assumption : assumptions.getAsRange<AssumeAttr>())
         assumed.insert_range(assumption.getSymbols());
-    for (BlockArgument argument : function.getArguments())
+    mayRetype = ownsSignature(function);
+    for (BlockArgument argument : function.getArguments().take_front(function.getNumArguments()))
       if (failed(specialize(function, argument)))
         return failure();
-    function.setType(FunctionType::get(&getContext(), function.front().getArgumentTypes(),
-                                       function.getResultTypes()));
+    if (mayRetype)
+      function.setType(
+          function.cloneTypeWith(function.front().getArgumentTypes(), function.getResultTypes()));
+    return success();
+  }
+
+  /// The symbols that an earlier run made static.
+  LogicalResult recallFixed() {
+    fixed = getOperation()->getAttrOfType<DictionaryAttr>(kFixedDimsAttr);
+    for (NamedAttribute entry : fixed) {
+      known.insert(entry.getName());
+      const Interval asked = ranges.lookup(entry.getName());
+      if (auto size = dyn_cast<IntegerAttr>(entry.getValue());
+          size && (size.getValue().slt(asked.min) || size.getValue().sgt(asked.max)))
+        return emitError(getOperation().getLoc())
+               << "dimension " << entry.getName() << " is already fixed at "
+               << size.getValue().getSExtValue();
+    }
     return success();
   }
 
@@ -76,14 +95,17 @@ struct SpecializeDims : impl::SpecializeDimsBase<SpecializeDims> {
                << "expected NAME=N or NAME=MIN:MAX for a dimension, but got '" << dim << "'";
       ranges[name] = *range;
     }
-    if (failed(forEachFunction(getOperation(),
-                               [&](func::FuncOp function) { return specialize(function); })))
+    if (failed(recallFixed()) ||
+        failed(forEachFunction(getOperation(),
+                               [&](FunctionOpInterface function) { return specialize(function); })))
       return failure();
     for (StringRef name : ranges.keys())
       if (!known.contains(name))
         return emitError(getOperation().getLoc())
                << "there is no dynamic dimension '" << name << "'; the model has "
                << (known.empty() ? "none" : llvm::join(known, ", "));
+    if (!fixed.empty())
+      getOperation()->setAttr(kFixedDimsAttr, fixed.getDictionary(&getContext()));
     return success();
   }
 
@@ -95,7 +117,10 @@ struct SpecializeDims : impl::SpecializeDimsBase<SpecializeDims> {
 
   llvm::StringMap<Interval> ranges;
   llvm::SetVector<StringRef> known;
+  NamedAttrList fixed;
+  // Of the current function.
   DenseSet<Attribute> assumed;
+  bool mayRetype = false;
 };
 
 } // namespace

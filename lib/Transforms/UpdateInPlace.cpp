@@ -10,7 +10,7 @@ namespace {
 
 class StateRewriter {
 public:
-  explicit StateRewriter(func::FuncOp function) : function(function), rewriter(function) {}
+  explicit StateRewriter(FunctionOpInterface function) : function(function), rewriter(function) {}
 
   void run() {
     if (!findAccesses() || accesses.empty())
@@ -102,7 +102,7 @@ private:
     (void)replaceOp(rewriter, op, cached);
   }
 
-  func::FuncOp function;
+  FunctionOpInterface function;
   IRRewriter rewriter;
   /// The operators that name each global, in order.
   llvm::MapVector<Attribute, SmallVector<Operation *>> accesses;
@@ -110,7 +110,7 @@ private:
 
 struct UpdateInPlace : impl::UpdateInPlaceBase<UpdateInPlace> {
   void runOnOperation() override {
-    for (func::FuncOp function : functionsOf(getOperation()))
+    for (FunctionOpInterface function : functionsOf(getOperation()))
       StateRewriter(function).run();
   }
 };

@@ -50,6 +50,17 @@ def top_k(x, k, dim=-1, largest=True, sorted=True):
     return values, x.gather(dim, indices)
 
 
+def sort(x, *args, **kwargs):
+    """So it does with their order, unless the sort is stable."""
+    values, indices = torch.sort(x, *args, **kwargs)
+    axis = args[0] if args else kwargs.get("dim", -1)
+    return values, indices if kwargs.get("stable") else x.gather(axis, indices)
+
+
+def argsort(*args, **kwargs):
+    return sort(*args, **kwargs)[1]
+
+
 @functools.cache
 def operators():
     from torch.testing._internal.common_methods_invocations import op_db
@@ -62,7 +73,7 @@ class Sample:
     """A call, whose tensors are inputs of the graph."""
 
     def __init__(self, op, given):
-        self.op = top_k if op.name == "topk" else op
+        self.op = {"argsort": argsort, "sort": sort, "topk": top_k}.get(op.name, op)
         self.leaves, self.spec = _pytree.tree_flatten((given.input, given.args, given.kwargs))
         # A program's inputs are dense and apart from each other.
         self.tensors = [

@@ -155,6 +155,7 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
   CompileOptions options = flags.options.read();
   options.dynamicLinear = flags.dynamicLinear != DynamicLinear::Off;
   options.sharedOnly = flags.dynamicLinear == DynamicLinear::Shared;
+  options.fromLinalg = true;
   options.target = hasSuffix(output, ".pte") ? Target::Pte : Target::Program;
   PassManager passes(context);
   if (failed(check(context, checkFlags(flags, output))) ||
@@ -162,6 +163,7 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
       failed(applyPassManagerCLOptions(passes)))
     return failure();
   applyDefaultTimingPassManagerCLOptions(passes);
+  applyStatisticsOption(passes);
   Progress progress(context);
   progress.follow(passes);
   progress.begin("importing");

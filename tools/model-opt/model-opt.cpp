@@ -1,7 +1,7 @@
 // mlir-opt with the model dialect, except that it replaces neither its input nor, when it fails, an
 // earlier output.
 
-#include "model-mlir/Conversion/TosaToModel.h"
+#include "model-mlir/Conversion/Passes.h"
 #include "model-mlir/Pipelines/Pipelines.h"
 #include "model-mlir/Pipelines/Tools.h"
 
@@ -34,7 +34,11 @@ int main(int argc, char **argv) {
   registerInputDialects(registry);
   const auto [input, output] =
       registerAndParseCLIOptions(argc, argv, "The model dialect's optimizer\n", registry);
-  const MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  config.setPassPipelineSetupFn([given = config](PassManager &passes) {
+    applyStatisticsOption(passes);
+    return given.setupPassPipeline(passes);
+  });
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   const llvm::InitLLVM init(argc, argv);

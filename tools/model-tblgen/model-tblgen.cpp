@@ -66,6 +66,7 @@ AttrType attrType(const Record *attr) {
                                      {"Model_FloatAttr", {"float", "Float"}},
                                      {"StrAttr", {"std::string_view", "Text"}},
                                      {"DenseI64ArrayAttr", {"Ints", "Ints"}},
+                                     {"Model_IntsAttr", {"Ints", "Ints"}},
                                      {"DenseF32ArrayAttr", {"std::span<const float>", "Floats"}}};
   auto found = types.find(attr->getName());
   if (found == types.end())

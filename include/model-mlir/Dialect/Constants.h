@@ -48,11 +48,22 @@ std::optional<double> constantReal(Value value, size_t index);
 /// The value of a constant that has one element.
 std::optional<double> constantScalar(Value value);
 
-ElementsAttr copyConstant(RankedTensorType type, Bytes bytes);
+/// The dense elements that another dialect's constant-like operation gives, or null.
+ElementsAttr hostConstant(Value value);
+/// Gives our operators a model.constant in the place of each such operand. One that nothing else
+/// uses is erased. Gives true if there was any.
+bool adoptConstants(RewriterBase &rewriter, Operation *op);
+/// The same for all operators under `root`.
+bool adoptAllConstants(Operation *root);
+
+/// The key of a resource, or nothing.
+StringRef nameOfConstant(Attribute value);
+/// `name` is what the IR calls a large one.
+ElementsAttr copyConstant(RankedTensorType type, Bytes bytes, StringRef name = {});
 /// Takes over a large buffer without copying it. `owner` keeps the bytes alive; without one they
 /// must lie in one of the dialect's mapped files.
 ElementsAttr borrowConstant(RankedTensorType type, Bytes bytes,
-                            std::shared_ptr<void> owner = nullptr);
+                            std::shared_ptr<void> owner = nullptr, StringRef name = {});
 /// The same elements under another shape.
 ElementsAttr reshapeConstant(ElementsAttr value, RankedTensorType type);
 /// Frees a resource that nothing refers to any more.

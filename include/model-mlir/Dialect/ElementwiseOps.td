@@ -7,6 +7,7 @@ class Model_UnaryOp<string mnemonic, string text, Type operand = Model_Floats, d
     : Model_Op<mnemonic, "unary", [NoMemoryEffect] # traits> {
   let summary = text;
   let arguments = !con((ins operand:$input), attrs);
+  let assemblyFormat = Model_UnaryFormat;
   let flags = ["Elementwise"];
 }
 
@@ -62,6 +63,7 @@ class Model_BinaryOp<string mnemonic, string text, Type operand = Model_Numbers,
     : Model_Op<mnemonic, "binary", [NoMemoryEffect] # traits> {
   let summary = text;
   let arguments = !con((ins operand:$lhs, operand:$rhs), attrs);
+  let assemblyFormat = Model_BinaryFormat;
   let flags = ["Elementwise"];
 }
 

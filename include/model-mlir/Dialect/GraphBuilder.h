@@ -159,7 +159,7 @@ private:
 };
 
 /// Replaces the uses of `old` with a value of a compatible type, keeping what either type knows
-/// and the type that other dialects' operators see.
+/// and the type that other dialects' operators see. A new operator gets a host's attributes too.
 void replaceValue(RewriterBase &rewriter, Value old, Value replacement);
 /// As replaceValue for an operator's one result, and erases the operator.
 LogicalResult replaceOp(RewriterBase &rewriter, Operation *op, Value replacement);

@@ -27,8 +27,8 @@ def Model_Dialect : Dialect {
 
     /// The files that constants borrow. They stay mapped as long as the context.
     std::vector<std::shared_ptr<::model_mlir::MappedFile>> mappedFiles;
-    /// Numbers the resources that constants are made with.
-    size_t numResources = 0;
+    /// How often each name has been asked for a resource.
+    ::llvm::StringMap<size_t> resourceNames;
   }];
 }
 
@@ -121,14 +121,22 @@ def Model_OperandAttr : AttrDef<Model_Dialect, "Operand"> {
   let assemblyFormat = "`<` $number `>`";
 }
 
-// These two have the C++ types that the runtime's attribute structs have.
+// These three have the C++ types that the runtime's attribute structs have. They also take what is
+// quickest to write by hand: `0.5` for `0.5 : f32`, and `[1, 0]` for `array<i64: 1, 0>`.
 def Model_IntAttr : SignlessIntegerAttrBase<I64, "64-bit signless integer attribute"> {
   let returnType = "int64_t";
   let convertFromStorage = "$_self.getInt()";
 }
 def Model_FloatAttr : FloatAttrBase<F32, "32-bit float attribute"> {
+  let predicate = Or<[F32Attr.predicate, F64Attr.predicate]>;
   let returnType = "float";
-  let convertFromStorage = "$_self.getValue().convertToFloat()";
+  let convertFromStorage = "float($_self.getValueAsDouble())";
+}
+def Model_IntsAttr : Attr<CPred<"::mlir::model::toInts($_self).has_value()">, "list of i64"> {
+  let storageType = "::mlir::Attribute";
+  let returnType = "::llvm::ArrayRef<int64_t>";
+  let convertFromStorage = "*::mlir::model::toInts($_self)";
+  let constBuilderCall = "$_builder.getDenseI64ArrayAttr($0)";
 }
 
 // An enum, which model-tblgen declares for the compiler and the runtime alike. The IR and the
@@ -149,7 +157,7 @@ class Model_OneOf<Model_Choice choice> : DefaultValuedAttr<choice, choice.return
 class Model_Int<int value> : DefaultValuedAttr<Model_IntAttr, !cast<string>(value)>;
 class Model_Float<string value> : DefaultValuedAttr<Model_FloatAttr, value>;
 def Model_Flag : DefaultValuedAttr<BoolAttr, "false">;
-def Model_Ints : DefaultValuedAttr<DenseI64ArrayAttr, "{}">;
+def Model_Ints : DefaultValuedAttr<Model_IntsAttr, "{}">;
 def Model_FloatList : DefaultValuedAttr<DenseF32ArrayAttr, "{}">;
 
 def Model_Layout : Model_Choice<"Layout", ["channels_first", "channels_last"]>;
@@ -172,24 +180,33 @@ defvar Model_Epilogue = !con((ins Model_OneOf<Model_Activation>:$activation), Mo
 def Model_Padding : Model_Choice<"Padding", ["explicit", "same_upper", "same_lower"]>;
 
 // `pads` holds the amount before each spatial axis, then the amount after each.
-defvar Model_Window = (ins DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
-                           DenseI64ArrayAttr:$pads, Model_OneOf<Model_Padding>:$padding,
+defvar Model_Window = (ins Model_IntsAttr:$strides, Model_IntsAttr:$dilations,
+                           Model_IntsAttr:$pads, Model_OneOf<Model_Padding>:$padding,
                            Model_OneOf<Model_Layout>:$layout);
 
 //===----------------------------------------------------------------------===//
 // Operators
 //===----------------------------------------------------------------------===//
 
-defvar Model_ReifyByRule = [{
+defvar Model_ByRule = [{
   ::llvm::LogicalResult $cppClass::reifyResultShapes(OpBuilder &builder,
                                                      ReifiedRankedShapedTypeDims &shapes) {
     return reifyByShapeRule(*this, builder, shapes);
   }
+  Speculation::Speculatability $cppClass::getSpeculatability() {
+    return canFail(*this) ? Speculation::NotSpeculatable : Speculation::Speculatable;
+  }
 }];
+
+// Where all the types are equal, one may be written for them.
+defvar Model_UnaryFormat = "$input attr-dict `:` custom<Types>(type($input), type($result))";
+defvar Model_BinaryFormat =
+    "$lhs `,` $rhs attr-dict `:` custom<Types>(type($lhs), type($rhs), type($result))";
 
 // An operator that the runtime executes. model-tblgen writes its row of the operator table.
 class Model_TableOp<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffect]>
     : Op<Model_Dialect, mnemonic, traits # [Model_HasShapeRule,
+         DeclareOpInterfaceMethods<ConditionallySpeculatable>,
          DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface, ["reifyResultShapes"]>]> {
   // The function of lib/Ops that checks the operands and gives the results' types.
   string shapeRule = rule;
@@ -204,14 +221,17 @@ class Model_TableOp<string mnemonic, string rule, list<Trait> traits = [NoMemory
 
   let results = (outs Model_Tensor:$result);
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
-  let extraClassDefinition = Model_ReifyByRule;
+  let extraClassDefinition = Model_ByRule;
 }
 
 // One whose results' types follow from its operands and attributes, as nearly all do.
 class Model_Op<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffect]>
     : Model_TableOp<mnemonic, rule, traits # [DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
-  let extraClassDeclaration = "static bool isCompatibleReturnTypes(TypeRange a, TypeRange b);";
-  let extraClassDefinition = Model_ReifyByRule # [{
+  let extraClassDeclaration = [{
+    static bool isCompatibleReturnTypes(TypeRange a, TypeRange b);
+    static OperationName::ParseAssemblyFn getParseAssemblyFn() { return withDefaults(parse); }
+  }];
+  let extraClassDefinition = Model_ByRule # [{
     ::llvm::LogicalResult $cppClass::inferReturnTypes(
         MLIRContext *context, std::optional<Location> location, ValueRange operands,
         DictionaryAttr attributes, OpaqueProperties properties, RegionRange,

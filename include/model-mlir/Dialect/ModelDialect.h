@@ -40,6 +40,10 @@ constexpr StringLiteral kWritesAttr = "model.writes";
 constexpr StringLiteral kExtraAttr = "model.extra";
 /// On a function: a list of AssumeAttr.
 constexpr StringLiteral kAssumeAttr = "model.assume";
+/// On a function: no pass changes its type, or assumes more of its arguments than it states.
+constexpr StringLiteral kKeepSignatureAttr = "model.keep_signature";
+/// On a module: the size of each symbol that --specialize-dims has made static.
+constexpr StringLiteral kFixedDimsAttr = "model.fixed_dims";
 /// On an operator: why no back end took it.
 constexpr StringLiteral kReasonAttr = "model.reason";
 
@@ -57,6 +61,8 @@ template <typename Choice> std::optional<Choice> toChoice(Attribute attribute) {
   auto text = dyn_cast<StringAttr>(attribute);
   return text ? choiceNamed<Choice>(text.getValue()) : std::nullopt;
 }
+/// The elements of a dense array of i64, or of a list of such integers.
+std::optional<ArrayRef<int64_t>> toInts(Attribute attribute);
 std::optional<ZeroRows> toZeroRows(Attribute attribute);
 Attribute toAttribute(MLIRContext *context, ZeroRows rows);
 
@@ -70,6 +76,10 @@ LogicalResult inferByShapeRule(OperationName name, std::optional<Location> locat
                                OpaqueProperties properties, SmallVectorImpl<Type> &types);
 LogicalResult reifyByShapeRule(Operation *op, OpBuilder &builder,
                                ReifiedRankedShapedTypeDims &shapes);
+/// False only if the operator succeeds on all operands of its types.
+bool canFail(Operation *op);
+/// Has a parser fill in the attributes whose defaults ODS cannot state.
+OperationName::ParseAssemblyFn withDefaults(ParseResult (*parse)(OpAsmParser &, OperationState &));
 /// Whether two types could describe one value.
 bool areCompatible(Type a, Type b);
 bool areAllCompatible(TypeRange a, TypeRange b);

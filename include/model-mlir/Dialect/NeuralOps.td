@@ -178,14 +178,14 @@ def Model_ConvTransposeOp
     `[in, kernel..., out / groups]` with channels last.
   }];
   let arguments = !con((ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
-                            Model_Int<1>:$groups, DenseI64ArrayAttr:$output_padding), Model_Window);
+                            Model_Int<1>:$groups, Model_IntsAttr:$output_padding), Model_Window);
 }
 
 class Model_PoolOp<string mnemonic, string text, Type operand>
     : Model_Op<mnemonic, "pool",
                [NoMemoryEffect, Model_IsPool]> {
   let summary = text;
-  let arguments = !con((ins operand:$input, DenseI64ArrayAttr:$kernel, Model_Flag:$ceil_mode,
+  let arguments = !con((ins operand:$input, Model_IntsAttr:$kernel, Model_Flag:$ceil_mode,
                             Model_Flag:$count_pads), Model_Window);
   let attrStruct = "Pool";
 }

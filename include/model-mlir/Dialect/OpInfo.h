@@ -25,6 +25,9 @@ inline int64_t rankOf(Value value) { return int64_t(sizesOf(value).size()); }
 inline bool isStatic(const Shape &shape) { return !llvm::is_contained(shape, kDynamic); }
 RankedTensorType tensorType(MLIRContext *context, DType type, const Shape &shape);
 
+/// Gives `heir` the attributes of other dialects that `old` has and it lacks.
+void inheritHostAttributes(Operation *heir, Operation *old);
+
 /// Nothing for an attribute that programs cannot hold.
 std::optional<AttrValue> toAttrValue(NamedAttribute attribute);
 /// The name of the node or module that an operation came from.

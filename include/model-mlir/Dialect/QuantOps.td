@@ -142,7 +142,7 @@ class Model_QuantizedPoolOp<string mnemonic, string text>
     : Model_Op<mnemonic, "quantizedPool",
                [NoMemoryEffect, Model_IsPool]> {
   let summary = text;
-  let arguments = !con((ins Model_Bytes:$input, DenseI64ArrayAttr:$kernel, Model_Flag:$ceil_mode,
+  let arguments = !con((ins Model_Bytes:$input, Model_IntsAttr:$kernel, Model_Flag:$ceil_mode,
                             Model_Flag:$count_pads), Model_Window,
                        (ins Model_UniformAttr:$input_type, Model_UniformAttr:$result_type));
   let attrStruct = "QuantizedPool";

@@ -37,6 +37,7 @@ class Model_SoftmaxFamily<string mnemonic, string text>
                [NoMemoryEffect, Model_HasAxis]> {
   let summary = text;
   let arguments = (ins Model_Floats:$input, Model_IntAttr:$axis);
+  let assemblyFormat = Model_UnaryFormat;
   let attrStruct = "Softmax";
 }
 

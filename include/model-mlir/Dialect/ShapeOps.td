@@ -61,17 +61,17 @@ def Model_ReshapeOp : Model_ViewOp<"reshape", "reshape"> {
 
 def Model_SqueezeOp : Model_ViewOp<"squeeze", "squeeze"> {
   let summary = "Drops dimensions of size 1";
-  let arguments = (ins Model_Tensor:$input, DenseI64ArrayAttr:$axes);
+  let arguments = (ins Model_Tensor:$input, Model_IntsAttr:$axes);
 }
 
 def Model_UnsqueezeOp : Model_ViewOp<"unsqueeze", "unsqueeze"> {
   let summary = "Inserts dimensions of size 1, at these axes of the result";
-  let arguments = (ins Model_Tensor:$input, DenseI64ArrayAttr:$axes);
+  let arguments = (ins Model_Tensor:$input, Model_IntsAttr:$axes);
 }
 
 def Model_PermuteOp : Model_Op<"permute", "permute"> {
   let summary = "Reorders dimensions: result dimension i is input dimension perm[i]";
-  let arguments = (ins Model_Tensor:$input, DenseI64ArrayAttr:$perm);
+  let arguments = (ins Model_Tensor:$input, Model_IntsAttr:$perm);
   let hasFolder = 1;
 }
 
@@ -89,7 +89,7 @@ def Model_SliceOp : Model_Op<"slice", "slice", [NoMemoryEffect, Model_HasAxes]> 
   let summary = "Takes a strided range of some axes";
   let description = "Negative starts and ends count from the end, and both are clamped.";
   let arguments = (ins Model_Tensor:$input, Model_Shape:$starts, Model_Shape:$ends,
-                       Model_Shape:$steps, DenseI64ArrayAttr:$axes);
+                       Model_Shape:$steps, Model_IntsAttr:$axes);
 }
 
 def Model_ConcatOp : Model_Op<"concat", "concat", [NoMemoryEffect, Model_HasAxis]> {
@@ -107,7 +107,7 @@ def Model_PadOp : Model_Op<"pad", "pad", [NoMemoryEffect, Model_HasAxes]> {
     crops. `value` has one element and defaults to zero.
   }];
   let arguments = (ins Model_Tensor:$input, Model_Shape:$pads, Optional<Model_Tensor>:$value,
-                       DenseI64ArrayAttr:$axes, Model_OneOf<Model_PadMode>:$mode);
+                       Model_IntsAttr:$axes, Model_OneOf<Model_PadMode>:$mode);
 }
 
 def Model_RangeOp : Model_Op<"range", "range"> {

@@ -17,7 +17,7 @@ def Model_ResizeOp
   let description = "With both, the sizes are the result's and the scales place the samples.";
   let version = 2;
   let arguments = (ins Model_F32:$input, Optional<Model_Shape>:$sizes, Optional<Model_F32>:$scales,
-                       Optional<Model_F32>:$roi, DenseI64ArrayAttr:$axes,
+                       Optional<Model_F32>:$roi, Model_IntsAttr:$axes,
                        Model_OneOf<Model_Interpolation>:$mode,
                        Model_OneOf<Model_Coordinates>:$coordinates,
                        Model_OneOf<Model_Rounding>:$rounding, Model_OneOf<Model_Aspect>:$aspect,

@@ -33,11 +33,13 @@ def Model_YieldOp : Model_StructureOp<"yield",
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
-def Model_DelegateOp : Model_StructureOp<"delegate", [IsolatedFromAbove, RecursiveMemoryEffects]> {
+def Model_DelegateOp : Model_StructureOp<"delegate",
+    [IsolatedFromAbove, RecursiveMemoryEffects, RecursivelySpeculatable]> {
   let summary = "Operators that a back end runs";
   let description = [{
     A constant inside the region is owned by the back end, which may pack it. One that arrives as an
-    operand is not.
+    operand is not. A shape may arrive as a tensor of i64. No canonicalization pattern applies inside,
+    since the back end might not take its result.
   }];
   let arguments = (ins StrAttr:$backend, Variadic<Model_Value>:$inputs);
   let results = (outs Variadic<Model_Value>:$outputs);

@@ -57,13 +57,17 @@ public:
 protected:
   ~ShapeContext() = default;
   virtual void setResult(size_t index, DType type, const Dims &shape) = 0;
-  /// Told of each equality that the operator enforces but that is not known to hold.
-  virtual void learnEqual(Dim, Dim) {}
+  /// Told of each condition that the operator enforces but that is not known to hold: that two
+  /// sizes are `Equal` or `NotEqual`, or that they `Broadcast`. The text is that of `same` or
+  /// `require`.
+  virtual void leaveOpen(ExprOp, Dim, Dim, const char *) {}
   void fail(Status status);
 
   size_t numResults = 0;
 
 private:
+  bool mayHold(Dim condition, const char *problem);
+
   const AttrStorage &storage;
   Status error;
 };

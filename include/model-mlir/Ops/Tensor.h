@@ -18,7 +18,8 @@ struct Tensor {
   size_t rank() const { return shape.size(); }
   template <typename T = float> T *as() const { return static_cast<T *>(data); }
   /// As in "f32[1, 3]".
-  std::string describe() const { return join({nameOf(type), shape.span()}); }
+  /// As in `f32[?, 3]`.
+  std::string describe() const { return join({nameOf(type), Piece::sizes(shape.span())}); }
 };
 
 } // namespace model_mlir

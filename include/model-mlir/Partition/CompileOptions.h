@@ -32,6 +32,8 @@ struct CompileOptions {
   Target target = Target::Program;
   VulkanOptions vulkan;
   QuantizeOptions quantize;
+  /// Takes Linalg's operations in. Without it they stay the host's.
+  bool fromLinalg = false;
 };
 
 /// How an option is written, for `model-compile` and for `--model-pipeline` alike.

@@ -6,7 +6,7 @@
 namespace mlir::model {
 
 /// The work of --fuse-activations. Without a table, only clamps are fused.
-void fuseEpilogues(func::FuncOp function, const SupportTable *support, Epilogues takes);
+void fuseEpilogues(FunctionOpInterface function, const SupportTable *support, Epilogues takes);
 
 } // namespace mlir::model
 

@@ -36,9 +36,9 @@ struct PartitionPlan {
 /// Leaves the IR as it is. With each region as one node, the block's graph stays acyclic.
 PartitionPlan planPartition(Block &block, const PartitionRules &rules);
 
-/// Plans and outlines a function and the branches and loops in it. The reason for each operator
-/// that is left out goes into its `model.reason`, and with `remarks` into a remark.
-void partition(func::FuncOp function, const PartitionRules &rules, bool remarks = false);
+/// Plans and outlines every block of a function, in any operation's regions. The reason for each
+/// operator that is left out goes into its `model.reason`, and with `remarks` into a remark.
+void partition(FunctionOpInterface function, const PartitionRules &rules, bool remarks = false);
 
 } // namespace mlir::model
 

@@ -14,6 +14,9 @@ public:
   ToolDiagnostics(MLIRContext *context, std::string tool);
 };
 
+/// With --mlir-pass-statistics, has the manager print what each pass changed, when it is destroyed.
+void applyStatisticsOption(PassManager &passes);
+
 /// Reads MLIR text or bytecode; "-" is the standard input.
 OwningOpRef<ModuleOp> readIr(const std::string &path, MLIRContext *context);
 /// Reads a path that ends in .mlir or .mlirbc as IR, .pt2 as torch.export's, and any other as ONNX.

@@ -24,10 +24,17 @@ public:
       : kind(List), data(list.data()), number(int64_t(list.size())) {}
   template <std::integral T> Piece(T value) : kind(Number), number(int64_t(value)) {}
 
+  /// A list in which -1 stands for a size that is not static.
+  static Piece sizes(std::span<const int64_t> list) {
+    Piece piece(list);
+    piece.kind = Sizes;
+    return piece;
+  }
+
   void appendTo(std::string &text) const;
 
 private:
-  enum : uint8_t { Text, Number, List } kind;
+  enum : uint8_t { Text, Number, List, Sizes } kind;
   const void *data = nullptr;
   int64_t number;
 };

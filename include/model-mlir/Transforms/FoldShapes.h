@@ -6,10 +6,10 @@
 namespace mlir::model {
 
 /// The work of --fold-shapes. Fails, with an error, on an operator that can never succeed.
-LogicalResult foldShapes(func::FuncOp function, bool assumeNonEmpty = false);
+LogicalResult foldShapes(FunctionOpInterface function, bool assumeNonEmpty = false);
 /// Makes each compute_shape read the earliest values that have its dimensions, so that reading a
 /// dimension is no use of an intermediate value.
-void hoistShapeReads(func::FuncOp function);
+void hoistShapeReads(FunctionOpInterface function);
 
 } // namespace mlir::model
 

@@ -18,6 +18,6 @@ def Model_Prepare : Model_Switch<"prepare", "prepare",
     "First fold, fuse and change the layout as the back end needs", "true">;
 defvar Model_DynamicLinear = [
   Model_Switch<"dynamicLinear", "dynamic-linear", "Leave the weights and biases of f32 linears unpacked">,
-  Model_Switch<"sharedOnly", "shared-only", "Limit dynamic-linear to weights that have several users">];
+  Model_Switch<"sharedOnly", "shared-only", "Do so only for the weights that have several users">];
 
 #endif

@@ -14,6 +14,39 @@ def SpecializeDims : Model_Pass<"specialize-dims"> {
   let options = [ListOption<"dims", "dims", "std::string", "NAME=N or NAME=MIN:MAX">];
 }
 
+def InlineModelCalls : Model_Pass<"inline-model-calls"> {
+  let summary = "Inlines the calls of functions that hold only our operators";
+  let description = [{
+    A program has no calls. Unlike `--inline`, this leaves a host's functions alone, and keeps the
+    bounds and assumptions of the callee as assertions. A recursive call stays.
+
+    ```mlir
+    func.func private @f(%a: tensor<4xf32>) { %0 = model.exp %a ... }
+    %y = func.call @f(%x)
+    // becomes
+    %y = model.exp %x
+    ```
+  }];
+}
+
+def InlineDelegates : Model_Pass<"inline-delegates"> {
+  let summary = "Puts the operators of each model.delegate back in its place";
+  let description = [{
+    What a back end had fused or laid out for itself stays so, but its storage and relayouts go.
+
+    ```mlir
+    %y = model.delegate "xnnpack"(%x) {
+    ^bb0(%a: tensor<4xf32>):
+      %0 = model.mul %a, %a
+      model.yield %0
+    }
+    // becomes
+    %y = model.mul %x, %x
+    ```
+  }];
+  let options = [Option<"backend", "backend", "std::string", "", "Only this back end's regions">];
+}
+
 def FoldShapes : Model_Pass<"fold-shapes"> {
   let summary = "Folds shape arithmetic into constants and compute_shape";
   let description = [{
@@ -31,7 +64,12 @@ def FoldShapes : Model_Pass<"fold-shapes"> {
     %y = model.exp %x
     %m = model.compute_shape [d0 * 2] of %x[0]
     ```
+
+    A `tensor.dim` of one of our results folds in the same way. The result types of a `func.func` that
+    nothing calls gain sizes too, unless it has the attribute `model.keep_signature`.
   }];
+  let options = [Model_Switch<"keepSignatures", "keep-signatures",
+                              "Give every function that attribute, which the later passes heed too">];
 }
 
 def FoldConstants : Model_Pass<"fold-constants"> {

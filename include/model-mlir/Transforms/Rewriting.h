@@ -21,10 +21,15 @@ LogicalResult applyPatterns(Operation *root, const FrozenRewritePatternSet &patt
                             RewriterBase::Listener *listener = nullptr, bool *changed = nullptr);
 /// Erases the dialect's operators whose results are unused.
 void eraseDeadOps(Operation *root);
-/// The functions that have a body.
-SmallVector<func::FuncOp> functionsOf(ModuleOp module);
+/// The outermost function-like operations that have a body. The first call warns of our operators
+/// that it thereby skips.
+SmallVector<FunctionOpInterface> functionsOf(ModuleOp module);
 /// Calls `transform` on each of those, until one fails.
-LogicalResult forEachFunction(ModuleOp module, function_ref<LogicalResult(func::FuncOp)> transform);
+LogicalResult forEachFunction(ModuleOp module,
+                              function_ref<LogicalResult(FunctionOpInterface)> transform);
+
+/// Whether a pass may change a function's type: it is a func.func that nothing calls or keeps.
+bool ownsSignature(FunctionOpInterface function);
 
 /// Emits a failed status as an error.
 LogicalResult check(Location location, const Status &status);

@@ -28,7 +28,8 @@ template <typename Narrow> bool convertExactly(Bytes from, uint16_t *to) {
 }
 
 template <typename Narrow>
-ElementsAttr narrowTo(DType type, MLIRContext *context, const ConstantData &data) {
+ElementsAttr narrowTo(DType type, ConstantOp constant, const ConstantData &data) {
+  MLIRContext *context = constant.getContext();
   // Most weights are refused by their first few elements.
   uint16_t probe[kMaxInlineBytes / 4];
   if (!convertExactly<Narrow>(data.bytes().first(kMaxInlineBytes), probe))
@@ -40,8 +41,9 @@ ElementsAttr narrowTo(DType type, MLIRContext *context, const ConstantData &data
                                                  (piece.data() - data.bytes().data()) / 4);
       }))
     return {};
-  return borrowConstant(tensorType(context, type, data.shape),
-                        {buffer->data(), data.bytes().size() / 2}, buffer);
+  return borrowConstant(
+      tensorType(context, type, data.shape), {buffer->data(), data.bytes().size() / 2}, buffer,
+      join({std::string_view(nameOfConstant(constant.getValue())), ".", nameOf(type)}));
 }
 
 /// A weight that an earlier back end's region has stays as it is, so that it is stored once.
@@ -61,8 +63,8 @@ struct NarrowWeights : impl::NarrowWeightsBase<NarrowWeights> {
           return llvm::all_of(constant->getUses(), takesNarrow);
         }))
       return;
-    ElementsAttr value = narrowTo<BFloat16>(DType::BF16, &getContext(), *data);
-    value = value ? value : narrowTo<Half>(DType::F16, &getContext(), *data);
+    ElementsAttr value = narrowTo<BFloat16>(DType::BF16, constants[0], *data);
+    value = value ? value : narrowTo<Half>(DType::F16, constants[0], *data);
     releasePages(&getContext(), data->bytes());
     for (ConstantOp constant : value ? constants : ArrayRef<ConstantOp>()) {
       constant.setValueAttr(value);
@@ -78,6 +80,7 @@ struct NarrowWeights : impl::NarrowWeightsBase<NarrowWeights> {
   }
 
   void runOnOperation() override {
+    adoptAllConstants(getOperation());
     llvm::MapVector<Attribute, SmallVector<ConstantOp>> byValue;
     getOperation().walk(
         [&](ConstantOp constant) { byValue[constant.getValue()].push_back(constant); });

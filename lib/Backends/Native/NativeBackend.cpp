@@ -41,7 +41,7 @@ struct PartitionNative : impl::PartitionNativeBase<PartitionNative> {
 
   void runOnOperation() override {
     if (OpPassManager passes =
-            preparationFor(*createNativeBackend(), {.dynamicLinear = dynamicLinear});
+            preparationFor(*createNativeBackend(), {.dynamicLinear = dynamicLinear || sharedOnly});
         prepare && failed(runPipeline(passes, getOperation())))
       return signalPassFailure();
     const DenseSet<Operation *> dynamic =
@@ -49,7 +49,7 @@ struct PartitionNative : impl::PartitionNativeBase<PartitionNative> {
     auto veto = [&](Operation *op) {
       return dynamic.contains(op) ? "its weight is to stay unpacked" : nullptr;
     };
-    for (func::FuncOp function : functionsOf(getOperation()))
+    for (FunctionOpInterface function : functionsOf(getOperation()))
       partition(function, {.support = kNativeSupport, .veto = veto}, remarks);
   }
 };

@@ -4,8 +4,8 @@ namespace mlir::model {
 
 using vulkan::Storage;
 
-Bounds::Bounds(func::FuncOp function) : analysis(function, {.learn = false}) {
-  visitThroughDelegates(analysis, function.front());
+Bounds::Bounds(FunctionOpInterface function) : analysis(function, {.learn = false}) {
+  visitThroughDelegates(analysis, function.getFunctionBody());
 }
 
 Shape Bounds::of(Value value) {
@@ -70,7 +70,7 @@ Result<Fit> findFit(Operation *op, Bounds &bounds, const vulkan::Limits &limits)
   return fit;
 }
 
-SmallVector<DelegateOp> untaggedRegions(func::FuncOp function) {
+SmallVector<DelegateOp> untaggedRegions(FunctionOpInterface function) {
   auto isTagged = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     return tensor && tensor.getEncoding();

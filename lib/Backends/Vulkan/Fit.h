@@ -11,7 +11,7 @@ namespace mlir::model {
 /// The shapes of a function's values, inside its delegates and after them too.
 class Bounds {
 public:
-  explicit Bounds(func::FuncOp function);
+  explicit Bounds(FunctionOpInterface function);
 
   /// The greatest size of each dimension, or kDynamic where a shader could not count that far.
   Shape of(Value value);
@@ -32,7 +32,7 @@ struct Fit {
 Result<Fit> findFit(Operation *op, Bounds &bounds, const vulkan::Limits &limits);
 
 /// The function's Vulkan regions whose values have no storage yet.
-SmallVector<DelegateOp> untaggedRegions(func::FuncOp function);
+SmallVector<DelegateOp> untaggedRegions(FunctionOpInterface function);
 
 } // namespace mlir::model
 

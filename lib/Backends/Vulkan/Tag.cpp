@@ -171,7 +171,7 @@ struct TagVulkan : impl::TagVulkanBase<TagVulkan> {
     if (failed(check(module.getLoc(), limits.set(*textureLimits, bufferLimit))) ||
         failed(check(module.getLoc(), preferred.takeError())))
       return failure();
-    return forEachFunction(module, [&](func::FuncOp function) {
+    return forEachFunction(module, [&](FunctionOpInterface function) {
       return tagVulkanRegions(function, limits, setOf(preferred->storage));
     });
   }
@@ -184,7 +184,7 @@ struct TagVulkan : impl::TagVulkanBase<TagVulkan> {
 
 } // namespace
 
-LogicalResult tagVulkanRegions(func::FuncOp function, const vulkan::Limits &limits,
+LogicalResult tagVulkanRegions(FunctionOpInterface function, const vulkan::Limits &limits,
                                StorageSet preferred) {
   Bounds bounds(function);
   for (DelegateOp region : untaggedRegions(function))

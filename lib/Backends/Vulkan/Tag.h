@@ -7,7 +7,7 @@ namespace mlir::model {
 
 /// Gives each value of the untagged regions a storage. An operator that can run in `preferred`
 /// does.
-LogicalResult tagVulkanRegions(func::FuncOp function, const vulkan::Limits &limits,
+LogicalResult tagVulkanRegions(FunctionOpInterface function, const vulkan::Limits &limits,
                                vulkan::StorageSet preferred);
 
 } // namespace mlir::model

@@ -63,7 +63,7 @@ struct PartitionVulkan : impl::PartitionVulkanBase<PartitionVulkan> {
     return !names(*refuse) && (allow.empty() || names(*allow));
   }
 
-  void outline(func::FuncOp function, const vulkan::Limits &limits) {
+  void outline(FunctionOpInterface function, const vulkan::Limits &limits) {
     // The planner tidies the function first, so the analysis waits for its first question.
     std::optional<Bounds> bounds;
     auto veto = [&](Operation *op) -> const char * {
@@ -85,7 +85,7 @@ struct PartitionVulkan : impl::PartitionVulkanBase<PartitionVulkan> {
     if (OpPassManager passes = preparationFor(*backend);
         prepare && failed(runPipeline(passes, module)))
       return failure();
-    for (func::FuncOp function : functionsOf(module)) {
+    for (FunctionOpInterface function : functionsOf(module)) {
       outline(function, limits);
       fuseEpilogues(function, &kVulkanSupport, backend->epilogues({}));
       if (tag && failed(tagVulkanRegions(function, limits, /*preferred=*/0)))

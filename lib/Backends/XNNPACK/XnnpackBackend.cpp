@@ -31,7 +31,7 @@ struct PartitionXnnpack : impl::PartitionXnnpackBase<PartitionXnnpack> {
 
   void runOnOperation() override {
     if (OpPassManager passes =
-            preparationFor(*createXnnpackBackend(), {.dynamicLinear = dynamicLinear});
+            preparationFor(*createXnnpackBackend(), {.dynamicLinear = dynamicLinear || sharedOnly});
         prepare && failed(runPipeline(passes, getOperation())))
       return signalPassFailure();
     const DenseSet<Operation *> dynamic =
@@ -43,7 +43,7 @@ struct PartitionXnnpack : impl::PartitionXnnpackBase<PartitionXnnpack> {
       return dynamic.contains(use.getOwner()) &&
              &use != &cast<LinearOp>(use.getOwner()).getInputMutable();
     };
-    for (func::FuncOp function : functionsOf(getOperation()))
+    for (FunctionOpInterface function : functionsOf(getOperation()))
       partition(function, {.support = kXnnpackSupport, .staysOutside = staysOutside}, remarks);
   }
 };

@@ -2,19 +2,19 @@
 
 namespace mlir::model {
 
-void visitThroughDelegates(ShapeAnalysis &analysis, Block &block) {
-  for (Operation &op : block) {
+void visitThroughDelegates(ShapeAnalysis &analysis, Region &outer) {
+  for (Operation &op : outer.getOps()) {
     analysis.forget(&op);
     if (auto delegate = dyn_cast<DelegateOp>(op)) {
       Block &body = delegate.getBody().front();
       for (auto [input, argument] : llvm::zip(delegate.getInputs(), body.getArguments()))
         analysis.transfer(input, argument);
-      visitThroughDelegates(analysis, body);
+      visitThroughDelegates(analysis, delegate.getBody());
       for (auto [value, result] : llvm::zip(body.back().getOperands(), delegate.getResults()))
         analysis.transfer(value, result);
-    } else if (isa<IfOp, LoopOp>(op)) {
+    } else if (op.getNumRegions() > 0) {
       for (Region &region : op.getRegions())
-        visitThroughDelegates(analysis, region.front());
+        visitThroughDelegates(analysis, region);
       auto branch = dyn_cast<IfOp>(op);
       if (!branch)
         continue;

@@ -135,6 +135,25 @@ Dim elementAt(Operation *op, ArrayRef<Known> in, Shape index) {
 
 } // namespace
 
+/// Whether nothing but sizes is made of a value's elements.
+static bool isOnlySize(Value value) {
+  constexpr size_t kMostValues = 256;
+  llvm::SmallSetVector<Value, 8> derived;
+  derived.insert(value);
+  for (size_t next = 0; next < derived.size(); ++next) {
+    for (Operation *user : derived[next].getUsers()) {
+      if (isa<ComputeShapeOp, RangeOp, ToShapeOp>(user))
+        continue;
+      if (!defOf(user) || user->getNumResults() != 1 ||
+          !contains(kIndexTypes | kBoolType, dtypeOf(user->getResult(0))) ||
+          derived.size() == kMostValues)
+        return false;
+      derived.insert(user->getResult(0));
+    }
+  }
+  return true;
+}
+
 std::optional<SmallVector<Dim>> ShapeAnalysis::computeElements(Operation *op, const OpInfo &info,
                                                                const Shape &shape) {
   Elements result;
@@ -171,12 +190,15 @@ std::optional<SmallVector<Dim>> ShapeAnalysis::computeElements(Operation *op, co
     else
       result = generate(shape, [&](const Shape &index) { return elementAt(op, in, index); });
   }
-  // An i32 wraps, so it is tracked only while it is known, or checked, to fit.
+  // An i32 wraps, so it is tracked only while it is known, or checked, to fit. The check would turn
+  // a number that wraps into an error, so it is for sizes alone.
   for (Dim dim : result) {
     if (dim.isFault() || dtypeOf(op->getResult(0)) != DType::I32)
       continue;
     for (Dim fits : {lessEqual(INT32_MIN, dim), lessEqual(dim, INT32_MAX)})
-      if (!fits.is(1) && !learn(op, fits))
+      if (!fits.is(1) &&
+          !(options.learn && (algebra.asSymbol(dim) || isOnlySize(op->getResult(0))) &&
+            learn(op, fits)))
         return std::nullopt;
   }
   return int64_t(result.size()) == product(shape) ? std::optional(result) : std::nullopt;

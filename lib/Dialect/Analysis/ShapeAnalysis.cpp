@@ -5,12 +5,12 @@
 
 namespace mlir::model {
 
-std::string argumentName(func::FuncOp function, unsigned index) {
+std::string argumentName(FunctionOpInterface function, unsigned index) {
   auto name = function.getArgAttrOfType<StringAttr>(index, kNameAttr);
   return name ? name.str() : join({"input", index});
 }
 
-SmallVector<DimAttr> dimsOfArgument(func::FuncOp function, unsigned index) {
+SmallVector<DimAttr> dimsOfArgument(FunctionOpInterface function, unsigned index) {
   if (auto dims = function.getArgAttrOfType<ArrayAttr>(index, kDimsAttr))
     return llvm::to_vector(dims.getAsRange<DimAttr>());
   SmallVector<DimAttr> dims;
@@ -21,6 +21,20 @@ SmallVector<DimAttr> dimsOfArgument(func::FuncOp function, unsigned index) {
           context, StringAttr::get(context, join({argumentName(function, index), ".", axis})), 0,
           INT64_MAX));
   return dims;
+}
+
+SmallVector<AssumeAttr> assumptionsOf(FunctionOpInterface function) {
+  auto all = function->getAttrOfType<ArrayAttr>(kAssumeAttr);
+  if (!all)
+    return {};
+  DenseSet<Attribute> symbols;
+  for (unsigned index = 0; index < function.getNumArguments(); ++index)
+    for (DimAttr dim : dimsOfArgument(function, index))
+      symbols.insert(dim.getSymbol());
+  return llvm::filter_to_vector(all.getAsRange<AssumeAttr>(), [&](AssumeAttr assumption) {
+    return llvm::all_of(assumption.getSymbols(),
+                        [&](Attribute symbol) { return symbols.contains(symbol); });
+  });
 }
 
 /// Runs one operator's shape rule on symbolic dimensions.
@@ -56,17 +70,20 @@ public:
   }
 
 private:
-  void learnEqual(Dim a, Dim b) override { analysis.learn(op, equal(a, b)); }
+  void leaveOpen(ExprOp relation, Dim a, Dim b, const char *) override {
+    if (relation == ExprOp::Equal)
+      analysis.learn(op, equal(a, b));
+  }
 
   ShapeAnalysis &analysis;
 };
 
-ShapeAnalysis::ShapeAnalysis(func::FuncOp function, Options options)
+ShapeAnalysis::ShapeAnalysis(FunctionOpInterface function, Options options)
     : function(function), options(options) {
   if (function.isExternal())
     return;
   bindArguments();
-  visitBlock(function.front());
+  visitRegion(function.getFunctionBody());
 }
 
 void ShapeAnalysis::bindArguments() {
@@ -79,6 +96,8 @@ void ShapeAnalysis::bindArguments() {
   }
   DenseMap<StringAttr, Dim> symbols;
   for (BlockArgument argument : function.getArguments()) {
+    if (argument.getArgNumber() >= function.getNumArguments())
+      break;
     SmallVector<DimAttr> dims = dimsOfArgument(function, argument.getArgNumber());
     const DimAttr *next = dims.begin();
     Dims shape;
@@ -95,18 +114,13 @@ void ShapeAnalysis::bindArguments() {
     }
     define(argument, shape);
   }
-  if (auto assumptions = function->getAttrOfType<ArrayAttr>(kAssumeAttr)) {
-    for (auto assumption : assumptions.getAsRange<AssumeAttr>()) {
-      std::array<Dim, kMaxExprStack> stack;
-      evaluate(
-          assumption.getCondition().asArrayRef(),
-          [&](size_t leaf) {
-            auto symbol = symbols.find(cast<StringAttr>(assumption.getSymbols()[leaf]));
-            return symbol == symbols.end() ? algebra.newSymbol() : symbol->second;
-          },
-          stack);
-      algebra.assume(stack[0]);
-    }
+  for (AssumeAttr assumption : assumptionsOf(function)) {
+    std::array<Dim, kMaxExprStack> stack;
+    evaluate(
+        assumption.getCondition().asArrayRef(),
+        [&](size_t leaf) { return symbols[cast<StringAttr>(assumption.getSymbols()[leaf])]; },
+        stack);
+    algebra.assume(stack[0]);
   }
 }
 
@@ -213,8 +227,8 @@ void ShapeAnalysis::transfer(Value from, Value to) {
   facts[to] = std::move(known);
 }
 
-void ShapeAnalysis::visitBlock(Block &block) {
-  for (Operation &op : block)
+void ShapeAnalysis::visitRegion(Region &region) {
+  for (Operation &op : region.getOps())
     visit(&op);
 }
 
@@ -225,9 +239,9 @@ static bool isEmptyStack(LoopOp loop, OpResult result) {
 }
 
 void ShapeAnalysis::visitStructure(Operation *op) {
-  if (isa<IfOp, LoopOp>(op))
+  if (!isa<DelegateOp>(op))
     for (Region &region : op->getRegions())
-      visitBlock(region.front());
+      visitRegion(region);
   for (OpResult result : op->getResults()) {
     std::optional<Dims> shape;
     std::optional<SmallVector<Dim>> elements;

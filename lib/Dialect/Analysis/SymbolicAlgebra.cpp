@@ -62,7 +62,7 @@ Dim SymbolicAlgebra::fromTerms(Terms terms) {
   }
   const Interval range = {openBelow ? INT64_MIN : saturate(low),
                           openAbove ? INT64_MAX : saturate(high)};
-  if (size > kMaxSize)
+  if (size > maxSize)
     return newSymbol(range.min == range.max ? Interval() : range);
   polynomials.push_back({terms, range, size});
   return Dim::symbolic(*this, polynomialIds[terms] = int64_t(polynomials.size() - 1));

@@ -30,6 +30,23 @@ Type toType(MLIRContext *context, Uniform uniform) {
       uniform.lowest() + 255);
 }
 
+std::optional<ArrayRef<int64_t>> toInts(Attribute attribute) {
+  if (auto dense = dyn_cast<DenseI64ArrayAttr>(attribute))
+    return dense.asArrayRef();
+  auto list = dyn_cast<ArrayAttr>(attribute);
+  if (!list)
+    return std::nullopt;
+  SmallVector<int64_t> elements;
+  for (Attribute element : list) {
+    auto integer = dyn_cast<IntegerAttr>(element);
+    if (!integer || !integer.getType().isSignlessInteger(64))
+      return std::nullopt;
+    elements.push_back(integer.getInt());
+  }
+  // The context keeps them.
+  return DenseI64ArrayAttr::get(list.getContext(), elements).asArrayRef();
+}
+
 std::optional<ZeroRows> toZeroRows(Attribute attribute) {
   if (auto flag = dyn_cast<BoolAttr>(attribute))
     return flag.getValue() ? ZeroRows::Masked : ZeroRows::No;

@@ -93,10 +93,23 @@ std::optional<double> constantScalar(Value value) {
   return isConstant(value) && product(sizesOf(value)) == 1 ? constantReal(value, 0) : std::nullopt;
 }
 
-ElementsAttr copyConstant(RankedTensorType type, Bytes bytes) {
+StringRef nameOfConstant(Attribute value) {
+  auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(value);
+  return resource ? resource.getRawHandle().getKey() : "";
+}
+
+/// Names must differ, and MLIR finds a free one by counting from 1, which is quadratic.
+static std::string distinctName(MLIRContext *context, StringRef wanted) {
+  constexpr size_t kLongestName = 200;
+  const StringRef name = wanted.empty() ? "weight" : wanted.take_front(kLongestName);
+  const size_t earlier = context->getOrLoadDialect<ModelDialect>()->resourceNames[name]++;
+  return earlier ? (name + "_" + Twine(earlier)).str() : name.str();
+}
+
+ElementsAttr copyConstant(RankedTensorType type, Bytes bytes, StringRef name) {
   if (bytes.size() > kMaxInlineBytes) {
     auto copy = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
-    return borrowConstant(type, *copy, copy);
+    return borrowConstant(type, *copy, copy, name);
   }
   if (dtypeOf(type) != DType::Bool)
     return DenseElementsAttr::getFromRawBuffer(type, asChars(bytes));
@@ -104,15 +117,14 @@ ElementsAttr copyConstant(RankedTensorType type, Bytes bytes) {
       type, llvm::map_to_vector(bytes, [](std::byte byte) { return byte != std::byte(0); }));
 }
 
-ElementsAttr borrowConstant(RankedTensorType type, Bytes bytes, std::shared_ptr<void> owner) {
+ElementsAttr borrowConstant(RankedTensorType type, Bytes bytes, std::shared_ptr<void> owner,
+                            StringRef name) {
   if (bytes.size() <= kMaxInlineBytes)
     return copyConstant(type, bytes);
   const size_t width = byteWidth(dtypeOf(type)),
                alignment = reinterpret_cast<uintptr_t>(bytes.data()) % width ? 1 : width;
-  // Names must differ, and MLIR finds a free one by counting from 1, which is quadratic.
-  auto *dialect = type.getContext()->getOrLoadDialect<ModelDialect>();
   return DenseResourceElementsAttr::get(
-      type, join({"weight", dialect->numResources++}),
+      type, distinctName(type.getContext(), name),
       AsmResourceBlob(
           asChars(bytes), alignment,
           [owner = std::move(owner)](void *, size_t, size_t) mutable { owner.reset(); }, false));

@@ -151,7 +151,20 @@ Value GraphBuilder::slice(Value value, int64_t axis, int64_t start, int64_t end,
   return op<SliceOp>(value, shape(start), shape(end), shape(step), IntList{axis});
 }
 
+/// The operator that does the work of `old` in a replacement which was made for it, or null.
+static Operation *heirOf(Operation *old, Value replacement) {
+  auto onlyMoves = [](Operation *op) { return hasFlag(op, OpFlags::View) || isa<PermuteOp>(op); };
+  Operation *heir = replacement.use_empty() ? replacement.getDefiningOp() : nullptr;
+  while (heir && onlyMoves(heir) && !onlyMoves(old) && heir->getOperand(0).hasOneUse() &&
+         defOf(heir->getOperand(0).getDefiningOp()))
+    heir = heir->getOperand(0).getDefiningOp();
+  return heir && isa_and_nonnull<ModelDialect>(heir->getDialect()) ? heir : nullptr;
+}
+
 void replaceValue(RewriterBase &rewriter, Value old, Value replacement) {
+  if (Operation *source = old.getDefiningOp(); source && !source->getRawDictionaryAttrs().empty())
+    if (Operation *heir = heirOf(source, replacement))
+      rewriter.modifyOpInPlace(heir, [&] { inheritHostAttributes(heir, source); });
   const Type wanted =
       hasFlexibleUsers(old) ? mostStatic(old.getType(), replacement.getType()) : old.getType();
   if (replacement.getType() != wanted) {

@@ -31,6 +31,27 @@ LogicalResult matmulToLinear(MatmulOp op, PatternRewriter &rewriter) {
   return replaceOp(rewriter, op, b.linear(op.getLhs(), weight, {}, WeightLayout::InOut));
 }
 
+bool isMadeOfConstant(Value value) {
+  while (isa_and_nonnull<PermuteOp, ReshapeOp, UnsqueezeOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return isConstant(value);
+}
+
+/// matmul(x, w) -> linear(x, squeeze(w)), where the weight's leading sizes are all 1
+/// TOSA has products of rank 3 alone.
+LogicalResult dropBatchOfWeight(MatmulOp op, PatternRewriter &rewriter) {
+  Value weight = op.getRhs();
+  const int64_t leading = rankOf(weight) - 2;
+  const Shape sizes = sizesOf(weight);
+  if (leading == 0 || std::count(sizes.begin(), sizes.end() - 2, 1) != leading ||
+      !contains(kWeightTypes, dtypeOf(weight)) || !isMadeOfConstant(weight))
+    return rewriter.notifyMatchFailure(op, "the right operand is no weight with a batch of 1");
+  GraphBuilder b(rewriter, op.getLoc());
+  Value product =
+      b.linear(op.getLhs(), b.squeeze(weight, iota(0, leading)), {}, WeightLayout::InOut);
+  return replaceOp(rewriter, op, b.toRank(product, rankOf(op.getResult())));
+}
+
 /// linear(x, permute(w)) -> linear(x, w), in the other weight layout
 LogicalResult absorbPermute(LinearOp op, PatternRewriter &rewriter) {
   auto permute = op.getWeight().getDefiningOp<PermuteOp>();
@@ -75,7 +96,11 @@ LogicalResult absorbBias(AddOp op, PatternRewriter &rewriter) {
 } // namespace
 
 void populateLinearPatterns(RewritePatternSet &patterns) {
-  patterns.add(addmmToLinear).add(matmulToLinear).add(absorbPermute).add(absorbBias);
+  patterns.add(addmmToLinear)
+      .add(matmulToLinear)
+      .add(dropBatchOfWeight)
+      .add(absorbPermute)
+      .add(absorbBias);
 }
 
 } // namespace mlir::model

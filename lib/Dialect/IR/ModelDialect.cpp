@@ -1,4 +1,5 @@
 #include "Families.h"
+#include "model-mlir/Dialect/Constants.h"
 #include "model-mlir/Dialect/Patterns.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
@@ -23,6 +24,38 @@ struct Inliner : DialectInlinerInterface {
   bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
   bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return true; }
 };
+
+/// op(arith.constant) -> op(model.constant), and so for any dialect's constants
+struct AdoptConstants : OpInterfaceRewritePattern<ShapeRuleOpInterface> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(ShapeRuleOpInterface op, PatternRewriter &rewriter) const override {
+    return adoptConstants(rewriter, op)
+               ? success()
+               : rewriter.notifyMatchFailure(op, "no operand is another dialect's constant");
+  }
+};
+
+/// A back end has agreed to the operators in its region, and might refuse what they would become.
+class OutsideDelegates : public RewritePattern {
+public:
+  OutsideDelegates(std::unique_ptr<RewritePattern> pattern, OperationName root)
+      : RewritePattern(root.getStringRef(), pattern->getBenefit(), pattern->getContext()),
+        pattern(std::move(pattern)) {}
+  OutsideDelegates(std::unique_ptr<RewritePattern> pattern, TypeID interface)
+      : RewritePattern(MatchInterfaceOpTypeTag(), interface, pattern->getBenefit(),
+                       pattern->getContext()),
+        pattern(std::move(pattern)) {}
+
+  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
+    return isa_and_nonnull<DelegateOp>(op->getParentOp())
+               ? rewriter.notifyMatchFailure(op, "it belongs to a back end")
+               : pattern->matchAndRewrite(op, rewriter);
+  }
+
+private:
+  std::unique_ptr<RewritePattern> pattern;
+};
 } // namespace
 
 void ModelDialect::initialize() {
@@ -35,9 +68,17 @@ void ModelDialect::initialize() {
 }
 
 void ModelDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
-  populateLinearPatterns(patterns);
-  populateComputeShapePatterns(patterns);
-  populateSimplifyPatterns(patterns);
+  RewritePatternSet all(getContext());
+  all.add<AdoptConstants>(getContext(), /*benefit=*/2);
+  populateLinearPatterns(all);
+  populateComputeShapePatterns(all);
+  populateSimplifyPatterns(all);
+  for (std::unique_ptr<RewritePattern> &pattern : all.getNativePatterns()) {
+    if (const std::optional<OperationName> root = pattern->getRootKind())
+      patterns.add<OutsideDelegates>(std::move(pattern), *root);
+    else if (const std::optional<TypeID> interface = pattern->getRootInterfaceID())
+      patterns.add<OutsideDelegates>(std::move(pattern), *interface);
+  }
 }
 
 Operation *ModelDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type,
@@ -51,10 +92,14 @@ Operation *ModelDialect::materializeConstant(OpBuilder &builder, Attribute value
 }
 
 LogicalResult ModelDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  auto list = dyn_cast<ArrayAttr>(attribute.getValue());
-  bool valid = attribute.getName() == kAssumeAttr
-                   ? list && llvm::all_of(list, llvm::IsaPred<AssumeAttr>)
-                   : attribute.getName() == kReasonAttr && isa<StringAttr>(attribute.getValue());
+  const StringRef name = attribute.getName();
+  const Attribute value = attribute.getValue();
+  auto list = dyn_cast<ArrayAttr>(value);
+  const bool valid =
+      (name == kAssumeAttr && list && llvm::all_of(list, llvm::IsaPred<AssumeAttr>)) ||
+      (name == kFixedDimsAttr && isa<DictionaryAttr>(value)) ||
+      (name == kKeepSignatureAttr && isa<UnitAttr>(value)) ||
+      (name == kReasonAttr && isa<StringAttr>(value));
   return valid ? success()
                : op->emitError() << "unknown or malformed attribute " << attribute.getName();
 }

@@ -49,6 +49,15 @@ RankedTensorType tensorType(MLIRContext *context, DType type, const Shape &shape
   return RankedTensorType::get(sizes, toElementType(context, type));
 }
 
+void inheritHostAttributes(Operation *heir, Operation *old) {
+  for (NamedAttribute attribute : old->getDiscardableAttrs()) {
+    const auto [dialect, name] = attribute.getName().getValue().split('.');
+    if (!name.empty() && dialect != ModelDialect::getDialectNamespace() && dialect != "pte" &&
+        !heir->getDiscardableAttr(attribute.getName()))
+      heir->setDiscardableAttr(attribute.getName(), attribute.getValue());
+  }
+}
+
 std::optional<AttrValue> toAttrValue(NamedAttribute attribute) {
   AttrValue value{attribute.getName().getValue()};
   Attribute held = attribute.getValue();
@@ -64,9 +73,9 @@ std::optional<AttrValue> toAttrValue(NamedAttribute attribute) {
   } else if (auto text = dyn_cast<StringAttr>(held)) {
     value.kind = AttrKind::Text;
     value.text = text.getValue();
-  } else if (auto integers = dyn_cast<DenseI64ArrayAttr>(held)) {
+  } else if (std::optional<ArrayRef<int64_t>> integers = toInts(held)) {
     value.kind = AttrKind::Ints;
-    value.integers = integers.asArrayRef();
+    value.integers = *integers;
   } else if (auto reals = dyn_cast<DenseF32ArrayAttr>(held)) {
     value.kind = AttrKind::Floats;
     value.reals = reals.asArrayRef();

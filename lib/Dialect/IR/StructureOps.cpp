@@ -53,9 +53,14 @@ LogicalResult DelegateOp::verifyRegions() {
   for (Operation &op : getBody().front())
     if (op.getNumRegions())
       return emitOpError("cannot hold another region");
-  return success(succeeded(checkTypes(*this, "region arguments", getBody().getArgumentTypes(),
-                                      getInputs().getTypes())) &&
-                 succeeded(checkYield(*this, getBody(), getResultTypes())));
+  SmallVector<Type> inputs(getInputs().getTypes());
+  for (auto [input, argument] : llvm::zip(inputs, getBody().getArgumentTypes()))
+    if (isa<ShapeType>(argument) &&
+        input == tensorType(getContext(), DType::I64, sizesOf(argument)))
+      input = argument;
+  return success(
+      succeeded(checkTypes(*this, "region arguments", getBody().getArgumentTypes(), inputs)) &&
+      succeeded(checkYield(*this, getBody(), getResultTypes())));
 }
 
 LogicalResult IfOp::verifyRegions() {

@@ -7,8 +7,13 @@
 
 namespace mlir::model {
 
-static Value toIndex(GraphBuilder &b, ShapeAnalysis &analysis, Dim size) {
-  Value tensor = analysis.materialize(b, size, tensorType(b.context(), DType::I64, {}));
+Value ShapeAnalysis::materializeIndex(GraphBuilder &b, Dim dim) {
+  if (dim.isKnown())
+    return arith::ConstantIndexOp::create(b.builder, b.location, dim.value());
+  if (const std::optional<SymbolId> id = algebra.asSymbol(dim);
+      id && isa<RankedTensorType>(roots[*id].value.getType()))
+    return tensor::DimOp::create(b.builder, b.location, roots[*id].value, roots[*id].axis);
+  Value tensor = materialize(b, dim, tensorType(b.context(), DType::I64, {}));
   Value number = tensor::ExtractOp::create(b.builder, b.location, tensor, ValueRange());
   return arith::IndexCastOp::create(b.builder, b.location, b.builder.getIndexType(), number);
 }
@@ -31,7 +36,7 @@ LogicalResult reifyByShapeRule(Operation *op, OpBuilder &builder,
   for (Value result : op->getResults()) {
     SmallVector<OpFoldResult> &sizes = shapes.emplace_back();
     for (auto [stated, size] : llvm::zip(sizesOf(result), analysis.shapeOf(result)))
-      sizes.push_back(stated == kDynamic ? OpFoldResult(toIndex(b, analysis, size))
+      sizes.push_back(stated == kDynamic ? OpFoldResult(analysis.materializeIndex(b, size))
                                          : builder.getIndexAttr(stated));
   }
   return success();

@@ -101,7 +101,8 @@ ElementsAttr TensorReader::read(const TensorProto &tensor) {
       for (int64_t i = 0, count = wide.size(); i < count; ++i)
         wide.as<uint8_t>()[i] = ((int(bytes[i / 2]) >> i % 2 * 4 & 15) ^ sign) - sign;
     });
-  return tensor.isExternal || tensor.raw ? borrowConstant(type, bytes) : copyConstant(type, bytes);
+  return tensor.isExternal || tensor.raw ? borrowConstant(type, bytes, nullptr, tensor.name)
+                                         : copyConstant(type, bytes, tensor.name);
 }
 
 } // namespace mlir::model::onnx

@@ -24,7 +24,7 @@ void checkKernelShape(Node &n, Value weight) {
   const Shape sizes = sizesOf(weight);
   for (auto [given, size] : llvm::zip(stated, sizes.span().subspan(2)))
     if (size != kDynamic && size != given)
-      fail("kernel_shape is ", Ints(stated), ", but the weight is ", sizes.span());
+      fail("kernel_shape is ", Ints(stated), ", but the weight is ", Piece::sizes(sizes.span()));
 }
 
 void convTranspose(Node &n) {

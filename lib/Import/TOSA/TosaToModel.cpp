@@ -1,5 +1,5 @@
-#include "model-mlir/Conversion/TosaToModel.h"
 #include "TosaBuilder.h"
+#include "model-mlir/Conversion/Passes.h"
 #include "model-mlir/Dialect/GraphBuilder.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"

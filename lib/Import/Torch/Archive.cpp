@@ -25,7 +25,7 @@ Shape TensorMeta::shape() const {
     known.push_back(size.expression.empty() ? size.example : 1);
   }
   if (!byteSize(DType::F64, known.span()))
-    fail("the shape ", shape.span(), " is invalid or too large");
+    fail("the shape ", Piece::sizes(shape.span()), " is invalid or too large");
   return shape;
 }
 

@@ -165,8 +165,8 @@ Value Node::conform(Value value, size_t index) {
   const Shape declared = scope.graph.metaOf(def.outputs[index].text).shape();
   const Type type = tensorType(context(), dtypeOf(value), declared);
   if (!areCompatible(type, value.getType()))
-    fail("the result has the shape ", sizesOf(value).span(), ", but the graph declares ",
-         declared.span());
+    fail("the result is ", describe(value), ", but the graph declares ",
+         Piece::sizes(declared.span()));
   if (mostStatic(type, value.getType()) == value.getType())
     return value;
   auto refined = RefineOp::create(builder, location, mostStatic(type, value.getType()), value);

@@ -31,7 +31,7 @@ ElementsAttr inRowOrder(MLIRContext *context, const Weight &weight) {
   const RankedTensorType type = tensorType(context, weight.meta.dtype(), shape);
   const Bytes from = extentOf(weight);
   if (from.empty() || weight.meta.isDense(iota(0, type.getRank())))
-    return borrowConstant(type, from);
+    return borrowConstant(type, from, nullptr, weight.name);
   const size_t width = byteWidth(weight.meta.dtype()), bytes = product(shape) * width;
   if (bytes > std::max(from.size(), kMaxSplatBytes))
     fail("weight '", weight.name, "' is too large to spell out");
@@ -42,7 +42,7 @@ ElementsAttr inRowOrder(MLIRContext *context, const Weight &weight) {
       at += rest % shape[axis] * weight.meta.strides[axis].example;
     std::memcpy(copy->data() + i * width, from.data() + at * width, width);
   }
-  return borrowConstant(type, *copy, copy);
+  return borrowConstant(type, *copy, copy, weight.name);
 }
 
 bool overlap(Bytes a, Bytes b) {
@@ -147,7 +147,7 @@ Value Weights::load(ImportBuilder &b, const Weight &weight) {
   const RankedTensorType type = tensorType(b.context(), weight.meta.dtype(), stored);
   const Bytes bytes = extentOf(weight);
   ElementsAttr &value = borrowed[{bytes.data(), type.getAsOpaquePointer()}];
-  value = value ? value : borrowConstant(type, bytes);
+  value = value ? value : borrowConstant(type, bytes, nullptr, weight.name);
   return b.permute(b.constant(value), inverseOf(order));
 }
 

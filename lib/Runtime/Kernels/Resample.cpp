@@ -193,6 +193,11 @@ Samples gridSamples(const GridSampleAttrs &attrs, float coordinate, int64_t size
   float x = low + (coordinate + 1) / 2 * (high - low);
   if (attrs.mode == Interpolation::Nearest)
     x = std::nearbyint(x);
+  // PyTorch moves the point inside, and not its two samples. Only a NaN beside them can tell.
+  const bool movesPoint = attrs.mode == Interpolation::Linear && attrs.border != Border::Zeros;
+  if (movesPoint)
+    x = std::clamp(attrs.border == Border::Reflection ? reflect(x, low, high) : x, 0.0F, last);
+  const Border border = movesPoint ? Border::Zeros : attrs.border;
   Samples samples;
   samples.count = attrs.mode == Interpolation::Nearest  ? 1
                   : attrs.mode == Interpolation::Linear ? 2
@@ -200,9 +205,9 @@ Samples gridSamples(const GridSampleAttrs &attrs, float coordinate, int64_t size
   for (int tap = 0; tap < samples.count; ++tap) {
     int64_t index = toIndex(x) - (samples.count == 4) + tap;
     samples.weight[tap] = samples.count == 1 ? 1 : filter(attrs.mode, float(index) - x, -0.75F);
-    if (attrs.border == Border::Reflection)
+    if (border == Border::Reflection)
       index = toIndex(reflect(float(index), low, high) + 0.5F);
-    samples.index[tap] = attrs.border == Border::Zeros && (index < 0 || index >= size)
+    samples.index[tap] = border == Border::Zeros && (index < 0 || index >= size)
                              ? -1
                              : std::clamp<int64_t>(index, 0, size - 1);
   }

@@ -12,8 +12,8 @@ model_mlir_passes(PTE Pte)
 model_mlir_compiler_library(PTE ${schemas} ${generated}
   Annotations.cpp BoundShapes.cpp HoistSlices.cpp Kernels.cpp PartitionXnnpack.cpp Pipeline.cpp
   XnnpackSupport.cpp
-  Expand/Decompose.cpp Expand/Expander.cpp Expand/Indexing.cpp Expand/Legalize.cpp
-  Expand/Quantized.cpp Expand/Recurrent.cpp Expand/Windows.cpp
+  Expand/Decompose.cpp Expand/Indexing.cpp Expand/Legalize.cpp
+  Expand/Quantized.cpp Expand/Windows.cpp
   Lower/CallBuilder.cpp Lower/LowerToAten.cpp Lower/MatchSignature.cpp
   Write/DataStore.cpp Write/Emit.cpp Write/MemoryPlan.cpp Write/MethodWriter.cpp
   Write/Refusals.cpp Write/XnnpackWriter.cpp

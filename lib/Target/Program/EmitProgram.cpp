@@ -118,8 +118,11 @@ private:
     auto [entry, isNew] = ids.try_emplace(value, values.size());
     const int32_t id = entry->second;
     if (isNew) {
-      const int64_t offset =
-          isConstant(value) ? place(value.getDefiningOp(), ConstantData::of(value)) : -1;
+      Operation *producer = value.getDefiningOp();
+      const ElementsAttr hosts = hostConstant(value);
+      const int64_t offset = hosts ? place(producer, ConstantData::of(hosts, value.getType()))
+                             : isConstant(value) ? place(producer, ConstantData::of(value))
+                                                 : -1;
       auto state = value.getDefiningOp<GetGlobalOp>();
       values.push_back(
           writeValue(value.getType(), offset, state ? globalIndices[state.getGlobal()] : -1));
@@ -217,7 +220,8 @@ private:
     const auto arguments = idsOf(block.getArguments());
     std::vector<Offset<fb::Instruction>> instructions;
     for (Operation &op : block.without_terminator())
-      if (!isa<ConstantOp, ConstantShapeOp, GetGlobalOp>(op))
+      if (!isa<ConstantOp, ConstantShapeOp, GetGlobalOp>(op) &&
+          !(op.hasTrait<OpTrait::ConstantLike>() && hostConstant(op.getResult(0))))
         instructions.push_back(writeInstruction(&op, depth));
     const auto results = idsOf(block.back().getOperands());
     return fb::CreateBlock(builder, arguments, builder.CreateVector(instructions), results);
@@ -228,19 +232,15 @@ private:
     return fb::CreatePort(builder, nameText, list<uint32_t>(symbols));
   }
 
-  Offset<fb::Assumption> writeAssumption(func::FuncOp function, AssumeAttr assumption,
+  Offset<fb::Assumption> writeAssumption(AssumeAttr assumption,
                                          const llvm::MapVector<Attribute, Interval> &symbols) {
     IntList code(assumption.getCondition().asArrayRef());
     const auto description = text(printExpressions(code, [&](int64_t leaf) {
                                     return cast<StringAttr>(assumption.getSymbols()[leaf]).str();
                                   }).front());
-    for (size_t i = 0; i < code.size(); i += ExprOp(code[i]) <= ExprOp::Leaf ? 2 : 1) {
-      if (ExprOp(code[i]) != ExprOp::Leaf)
-        continue;
-      code[i + 1] = symbols.find(assumption.getSymbols()[code[i + 1]]) - symbols.begin();
-      if (size_t(code[i + 1]) == symbols.size())
-        refuse(function, "an assumption names a symbol that no argument has");
-    }
+    for (size_t i = 0; i < code.size(); i += ExprOp(code[i]) <= ExprOp::Leaf ? 2 : 1)
+      if (ExprOp(code[i]) == ExprOp::Leaf)
+        code[i + 1] = symbols.find(assumption.getSymbols()[code[i + 1]]) - symbols.begin();
     return fb::CreateAssumption(builder, list<int64_t>(code), description);
   }
 
@@ -274,9 +274,8 @@ private:
       symbols.push_back(
           fb::CreateSymbol(builder, text(cast<StringAttr>(name).getValue()), range.min, range.max));
     std::vector<Offset<fb::Assumption>> assumptions;
-    if (auto assumed = function->getAttrOfType<ArrayAttr>(kAssumeAttr))
-      for (auto assumption : assumed.getAsRange<AssumeAttr>())
-        assumptions.push_back(writeAssumption(function, assumption, bounds));
+    for (AssumeAttr assumption : assumptionsOf(function))
+      assumptions.push_back(writeAssumption(assumption, bounds));
     return fb::CreateMethodDirect(builder, function.getName().str().c_str(), &values, body, &inputs,
                                   &outputs, &symbols, &assumptions);
   }

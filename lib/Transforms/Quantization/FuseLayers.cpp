@@ -181,7 +181,7 @@ template <typename Layer> LogicalResult absorbQuantize(QuantizeOp op, PatternRew
 }
 
 /// Vectors and scalars that no quantized operator took are no weights, and may become floats.
-void foldSmallConstants(func::FuncOp function) {
+void foldSmallConstants(FunctionOpInterface function) {
   IRRewriter rewriter(function.getContext());
   for (Operation *op : undelegatedOps(function)) {
     if (!isa<DequantizeOp>(op) || rankOf(op->getResult(0)) > 1)
@@ -192,7 +192,7 @@ void foldSmallConstants(func::FuncOp function) {
   }
 }
 
-LogicalResult fuse(func::FuncOp function) {
+LogicalResult fuse(FunctionOpInterface function) {
   if (!holdsAny<DequantizeWeightOp, DequantizeOp, QuantizeOp, FakeQuantizeOp>(function))
     return success();
   RewritePatternSet moving(function.getContext()), fusing(function.getContext());

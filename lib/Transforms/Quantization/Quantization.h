@@ -18,7 +18,7 @@ void populateByteOperatorPatterns(RewritePatternSet &patterns);
 
 /// Quantizes the activations that enter and pass between these layers, to their ranges on the
 /// inputs in a folder. Fails with an error.
-LogicalResult quantizeActivations(func::FuncOp function, const DenseSet<Operation *> &layers,
+LogicalResult quantizeActivations(FunctionOpInterface function, const DenseSet<Operation *> &layers,
                                   const std::string &folder);
 /// Runs a function on the inputs in a folder, and gives the ui8 that suits each of some f32 values.
 Result<std::vector<Uniform>> calibrate(func::FuncOp function, ArrayRef<Value> values,

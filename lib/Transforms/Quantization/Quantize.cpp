@@ -268,7 +268,7 @@ struct QuantizeWeights : impl::QuantizeWeightsBase<QuantizeWeights> {
       weights.push_back(*rounded);
     }
     const DenseSet<Operation *> members(layers.begin(), layers.end());
-    if (!calibration.empty() && failed(forEachFunction(module, [&](func::FuncOp function) {
+    if (!calibration.empty() && failed(forEachFunction(module, [&](FunctionOpInterface function) {
           return quantizeActivations(function, members, calibration);
         })))
       return failure();
@@ -280,6 +280,7 @@ struct QuantizeWeights : impl::QuantizeWeightsBase<QuantizeWeights> {
   }
 
   void runOnOperation() override {
+    adoptAllConstants(getOperation());
     if (failed(quantize(getOperation())))
       signalPassFailure();
   }

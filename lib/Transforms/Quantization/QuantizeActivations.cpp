@@ -32,7 +32,7 @@ SmallVector<Value> byteOperands(Operation *op) {
 }
 
 struct Plan {
-  Plan(func::FuncOp function, const DenseSet<Operation *> &layers) {
+  Plan(FunctionOpInterface function, const DenseSet<Operation *> &layers) {
     const SmallVector<Operation *> ops = undelegatedOps(function);
     const bool convolves =
         llvm::any_of(ops, [&](Operation *op) { return isa<ConvOp>(op) && layers.contains(op); });
@@ -79,16 +79,19 @@ struct Plan {
 
 } // namespace
 
-LogicalResult quantizeActivations(func::FuncOp function, const DenseSet<Operation *> &layers,
+LogicalResult quantizeActivations(FunctionOpInterface function, const DenseSet<Operation *> &layers,
                                   const std::string &folder) {
   if (!function.isPublic())
     return success();
   const Plan plan(function, layers);
   if (plan.wanted.empty())
     return success();
+  auto method = dyn_cast<func::FuncOp>(*function);
+  if (!method)
+    return emitError(function.getLoc(), "calibration runs the model, so it needs a func.func");
   const SmallVector<Value> sources =
       llvm::map_to_vector(plan.wanted, [&](Value value) { return plan.source(value); });
-  Result<std::vector<Uniform>> types = calibrate(function, sources, folder);
+  Result<std::vector<Uniform>> types = calibrate(method, sources, folder);
   if (!types.ok())
     return emitError(function.getLoc(), types.message());
   OpBuilder builder(function.getContext());

@@ -10,9 +10,12 @@ namespace mlir::model {
 
 /// The symbol and bounds of each dynamic dimension of an argument. One that the IR leaves unnamed
 /// is named after the argument and the axis.
-SmallVector<DimAttr> dimsOfArgument(func::FuncOp function, unsigned index);
+SmallVector<DimAttr> dimsOfArgument(FunctionOpInterface function, unsigned index);
 /// The name of an argument, or "input" and its number.
-std::string argumentName(func::FuncOp function, unsigned index);
+std::string argumentName(FunctionOpInterface function, unsigned index);
+
+/// Those of `model.assume` whose dimensions the arguments still have.
+SmallVector<AssumeAttr> assumptionsOf(FunctionOpInterface function);
 
 /// Usable with `getAnalysis<ShapeAnalysis>()` on a function. Every symbol has a root: the earliest
 /// value that has it as a dimension, or as an element of a shape.
@@ -32,8 +35,8 @@ public:
   /// Knows nothing but types until `visit` is called.
   ShapeAnalysis() : options{false, false} {}
   explicit ShapeAnalysis(Operation *function)
-      : ShapeAnalysis(cast<func::FuncOp>(function), {true, false}) {}
-  ShapeAnalysis(func::FuncOp function, Options options);
+      : ShapeAnalysis(cast<FunctionOpInterface>(function), {true, false}) {}
+  ShapeAnalysis(FunctionOpInterface function, Options options);
 
   /// Computes an operator's results from what is known of its operands.
   void visit(Operation *op);
@@ -57,12 +60,20 @@ public:
   /// The value's type with every size that is known to be constant.
   Type refinedType(Value value);
 
+  /// A size as a number, or an expression over the arguments' symbols. `?` stands for one that
+  /// depends on data.
+  std::string describe(Dim dim);
+  /// As in `f32[batch, tokens + 1]`.
+  std::string describe(Value value);
+
   /// Whether values of this type have their elements tracked: small static lists of i64, i32 or i1.
   static bool tracksElements(Type type);
   /// Whether a symbol in the expressions is rooted at `value`, or nowhere.
   bool dependsOn(ArrayRef<Dim> dims, Value value);
   /// A constant, or a compute_shape over the symbols' roots. Without a type it is a shape value.
   Value materialize(GraphBuilder &builder, ArrayRef<Dim> dims, Type type = {});
+  /// As a host's `index`. The tensor dialect must be loaded.
+  Value materializeIndex(GraphBuilder &builder, Dim dim);
   /// Whether `op` is just what materialize would build.
   bool isMaterialized(ComputeShapeOp op, ArrayRef<Dim> dims);
 
@@ -90,7 +101,7 @@ private:
   };
 
   void bindArguments();
-  void visitBlock(Block &block);
+  void visitRegion(Region &region);
   void visitStructure(Operation *op);
   const Facts &factsOf(Value value);
   void define(Value value, std::optional<Dims> shape,
@@ -102,7 +113,7 @@ private:
                                                   const Shape &shape);
   Encoding encode(ArrayRef<Dim> dims);
 
-  func::FuncOp function;
+  FunctionOpInterface function;
   Options options;
   SymbolicAlgebra algebra;
   DenseMap<Value, Facts> facts;
@@ -112,8 +123,8 @@ private:
   SmallVector<std::pair<Operation *, std::string>> failed;
 };
 
-/// An analysis stops at a delegate. This goes over a block again, and through them.
-void visitThroughDelegates(ShapeAnalysis &analysis, Block &block);
+/// An analysis stops at a delegate. This goes over a region again, and through them.
+void visitThroughDelegates(ShapeAnalysis &analysis, Region &region);
 
 } // namespace mlir::model
 

@@ -18,12 +18,12 @@ struct Interval {
 
 class SymbolicAlgebra final : public DimAlgebra {
 public:
-  /// An expression with more terms and operations than this becomes a fresh symbol.
   static constexpr size_t kMaxSize = 48;
 
   using SymbolId = uint32_t;
 
-  SymbolicAlgebra() = default;
+  /// An expression with more terms and operations than `maxSize` becomes a fresh symbol.
+  explicit SymbolicAlgebra(size_t maxSize = kMaxSize) : maxSize(maxSize) {}
   SymbolicAlgebra(const SymbolicAlgebra &) = delete;
 
   Dim newSymbol(Interval bounds = {});
@@ -32,6 +32,7 @@ public:
   /// Whether `test` holds for every symbol in the expression.
   bool allSymbols(Dim dim, const std::function<bool(SymbolId)> &test) const;
   Interval bounds(Dim dim) const;
+  size_t sizeOf(Dim dim) const { return dim.isSymbolic() ? polynomials[dim.value()].size : 1; }
 
   Dim apply(ExprOp op, Dim a, Dim b, Dim c) override;
 
@@ -70,7 +71,6 @@ private:
   Dim fromTerms(Terms terms);
   const Atom *asAtom(Dim dim) const;
   Dim makeAtom(ExprOp op, Dim a, Dim b, Dim c, Interval bounds);
-  size_t sizeOf(Dim dim) const { return dim.isSymbolic() ? polynomials[dim.value()].size : 1; }
 
   Dim combine(Dim a, Dim b, int64_t sign);
   Dim multiply(Dim a, Dim b);
@@ -88,6 +88,7 @@ private:
   void emitAtom(uint32_t atom, std::vector<int64_t> &code,
                 const std::function<int64_t(SymbolId)> &leafOf, bool negated = false) const;
 
+  size_t maxSize;
   std::vector<Atom> atoms;
   std::vector<Polynomial> polynomials;
   std::map<std::array<int64_t, 7>, uint32_t> atomIds;

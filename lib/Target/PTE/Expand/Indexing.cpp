@@ -1,7 +1,7 @@
 // Gathers, scatters, pads and resizes, which all come down to selecting by a list of indices. Where
 // the sizes are static the indices fold into constants.
 
-#include "Expand/Expander.h"
+#include "Expand/Rules.h"
 
 namespace mlir::model::pte {
 namespace {
@@ -35,7 +35,7 @@ std::pair<Value, Value> flatten(Expander &b, Value input, Value tuples, int64_t 
 
 Values scatterNd(Expander &b, ScatterNdOp op) {
   if (op.getReduction() != Reduction::None && op.getReduction() != Reduction::Add)
-    return Expander::refuse(op, Twine("it reduces by ") + spell(op.getReduction()));
+    return b.refuse(op, Twine("it reduces by ") + spell(op.getReduction()));
   auto [rows, list] = flatten(b, op.getInput(), op.getIndices(), 0);
   const Dims written = {b.dims(list)[0], b.dims(rows)[1]};
   Value updates = b.view(op.getUpdates(), written);
@@ -198,9 +198,9 @@ Values resize(Expander &b, ResizeOp op) {
   const auto &attrs = info.as<ResizeAttrs>();
   const Dims from = b.dims(op.getInput()), to = b.dims(op);
   if (attrs.antialias || attrs.excludeOutside || op.getRoi() || attrs.aspect != Aspect::Stretch)
-    return Expander::refuse(op, "it antialiases, crops, excludes the outside or keeps the aspect");
+    return b.refuse(op, "it antialiases, crops, excludes the outside or keeps the aspect");
   if (b.analysis.dependsOn({to.begin(), to.end()}, op))
-    return Expander::refuse(op, "its sizes do not follow from the input's");
+    return b.refuse(op, "its sizes do not follow from the input's");
   Value x = op.getInput();
   // The inner axes go first, since selecting along an outer one copies longer rows.
   for (size_t i = attrs.axes.size(); i-- > 0;) {

@@ -1,7 +1,7 @@
 // Brings each operator that XNNPACK does not take into a form that it does take or, failing that,
 // into one that a kernel of ATen computes.
 
-#include "Expand/Expander.h"
+#include "Expand/Rules.h"
 #include "Methods.h"
 #include "XnnpackSupport.h"
 
@@ -111,7 +111,7 @@ Values reduction(Expander &b, ReduceOpInterface op, bool toXnnpack) {
   const ArrayRef<int64_t> axes = op.getAxes();
   Value x = op.getInput();
   if (op.getKept())
-    return Expander::refuse(op, "its axes are known only at run time");
+    return b.refuse(op, "its axes are known only at run time");
   if (axes.empty())
     return {x};
   if (toXnnpack && isa<ReduceMeanOp, ReduceSumOp>(op) && axes.size() == 1 &&
@@ -139,9 +139,9 @@ Values cumulate(Expander &b, CumulateOp op) {
   const Dim given = b.entries(op.getAxis()).front();
   const int64_t rank = rankOf(op), axis = given.value() + (given.value() < 0 ? rank : 0);
   if (op.getKind() != ScanKind::Sum)
-    return Expander::refuse(op, "only sums can be accumulated");
+    return b.refuse(op, "only sums can be accumulated");
   if (!given.isKnown() || axis < 0 || axis >= rank)
-    return Expander::refuse(op, "its axis is not a constant one of the input");
+    return b.refuse(op, "its axis is not a constant one of the input");
   if (!op.getExclusive() && !op.getReverse())
     return {};
   Value x = op.getReverse() ? b.flip(op.getInput(), axis) : op.getInput();
@@ -159,7 +159,7 @@ Values stableTopK(Expander &b, TopKOp op) {
   if (op.getIndices().use_empty() || op->hasAttr(kDistinctAttr))
     return {};
   if (dtypeOf(x) == DType::F64)
-    return Expander::refuse(op, "it would not keep equal elements of f64 in their order");
+    return b.refuse(op, "it would not keep equal elements of f64 in their order");
   const Dim size = b.dims(x)[axis];
   Value places = b.unsqueeze(b.count(0, size), iota(1, rankOf(x) - axis)), key;
   places = op.getSmallest() ? places : b.op<NegOp>(places);
@@ -252,7 +252,7 @@ struct Legalize : impl::PteLegalizeBase<Legalize> {
   }
 
   void run(func::FuncOp function) {
-    Expander::run(function, [&](Expander &b, Operation *op) { return legalize(b, op, xnnpack); });
+    expand(function, [&](Expander &b, Operation *op) { return legalize(b, op, xnnpack); });
     IRRewriter rewriter(&getContext());
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, function);

@@ -1,7 +1,7 @@
 // Convolutions and pooling. Both XNNPACK and ATen want two spatial axes and constant pads; ATen
 // also wants the channels first and the same pad on both sides.
 
-#include "Expand/Expander.h"
+#include "Expand/Rules.h"
 
 namespace mlir::model::pte {
 namespace {
@@ -31,9 +31,9 @@ public:
 
   Values legalize() {
     if (strides.size() == 3)
-      return Expander::refuse(op, "it has three spatial axes");
+      return b.refuse(op, "it has three spatial axes");
     if (isa<AvgPoolOp>(op) && llvm::any_of(dilations, [](int64_t step) { return step > 1; }))
-      return Expander::refuse(op, "its window is dilated");
+      return b.refuse(op, "its window is dilated");
     if (strides.size() == 1)
       return {addAxis()};
     const bool isEven = pads[0] == pads[2] && pads[1] == pads[3] && pads[0] >= 0 && pads[1] >= 0;

@@ -55,6 +55,15 @@ def as_array(value):
     return onnx.numpy_helper.to_array(value) if isinstance(value, T) else np.asarray(value)
 
 
+def assert_as_expected(case, outputs, expected):
+    for ours, theirs in zip(outputs, map(as_array, expected), strict=True):
+        assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
+        if theirs.dtype.kind == "f":
+            np.testing.assert_allclose(ours, theirs, rtol=case.rtol, atol=case.atol)
+        else:
+            np.testing.assert_array_equal(ours, theirs)
+
+
 def run_case(case, folder):
     seen = set()
     for backends in BACKENDS:
@@ -65,12 +74,7 @@ def run_case(case, folder):
         for inputs, expected in case.data_sets:
             names = [value.name for value in case.model.graph.input]
             outputs = program.run(dict(zip(names, map(as_array, inputs), strict=True)))
-            for ours, theirs in zip(outputs, map(as_array, expected), strict=True):
-                assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
-                if theirs.dtype.kind == "f":
-                    np.testing.assert_allclose(ours, theirs, rtol=case.rtol, atol=case.atol)
-                else:
-                    np.testing.assert_array_equal(ours, theirs)
+            assert_as_expected(case, outputs, expected)
         if not program.report["regions"] and backends == "native,xnnpack":
             break  # Neither back end took anything, so the other programs are the same.
 

@@ -1,12 +1,11 @@
 // Rewrites operators as other operators of the dialect, with their symbolic sizes at hand.
 
-#ifndef MODEL_MLIR_PTE_EXPAND_EXPANDER_H
-#define MODEL_MLIR_PTE_EXPAND_EXPANDER_H
+#ifndef MODEL_MLIR_TRANSFORMS_EXPANDER_H
+#define MODEL_MLIR_TRANSFORMS_EXPANDER_H
 
-#include "Annotations.h"
 #include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
 
-namespace mlir::model::pte {
+namespace mlir::model {
 
 /// What replaces an operator's results. Empty if the operator stays.
 using Values = SmallVector<Value, 3>;
@@ -15,9 +14,11 @@ using Values = SmallVector<Value, 3>;
 class Expander final : public GraphBuilder {
 public:
   using Rule = function_ref<Values(Expander &, Operation *)>;
+  /// Told of an operator that has no such form, and why.
+  using Refusal = function_ref<void(Operation *, const Twine &)>;
 
   /// Applies `rule` to each operator outside the delegates, and again to those that it builds.
-  static void run(func::FuncOp function, Rule rule);
+  static void run(FunctionOpInterface function, Rule rule, Refusal onRefusal);
 
   Dims dims(Value value) { return analysis.shapeOf(value); }
   /// The entries of a shape value.
@@ -40,9 +41,9 @@ public:
   Value clamped(Value value, double min, double max);
 
   Value flip(Value value, int64_t axis) { return slice(value, axis, -1, INT64_MIN, -1); }
-  /// Leaves `op` for the translator to report.
-  static Values refuse(Operation *op, const Twine &reason) {
-    pte::refuse(op, reason);
+  /// Leaves `op` as it is.
+  Values refuse(Operation *op, const Twine &reason) {
+    onRefusal(op, reason);
     return {};
   }
 
@@ -52,8 +53,8 @@ public:
   enum class Folding : uint8_t { Never, WithoutGrowth, Always } folding = Folding::WithoutGrowth;
 
 private:
-  Expander(OpBuilder &builder, Location location, ShapeAnalysis &analysis)
-      : GraphBuilder(builder, location), analysis(analysis) {}
+  Expander(OpBuilder &builder, Location location, ShapeAnalysis &analysis, Refusal onRefusal)
+      : GraphBuilder(builder, location), analysis(analysis), onRefusal(onRefusal) {}
 
   void accept(Operation *op, const Status &status) override;
   Value resultOf(Operation *op) override;
@@ -61,6 +62,7 @@ private:
   /// Stands in for sizes that the analysis cannot express. The rule's work is then thrown away.
   Value placeholder(const Shape &shape);
 
+  Refusal onRefusal;
   SmallVector<Operation *> made;
   bool hasPlaceholder = false;
 };
@@ -71,12 +73,27 @@ Dims joined(std::initializer_list<Dims> parts);
 /// An operator with a fused clamp, as the operator without it and a clamp.
 Values splitClamp(Expander &b, ClampedOpInterface op);
 
-// The rules, by subject. The first three give nothing for the operators of other subjects.
-Values expandRecurrent(Expander &b, Operation *op);
-Values legalizeIndexing(Expander &b, Operation *op);
-Values legalizeQuantized(Expander &b, Operation *op, bool xnnpack);
-Values legalizeWindow(Expander &b, WindowOpInterface op);
+// The rules that more than one target needs. Each gives nothing for an operator of another subject.
 
-} // namespace mlir::model::pte
+/// Takes apart epilogues, gates, RMS and batch norms, rotary embedding and attention. Without
+/// `zeroesNan`, attention that is to zero its rows of NaN zeroes only those that its mask hides.
+Values expandFused(Expander &b, Operation *op, bool zeroesNan);
+/// A loop for each direction.
+Values expandRecurrent(Expander &b, Operation *op);
+
+/// The operands and the attributes of `model.dequantize_weight`.
+struct QuantizedWeight {
+  Value integers, scale, zero;
+  int64_t bits, groupSize;
+  Dim features;
+};
+Value expandWeight(Expander &b, const QuantizedWeight &weight);
+/// Computes conversions, and layers on f32 with a quantized weight, in floats. A layer gets its
+/// weight from `floatWeight`, and does not round its input, which only makes the result more exact.
+Values expandQuantized(Expander &b, Operation *op,
+                       function_ref<Value(Expander &, const QuantizedWeight &)> floatWeight);
+bool isStaticallyQuantized(Operation *op);
+
+} // namespace mlir::model
 
 #endif

@@ -1,9 +1,9 @@
 // A recurrent layer becomes a loop for each direction. Unrolled, it would need a fixed length, and
 // XNNPACK would pack its weight once for every step.
 
-#include "Expand/Expander.h"
+#include "model-mlir/Transforms/Expander.h"
 
-namespace mlir::model::pte {
+namespace mlir::model {
 namespace {
 
 class Recurrence {
@@ -20,7 +20,7 @@ public:
   Values expand() {
     for (StringRef name : functions)
       if (!llvm::is_contained({"Sigmoid", "Tanh", "Relu"}, name))
-        return Expander::refuse(op, "it has the activation " + name);
+        return b.refuse(op, "it has the activation " + name);
     SmallVector<Values, 2> directions;
     for (direction = 0; direction < 1 + (attrs.direction == Direction::Bidirectional); ++direction)
       directions.push_back(buildLoop());
@@ -155,4 +155,4 @@ Values expandRecurrent(Expander &b, Operation *op) {
   return rnn ? Recurrence(b, rnn, /*gates=*/1).expand() : Values();
 }
 
-} // namespace mlir::model::pte
+} // namespace mlir::model

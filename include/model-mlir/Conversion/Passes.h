@@ -1,7 +1,7 @@
-// The way in for other compilers.
+// The ways in for other compilers.
 
-#ifndef MODEL_MLIR_CONVERSION_TOSATOMODEL_H
-#define MODEL_MLIR_CONVERSION_TOSATOMODEL_H
+#ifndef MODEL_MLIR_CONVERSION_PASSES_H
+#define MODEL_MLIR_CONVERSION_PASSES_H
 
 #include "model-mlir/Dialect/ModelDialect.h"
 
@@ -14,9 +14,9 @@ namespace mlir::model {
 #define GEN_PASS_REGISTRATION
 #include "model-mlir/Conversion/Passes.h.inc"
 
-/// Adds the dialects that the tools read: ours, TOSA, and the common ones that hosts mix in.
+/// Adds the dialects that the tools read: ours, and those that hosts mix with it.
 void registerInputDialects(DialectRegistry &registry);
 
 } // namespace mlir::model
 
-#endif // MODEL_MLIR_CONVERSION_TOSATOMODEL_H
+#endif // MODEL_MLIR_CONVERSION_PASSES_H

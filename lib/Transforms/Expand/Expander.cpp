@@ -1,23 +1,23 @@
-#include "Expand/Expander.h"
+#include "model-mlir/Transforms/Expander.h"
 #include "model-mlir/Transforms/FoldConstants.h"
 #include "model-mlir/Transforms/Rewriting.h"
 
-namespace mlir::model::pte {
+namespace mlir::model {
 
-void Expander::run(func::FuncOp function, Rule rule) {
+void Expander::run(FunctionOpInterface function, Rule rule, Refusal onRefusal) {
   ShapeAnalysis analysis(function, {.learn = false});
   IRRewriter rewriter(function.getContext());
   SmallVector<Operation *> pending = undelegatedOps(function);
   std::ranges::reverse(pending);
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val();
-    if (!defOf(op) || isRefused(op) || op->use_empty())
+    if (!defOf(op) || op->use_empty())
       continue;
     rewriter.setInsertionPoint(op);
-    Expander b(rewriter, op->getLoc(), analysis);
+    Expander b(rewriter, op->getLoc(), analysis, onRefusal);
     const Values results = rule(b, op);
     if (b.hasPlaceholder)
-      refuse(op, "its sizes are too complex to compute with");
+      onRefusal(op, "its sizes are too complex to compute with");
     if (results.empty() || b.hasPlaceholder)
       continue;
     for (auto [old, result] : llvm::zip_equal(op->getResults(), results)) {
@@ -123,4 +123,4 @@ Values splitClamp(Expander &b, ClampedOpInterface op) {
   return {isFloat(dtypeOf(open)) ? b.clamp(open, op.getMin(), op.getMax()) : open};
 }
 
-} // namespace mlir::model::pte
+} // namespace mlir::model
