@@ -10,7 +10,7 @@ endif()
 
 project(ModelMLIR VERSION 0.2.0 LANGUAGES C CXX)
 
-option(MODEL_MLIR_BUILD_COMPILER "Build the compiler, which needs LLVM and MLIR 22" ON)
+option(MODEL_MLIR_BUILD_COMPILER "Build the compiler, which needs LLVM and MLIR 21 or 22" ON)
 option(MODEL_MLIR_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(MODEL_MLIR_XNNPACK "Give the runtime the XNNPACK back end" ON)
 option(MODEL_MLIR_VULKAN "Give the runtime the Vulkan back end" ON)

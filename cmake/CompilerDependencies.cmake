@@ -1,8 +1,18 @@
 # Finds MLIR, and defines the helpers for the compiler's libraries.
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-if(NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "model-mlir needs MLIR 22, but ${MLIR_DIR} is ${LLVM_PACKAGE_VERSION}")
+if(TARGET MLIRIR AND LLVM_MAIN_SRC_DIR AND NOT MLIR_DIR)
+  # One of LLVM_EXTERNAL_PROJECTS.
+  set(model_mlir_in_llvm ON)
+  set(LLVM_INCLUDE_DIRS ${LLVM_MAIN_INCLUDE_DIR} ${LLVM_BINARY_DIR}/include)
+  set(MLIR_INCLUDE_DIRS ${MLIR_SOURCE_DIR}/include ${MLIR_BINARY_DIR}/include)
+else()
+  find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+endif()
+if(NOT LLVM_VERSION_MAJOR MATCHES "^2[12]$")
+  message(FATAL_ERROR "model-mlir needs MLIR 21 or 22, but found ${LLVM_VERSION_MAJOR} ${MLIR_DIR}")
+endif()
+if(NOT TARGET MLIR OR (model_mlir_in_llvm AND NOT MLIR_LINK_MLIR_DYLIB))
+  set(MODEL_MLIR_STATIC_MLIR ON)
 endif()
 
 # The one place that chooses how MLIR is linked. A static copy beside the shared one would duplicate
@@ -12,7 +22,13 @@ add_library(ModelMLIR::Upstream ALIAS ModelMLIRUpstream)
 set_target_properties(ModelMLIRUpstream PROPERTIES EXPORT_NAME Upstream)
 target_include_directories(ModelMLIRUpstream SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS}>")
-if(MODEL_MLIR_STATIC_MLIR)
+if(MODEL_MLIR_STATIC_MLIR AND model_mlir_in_llvm)
+  list(APPEND dialects Affine Arith Bufferization Complex ControlFlow Func Index LLVM Linalg MLProgram Math
+    MemRef Quant SCF Shape Tensor Tosa UB Vector)
+  list(TRANSFORM dialects REPLACE ".+" "MLIR\\0Dialect")
+  target_link_libraries(ModelMLIRUpstream INTERFACE ${dialects} MLIRFuncInlinerExtension MLIRLspServerLib
+    MLIROptLib MLIRReduceLib MLIRTensorInferTypeOpInterfaceImpl MLIRTransforms)
+elseif(MODEL_MLIR_STATIC_MLIR)
   # MLIR's own targets would bring the shared LLVM. The linker takes only what is used.
   file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
   list(JOIN archives "," archives)
@@ -20,6 +36,10 @@ if(MODEL_MLIR_STATIC_MLIR)
 else()
   target_link_libraries(ModelMLIRUpstream INTERFACE MLIR LLVM)
   set(model_mlir_llvm_rpath ${LLVM_LIBRARY_DIR})
+endif()
+
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(ModelMLIRUpstream INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()
 
 file(GLOB model_mlir_ods ${PROJECT_SOURCE_DIR}/include/model-mlir/Dialect/*.td

@@ -6,3 +6,6 @@ if(MODEL_MLIR_BUILD_COMPILER)
 endif()
 set_target_properties(c-app custom-kernel-example PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# This one needs a model, so here it is only compiled, which also gives clang-tidy its flags.
+add_library(mixed-app-main OBJECT mixed-app/main.c)

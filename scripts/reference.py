@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Writes docs/operators.md and docs/passes.md, from ODS and the built tools."""
 
+import functools
+import itertools
 import json
 import os
 import re
@@ -43,6 +45,57 @@ def describe(ods: dict[str, Any], reference: dict[str, str], name: str) -> str:
     return f"`{name}` ({summary})"
 
 
+@functools.cache
+def records() -> dict[str, Any]:
+    source = ROOT / "include/model-mlir/Dialect/ModelOps.td"
+    return dict(json.loads(tablegen("llvm-tblgen", "--dump-json", source)))
+
+
+def instances(kind: str) -> list[dict[str, Any]]:
+    return [records()[name] for name in records()["!instanceof"][kind]]
+
+
+@functools.cache
+def examples() -> dict[str, str]:
+    """Of each operator, attribute and type, by its name."""
+    found = {}
+    for text in (ROOT / "scripts/examples.mlir.txt").read_text().strip().split("\n\n")[1:]:
+        found[re.findall(r"^(?:%\S+ = )?(model\.\w+)", text, re.M)[-1]] = text
+    found["model.yield"] = found["model.delegate"]
+    for op in instances("Op"):
+        if (name := f"model.{op['opName']}") not in found:
+            kinds = [kind["def"] for kind, _ in op["arguments"]["args"]]
+            element = "i32" if kinds[0] in ("Model_Bits", "Model_Integers") else "f32"
+            operands = "%x" if len(kinds) == 1 else "%a, %b"
+            found[name] = f"%y = {name} {operands} : tensor<4x{element}>"
+    for sign, kind in (("#", "AttrDef"), ("!", "TypeDef")):
+        found |= {
+            f"{sign}model.{own['mnemonic']}": own["example"]
+            for own in instances(kind)
+            if "example" in own
+        }
+    return found
+
+
+def as_module(example: str) -> str:
+    """An example with its operands defined, so that it parses."""
+    if example[0] in "#!":
+        return f"module attributes {{host.example = {example}}} {{}}"
+    if example.startswith("model.global"):
+        return example
+    head = example.partition("{\n")[0]
+    names = re.findall(r"%\w+", head.partition("model.")[2])
+    types = re.findall(r"!model\.state<.*?>>|!model\.shape<\d+>|tensor<.*?>", head)
+    arguments = ", ".join(
+        dict.fromkeys(f"{name}: {kind}" for name, kind in zip(names, itertools.cycle(types)))
+    )
+    return f"func.func @f({arguments}) {{\n{example}\nreturn\n}}"
+
+
+def example(name: str) -> str:
+    return f"```mlir\n{examples()[name]}\n```"
+
+
 def operator(ods: dict[str, Any], op: dict[str, Any]) -> list[str]:
     groups: dict[str, list[str]] = {"Operands": [], "Attributes": [], "Results": []}
     for reference, name in op["arguments"]["args"]:
@@ -53,13 +106,19 @@ def operator(ods: dict[str, Any], op: dict[str, Any]) -> list[str]:
         f"### `model.{op['opName']}`",
         f"{op['summary']}. {textwrap.dedent(op['description']).strip()}".strip(),
         "\n".join(f"- {title}: {', '.join(items)}" for title, items in groups.items() if items),
+        example(f"model.{op['opName']}"),
     ]
 
 
 def operators_page() -> list[str]:
-    source = ROOT / "include/model-mlir/Dialect/ModelOps.td"
-    ods = json.loads(tablegen("llvm-tblgen", "--dump-json", source))
-    ops = sorted((ods[name] for name in ods["!instanceof"]["Op"]), key=lambda op: op["opName"])
+    ops = sorted(instances("Op"), key=lambda op: op["opName"])
+    others = [
+        part
+        for sign, kind in (("!", "TypeDef"), ("#", "AttrDef"))
+        for own in instances(kind)
+        if (name := f"{sign}model.{own['mnemonic']}") in examples()
+        for part in (f"### `{name}`", f"{own['summary'].capitalize()}.", example(name))
+    ]
     taken: dict[str, set[str]] = {}
     for line in output(BUILD / "bin/model-translate", "--list-backend-ops").splitlines():
         taken.setdefault(line.split()[0], set()).add(line.split()[1])
@@ -74,8 +133,13 @@ def operators_page() -> list[str]:
         "Every operator has a plain kernel. A back end may refuse some types, shapes or\n"
         "attributes of those that it has, and the report then says why.",
         "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        "## Types and attributes",
+        *others,
         "## The dialect",
-        *(part for op in ops for part in operator(ods, op)),
+        "By hand, one type may stand for all those of an elementwise operator or a softmax, and\n"
+        "`[1, 0]` for `array<i64: 1, 0>`. A window's strides and dilations are 1 and its pads 0\n"
+        "unless they are given, and a linear's weight is `out_in`.",
+        *(part for op in ops for part in operator(records(), op)),
     ]
 
 
@@ -96,8 +160,8 @@ def passes_page() -> list[str]:
         "and attributes that do not matter.",
         "`--model-pipeline` runs the passes of `model-compile`, and `--dump-pass-pipeline`\n"
         "gives their order. It has the options of `model-compile`, with `dims` for `--dim`,\n"
-        "`dynamic-linear shared-only` for `--dynamic-linear=shared`, and `pte` to prepare for\n"
-        "`model-translate --emit-pte`.",
+        "`shared-only` for `--dynamic-linear=shared`, and `pte` to prepare for\n"
+        "`model-translate --emit-pte`. It converts Linalg only with `from-linalg`.",
         *(f"### `--{name}`\n\n{text}" for name, text in passes().items()),
     ]
 

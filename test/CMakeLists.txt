@@ -9,6 +9,11 @@ target_include_directories(runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runti
 add_test(NAME runtime-tests COMMAND runtime-tests)
 model_mlir_tool(count-allocations e2e/count-allocations.cpp LINK ModelMLIR::Runtime)
 
+# mlir-runner loads the runtime from this.
+add_library(regions-for-tests MODULE ${PROJECT_SOURCE_DIR}/lib/Runtime/CAPI/Regions.cpp)
+model_mlir_configure(regions-for-tests)
+target_link_libraries(regions-for-tests PRIVATE ModelMLIR::Runtime)
+
 add_subdirectory(fuzz)
 
 if(NOT MODEL_MLIR_BUILD_COMPILER)

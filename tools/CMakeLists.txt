@@ -16,9 +16,12 @@ endforeach()
 
 # The wheel leaves these two out.
 if(NOT SKBUILD)
-  foreach(tool model-lsp-server model-reduce)
-    model_mlir_tool(${tool} ${tool}/${tool}.cpp LINK ModelMLIR::Pipelines)
-  endforeach()
+  model_mlir_tool(model-lsp-server model-lsp-server/model-lsp-server.cpp LINK ModelMLIR::Conversion)
+  block()
+    model_mlir_passes(Reduce Reduce)
+    model_mlir_tool(model-reduce ${generated} model-reduce/ReduceModel.cpp model-reduce/model-reduce.cpp
+      LINK ModelMLIR::Pipelines)
+  endblock()
 endif()
 
 if(MODEL_MLIR_STATIC_MLIR)

@@ -26,8 +26,10 @@ model_mlir_compiler_library(Dialect ${families} ${generated}
 
 # An MLIR that Clang built, as Debian's is, needs Clang's names for traits from GCC's code too. That
 # code may be ours or the host's.
-get_target_property(mlir_ir MLIRIR LOCATION)
-file(STRINGS ${mlir_ir} clang_names REGEX "IsTerminator<Empty>" LIMIT_COUNT 1)
+if(NOT model_mlir_in_llvm)
+  get_target_property(mlir_ir MLIRIR LOCATION)
+  file(STRINGS ${mlir_ir} clang_names REGEX "IsTerminator<Empty>" LIMIT_COUNT 1)
+endif()
 if(clang_names)
   set(symbol _ZN4mlir6detail22FallbackTypeIDResolver22registerImplicitTypeIDEN4llvm9StringRefE)
   set(has_gcc $<OR:$<STREQUAL:${CMAKE_CXX_COMPILER_ID},GNU>,$<CXX_COMPILER_ID:GNU>>)

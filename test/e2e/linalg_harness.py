@@ -19,7 +19,7 @@ from harness import ROOT, ToolError, tool
 from reference import llvm_folder
 
 LLVM = llvm_folder()
-TO_LLVM = (ROOT / "examples/mixed-app/to-llvm.txt").read_text()
+TO_LLVM = (ROOT / "examples/mixed-app/to-llvm.txt").read_text().replace("\n", "")
 
 
 class Failure(Exception):
@@ -52,7 +52,7 @@ def to_dtype(name):
     return np.dtype(bool if name == "i1" else kinds[kind] + bits)
 
 
-def driver(name, arguments, results):
+def driver(arguments, results):
     """A function that reads the inputs' bytes, calls the model, and writes each result's sizes and
     bytes. `arguments` holds a type and an array for each."""
     lines = []
@@ -75,7 +75,7 @@ def driver(name, arguments, results):
         transfer("read", "c0", f"a{i}", kind, f"a{i}_bytes")
         lines.append(f"%x{i} = bufferization.to_tensor %a{i} restrict : {kind} to {tensor}")
     lines.append(
-        f"%y:{len(results)} = func.call @{name}({', '.join(f'%x{i}' for i in range(len(arguments)))})"
+        f"%y:{len(results)} = func.call @main({', '.join(f'%x{i}' for i in range(len(arguments)))})"
         f" : ({', '.join(tensor for tensor, _ in arguments)}) -> ({', '.join(results)})"
     )
     for i, tensor in enumerate(results):
@@ -95,26 +95,29 @@ def driver(name, arguments, results):
     return "\n".join([*declared, "func.func @drive() {", *constants, *lines, "return", "}"])
 
 
-def run_upstream(lowered, inputs, name="main"):
+def run_upstream(lowered, inputs, *libraries):
     text, folder = lowered.read_text(), lowered.parent
-    signature = re.search(rf"func\.func @{name}\((.*?)\) ->(.*)", text)
+    signature = re.search(r"func\.func @main\((.*?)\) ->(.*)", text)
     arguments, results = (re.findall(r"tensor<[^>]*>", part) for part in signature.groups())
-    added = driver(name, list(zip(arguments, inputs, strict=True)), results)
+    added = driver(list(zip(arguments, inputs, strict=True)), results)
     start = signature.start()
     (folder / "driven.mlir").write_text(f"{text[:start]}{added}\n{text[start:]}")
     (folder / "inputs").write_bytes(b"".join(x.tobytes() for x in inputs))
-    passes = [f"--pass-pipeline={TO_LLVM.strip()}", "--emit-bytecode"]
+    passes = [f"--pass-pipeline={TO_LLVM}", "--emit-bytecode"]
     call(LLVM / "bin/mlir-opt", folder / "driven.mlir", *passes, "-o", folder / "llvm.mlirbc")
     with open(folder / "inputs", "rb") as stdin, open(folder / "outputs", "wb") as stdout:
         done = subprocess.run(
             [LLVM / "bin/mlir-runner", folder / "llvm.mlirbc", "-e=drive", "-O1"]
-            + ["--entry-point-result=void", f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so"],
+            + ["--entry-point-result=void", f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so"]
+            + [f"--shared-libs={library}" for library in libraries],
             stdin=stdin,
             stdout=stdout,
             stderr=subprocess.PIPE,
         )
     if done.returncode:
-        raise Failure(f"it ended with {done.returncode}: {done.stderr[:500]!r}")
+        raise Failure(
+            f"it ended with {done.returncode}: {done.stderr[:500].decode(errors='replace')}"
+        )
     outputs = []
     with open(folder / "outputs", "rb") as file:
         for tensor in results:

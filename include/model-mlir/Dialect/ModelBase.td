@@ -41,6 +41,7 @@ def Model_ShapeType : TypeDef<Model_Dialect, "Shape"> {
   let summary = "a list of 64-bit integers that sizes tensors";
   let parameters = (ins "unsigned":$length);
   let assemblyFormat = "`<` $length `>`";
+  string example = "!model.shape<4>";
 }
 
 def Model_StateType : TypeDef<Model_Dialect, "State"> {
@@ -48,6 +49,7 @@ def Model_StateType : TypeDef<Model_Dialect, "State"> {
   let summary = "names a tensor that an instance keeps between runs";
   let parameters = (ins "::mlir::RankedTensorType":$tensor);
   let assemblyFormat = "`<` $tensor `>`";
+  string example = "!model.state<tensor<8x4xf32>>";
 }
 
 // `kernelTypes` names the runtime's set of element types for an operand. Where it is narrower than
@@ -96,6 +98,7 @@ def Model_DimAttr : AttrDef<Model_Dialect, "Dim"> {
                         DefaultValuedParameter<"int64_t", "INT64_MAX">:$max);
   let assemblyFormat = "`<` $symbol (`min` $min^)? (`max` $max^)? `>`";
   let genVerifyDecl = 1;
+  string example = [{#model.dim<"tokens" min 1 max 512>}];
 }
 
 def Model_AssumeAttr : AttrDef<Model_Dialect, "Assume"> {
@@ -103,15 +106,16 @@ def Model_AssumeAttr : AttrDef<Model_Dialect, "Assume"> {
   let summary = "a condition on a function's symbols that the runtime checks on every call";
   let parameters = (ins "::mlir::ArrayAttr":$symbols, "::mlir::DenseI64ArrayAttr":$condition);
   let hasCustomAssemblyFormat = 1;
+  string example = [{#model.assume<d0 + d1 ne 0 of ["past", "tokens"]>}];
 }
 
 def Model_VulkanAttr
     : AttrDef<Model_Dialect, "Vulkan", [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
   let mnemonic = "vulkan";
   let summary = "a tensor's storage in a Vulkan region, and the bounds of a dynamic one";
-  let description = "As in `#model.vulkan<buffer>` or `#model.vulkan<texture_width up to 8x128x64>`.";
   let parameters = (ins "::model_mlir::vulkan::Storage":$storage, ArrayRefParameter<"int64_t">:$bounds);
   let hasCustomAssemblyFormat = 1;
+  string example = "#model.vulkan<texture_width up to 8x128x64>";
 }
 
 def Model_OperandAttr : AttrDef<Model_Dialect, "Operand"> {
@@ -119,6 +123,7 @@ def Model_OperandAttr : AttrDef<Model_Dialect, "Operand"> {
   let summary = "stands for an operand, among the options of a `model.custom`";
   let parameters = (ins "unsigned":$number);
   let assemblyFormat = "`<` $number `>`";
+  string example = "#model.operand<0>";
 }
 
 // These three have the C++ types that the runtime's attribute structs have. They also take what is
@@ -203,6 +208,12 @@ defvar Model_UnaryFormat = "$input attr-dict `:` custom<Types>(type($input), typ
 defvar Model_BinaryFormat =
     "$lhs `,` $rhs attr-dict `:` custom<Types>(type($lhs), type($rhs), type($result))";
 
+// As functional-type. The directive also fills in the attributes whose defaults ODS cannot state.
+class Model_Ending<string kind> {
+  string format = " attr-dict `:` `(` type(operands) `)` `->` custom<" # kind
+      # "Result>(ref(attr-dict), type($result))";
+}
+
 // An operator that the runtime executes. model-tblgen writes its row of the operator table.
 class Model_TableOp<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffect]>
     : Op<Model_Dialect, mnemonic, traits # [Model_HasShapeRule,
@@ -227,10 +238,7 @@ class Model_TableOp<string mnemonic, string rule, list<Trait> traits = [NoMemory
 // One whose results' types follow from its operands and attributes, as nearly all do.
 class Model_Op<string mnemonic, string rule, list<Trait> traits = [NoMemoryEffect]>
     : Model_TableOp<mnemonic, rule, traits # [DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
-  let extraClassDeclaration = [{
-    static bool isCompatibleReturnTypes(TypeRange a, TypeRange b);
-    static OperationName::ParseAssemblyFn getParseAssemblyFn() { return withDefaults(parse); }
-  }];
+  let extraClassDeclaration = "static bool isCompatibleReturnTypes(TypeRange a, TypeRange b);";
   let extraClassDefinition = Model_ByRule # [{
     ::llvm::LogicalResult $cppClass::inferReturnTypes(
         MLIRContext *context, std::optional<Location> location, ValueRange operands,

@@ -78,8 +78,6 @@ LogicalResult reifyByShapeRule(Operation *op, OpBuilder &builder,
                                ReifiedRankedShapedTypeDims &shapes);
 /// False only if the operator succeeds on all operands of its types.
 bool canFail(Operation *op);
-/// Has a parser fill in the attributes whose defaults ODS cannot state.
-OperationName::ParseAssemblyFn withDefaults(ParseResult (*parse)(OpAsmParser &, OperationState &));
 /// Whether two types could describe one value.
 bool areCompatible(Type a, Type b);
 bool areAllCompatible(TypeRange a, TypeRange b);

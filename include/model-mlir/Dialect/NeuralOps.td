@@ -15,10 +15,7 @@ def Model_AddmmOp : Model_Op<"addmm", "addmm"> {
 
 def Model_WeightLayout : Model_Choice<"WeightLayout", ["out_in", "in_out"]>;
 
-defvar Model_WeightedFormat = [{
-  $input `,` $weight (`,` $bias^)? (`residual` `(` $residual^ `)`)? attr-dict
-  `:` functional-type(operands, results)
-}];
+defvar Model_Weighted = "$input `,` $weight (`,` $bias^)? (`residual` `(` $residual^ `)`)?";
 
 def Model_LinearOp
     : Model_Op<"linear", "linear",
@@ -31,7 +28,7 @@ def Model_LinearOp
   let arguments = !con((ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
                             Optional<Model_F32>:$residual, Model_WeightLayout:$weight_layout),
                        Model_Epilogue);
-  let assemblyFormat = Model_WeightedFormat;
+  let assemblyFormat = Model_Weighted # Model_Ending<"Linear">.format;
 }
 
 def Model_BatchNormOp : Model_Op<"batch_norm", "batchNorm"> {
@@ -141,7 +138,7 @@ def Model_ConvOp
   let arguments = !con((ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
                             Optional<Model_F32>:$residual, Model_Int<1>:$groups),
                        Model_Window, Model_Epilogue);
-  let assemblyFormat = Model_WeightedFormat;
+  let assemblyFormat = Model_Weighted # Model_Ending<"Window">.format;
 }
 
 def Model_SeparableConvOp
@@ -165,8 +162,8 @@ def Model_SeparableConvOp
   let assemblyFormat = [{
     $input `,` $weight (`,` $bias^)? (`residual` `(` $residual^ `)`)? (`expand` `(` $expand^ `)`)?
     (`expand_bias` `(` $expand_bias^ `)`)? (`project` `(` $project^ `)`)?
-    (`project_bias` `(` $project_bias^ `)`)? attr-dict `:` functional-type(operands, results)
-  }];
+    (`project_bias` `(` $project_bias^ `)`)?
+  }] # Model_Ending<"Window">.format;
 }
 
 def Model_ConvTransposeOp
@@ -179,6 +176,7 @@ def Model_ConvTransposeOp
   }];
   let arguments = !con((ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
                             Model_Int<1>:$groups, Model_IntsAttr:$output_padding), Model_Window);
+  let assemblyFormat = "operands" # Model_Ending<"Transposed">.format;
 }
 
 class Model_PoolOp<string mnemonic, string text, Type operand>
@@ -187,6 +185,7 @@ class Model_PoolOp<string mnemonic, string text, Type operand>
   let summary = text;
   let arguments = !con((ins operand:$input, Model_IntsAttr:$kernel, Model_Flag:$ceil_mode,
                             Model_Flag:$count_pads), Model_Window);
+  let assemblyFormat = "operands" # Model_Ending<"Window">.format;
   let attrStruct = "Pool";
 }
 

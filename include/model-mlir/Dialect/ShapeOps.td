@@ -8,11 +8,6 @@ def Model_ComputeShapeOp : Model_TableOp<"compute_shape", "computeShape"> {
     `dN` is a dimension of operand N or, where that operand is a shape, one of its elements (`axes`
     holds element i as -1 - i). No tensor's data is read. The result is a shape, or an integer or boolean tensor with
     one element for each expression.
-
-    ```mlir
-    %s = model.compute_shape [d0, d1 * 4 + 1, 64] of %x[0], %x[1]
-        : (tensor<?x?xf32>, tensor<?x?xf32>) -> !model.shape<3>
-    ```
   }];
   let arguments = (ins Variadic<Model_Value>:$inputs, DenseI64ArrayAttr:$axes,
                        DenseI64ArrayAttr:$code);

@@ -1,4 +1,5 @@
 #include "Families.h"
+#include "ShortForms.h"
 
 #define GET_OP_CLASSES
 #include "model-mlir/Dialect/NeuralOps.cpp.inc"

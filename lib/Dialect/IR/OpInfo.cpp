@@ -52,8 +52,9 @@ RankedTensorType tensorType(MLIRContext *context, DType type, const Shape &shape
 void inheritHostAttributes(Operation *heir, Operation *old) {
   for (NamedAttribute attribute : old->getDiscardableAttrs()) {
     const auto [dialect, name] = attribute.getName().getValue().split('.');
-    if (!name.empty() && dialect != ModelDialect::getDialectNamespace() && dialect != "pte" &&
-        !heir->getDiscardableAttr(attribute.getName()))
+    // A dialect's notes on its own operations, like those of our passes, describe only `old`.
+    const bool isOwn = dialect == old->getName().getDialectNamespace() || dialect == "pte";
+    if (!name.empty() && !isOwn && !heir->getDiscardableAttr(attribute.getName()))
       heir->setDiscardableAttr(attribute.getName(), attribute.getValue());
   }
 }

@@ -1,5 +1,3 @@
-// What the parser takes beyond what the printer writes.
-
 #include "ShortForms.h"
 
 namespace mlir::model {
@@ -24,33 +22,42 @@ void printSignature(OpAsmPrinter &printer, ArrayRef<Type> types) {
   printer.printFunctionalType(types.drop_back(), types.take_back());
 }
 
-/// A window's lists have an entry for each spatial axis, so their defaults depend on the rank.
-static void addWindowDefaults(Builder &builder, OperationState &state) {
-  auto input =
-      state.operands.empty() ? nullptr : dyn_cast<RankedTensorType>(state.operands[0].getType());
-  const int64_t axes = input ? std::max<int64_t>(input.getRank() - 2, 0) : 0;
-  for (auto [name, count, value] : {std::tuple("strides", axes, 1),
-                                    {"dilations", axes, 1},
-                                    {"pads", 2 * axes, 0},
-                                    {"output_padding", axes, 0}})
-    if (llvm::is_contained(state.name.getAttributeNames(), name) && !state.attributes.get(name))
-      state.addAttribute(name, builder.getDenseI64ArrayAttr(SmallVector<int64_t>(count, value)));
+static ParseResult parseResult(OpAsmParser &parser, Type &result) {
+  const bool isEnclosed = succeeded(parser.parseOptionalLParen());
+  return failure(parser.parseType(result) || (isEnclosed && parser.parseRParen()));
 }
 
-OperationName::ParseAssemblyFn withDefaults(ParseResult (*parse)(OpAsmParser &, OperationState &)) {
-  return [parse](OpAsmParser &parser, OperationState &state) -> ParseResult {
-    if (parse(parser, state))
-      return failure();
-    Builder &builder = parser.getBuilder();
-    if (state.name.hasInterface<WindowOpInterface>())
-      addWindowDefaults(builder, state);
-    // The printer always shows this one, since a square weight would not tell.
-    if (state.name.getTypeID() == TypeID::get<LinearOp>())
-      if (StringAttr name = LinearOp::getWeightLayoutAttrName(state.name);
-          !state.attributes.get(name))
-        state.addAttribute(name, builder.getStringAttr(spell(WeightLayout::OutIn)));
-    return success();
-  };
+/// The printer always shows the layout, since a square weight would not tell.
+ParseResult parseLinearResult(OpAsmParser &parser, NamedAttrList &attributes, Type &result) {
+  if (!attributes.get("weight_layout"))
+    attributes.set("weight_layout", parser.getBuilder().getStringAttr(spell(WeightLayout::OutIn)));
+  return parseResult(parser, result);
+}
+
+/// A window's lists have entries for each spatial axis, so their defaults depend on the rank.
+static void addList(NamedAttrList &attributes, StringRef name, Type result, int64_t perAxis,
+                    int64_t value) {
+  auto tensor = dyn_cast<RankedTensorType>(result);
+  if (!tensor || tensor.getRank() < 2 || attributes.get(name))
+    return;
+  const SmallVector<int64_t> list(perAxis * (tensor.getRank() - 2), value);
+  attributes.set(name, DenseI64ArrayAttr::get(tensor.getContext(), list));
+}
+
+ParseResult parseWindowResult(OpAsmParser &parser, NamedAttrList &attributes, Type &result) {
+  if (parseResult(parser, result))
+    return failure();
+  addList(attributes, "strides", result, /*perAxis=*/1, /*value=*/1);
+  addList(attributes, "dilations", result, /*perAxis=*/1, /*value=*/1);
+  addList(attributes, "pads", result, /*perAxis=*/2, /*value=*/0);
+  return success();
+}
+
+ParseResult parseTransposedResult(OpAsmParser &parser, NamedAttrList &attributes, Type &result) {
+  if (parseWindowResult(parser, attributes, result))
+    return failure();
+  addList(attributes, "output_padding", result, /*perAxis=*/1, /*value=*/0);
+  return success();
 }
 
 } // namespace mlir::model

@@ -4,11 +4,20 @@
 
 namespace mlir::model {
 
+// MLIR 22 changed how a successor is named.
+#if LLVM_VERSION_MAJOR < 22
+using Target = RegionBranchPoint;
+static RegionSuccessor exitTo(Operation *, ResultRange results) { return results; }
+#else
+using Target = RegionSuccessor;
+static RegionSuccessor exitTo(Operation *op, ResultRange results) { return {op, results}; }
+#endif
+
 void IfOp::getSuccessorRegions(RegionBranchPoint point, SmallVectorImpl<RegionSuccessor> &regions) {
   if (point.isParent())
     regions.append({RegionSuccessor(&getThenRegion()), RegionSuccessor(&getElseRegion())});
   else
-    regions.emplace_back(getOperation(), getResults());
+    regions.push_back(exitTo(*this, getResults()));
 }
 
 void IfOp::getRegionInvocationBounds(ArrayRef<Attribute>,
@@ -29,14 +38,14 @@ template <typename Values> static Values atMost(Values values, size_t first, siz
 void LoopOp::getSuccessorRegions(RegionBranchPoint, SmallVectorImpl<RegionSuccessor> &regions) {
   const size_t carried = getCarried().size();
   regions.emplace_back(&getBody(), atMost(getBody().getArguments(), 1, carried));
-  regions.emplace_back(getOperation(), atMost(getResults(), 0, carried));
+  regions.push_back(exitTo(*this, atMost(getResults(), 0, carried)));
 }
 
-OperandRange LoopOp::getEntrySuccessorOperands(RegionSuccessor) { return getCarried(); }
+OperandRange LoopOp::getEntrySuccessorOperands(Target) { return getCarried(); }
 
 bool LoopOp::areTypesCompatible(Type a, Type b) { return areCompatible(a, b); }
 
-MutableOperandRange YieldOp::getMutableSuccessorOperands(RegionSuccessor) {
+MutableOperandRange YieldOp::getMutableSuccessorOperands(Target) {
   auto loop = dyn_cast<LoopOp>((*this)->getParentOp());
   return loop ? atMost(getValuesMutable(), 1, loop.getCarried().size()) : getValuesMutable();
 }

@@ -7,14 +7,37 @@
 
 namespace mlir::model::raising {
 
+/// Also for arithmetic on constants, which not every compiler folds.
+static Attribute folded(Value scalar, unsigned depth = 0) {
+  constexpr unsigned kMostDepth = 4;
+  Attribute number;
+  Operation *op = scalar.getDefiningOp();
+  if (matchPattern(scalar, m_Constant(&number)) || depth == kMostDepth || !op ||
+      !isa_and_nonnull<arith::ArithDialect>(op->getDialect()) || op->getNumResults() != 1)
+    return number;
+  const auto operands =
+      llvm::map_to_vector(op->getOperands(), [&](Value x) { return folded(x, depth + 1); });
+  // MLIR folds this one only where nothing is rounded.
+  if (auto cast = dyn_cast<arith::TruncFOp>(op); cast && !cast.getRoundingmode())
+    if (auto wide = dyn_cast_or_null<FloatAttr>(operands[0]))
+      return FloatAttr::get(cast.getType(), wide.getValueAsDouble());
+  SmallVector<OpFoldResult> results;
+  return !llvm::is_contained(operands, nullptr) && succeeded(op->fold(operands, results)) &&
+                 !results.empty()
+             ? dyn_cast<Attribute>(results.front())
+             : nullptr;
+}
+
 std::optional<double> uniformValue(Value value) {
   if (auto fill = value.getDefiningOp<linalg::FillOp>())
     return uniformValue(fill.getInputs()[0]);
   if (auto expand = value.getDefiningOp<ExpandOp>())
     return uniformValue(expand.getInput());
+  const Attribute number = folded(value);
   APFloat real(0.0);
-  return matchPattern(value, m_ConstantFloat(&real)) ? std::optional(real.convertToDouble())
-                                                     : std::nullopt;
+  return number && matchPattern(number, m_ConstantFloat(&real))
+             ? std::optional(real.convertToDouble())
+             : std::nullopt;
 }
 
 Dims HostBuilder::dims(Value tensor) {
@@ -68,9 +91,8 @@ Value HostBuilder::sizes(ArrayRef<Dim> list) {
 }
 
 Value HostBuilder::constantOf(Value scalar) {
-  TypedAttr number;
-  if (!toDType(scalar.getType()) || !matchPattern(scalar, m_Constant(&number)) ||
-      !isa<FloatAttr, IntegerAttr>(number))
+  const Attribute number = toDType(scalar.getType()) ? folded(scalar) : nullptr;
+  if (!isa_and_nonnull<FloatAttr, IntegerAttr>(number))
     return {};
   return constant(DenseElementsAttr::get(RankedTensorType::get({}, scalar.getType()), number));
 }

@@ -169,7 +169,7 @@ Value LoopNest::raiseProduct(Operation *combiner) {
 
 Value LoopNest::raise() {
   const std::optional<Indexed> output = indexed(init);
-  if (!output || source.getNumLoops() > kMaxRank)
+  if (!output)
     return {};
   result = *output;
   const auto kinds = source.getIteratorTypesArray();

@@ -33,7 +33,7 @@ Scalar divide(Operation *op, Scalar a, Scalar b) {
   if (isa<FloorDivOp>(op))
     return quotient - isOpposite.as(a.type);
   const Scalar result = select(isOpposite, remainder + b, remainder);
-  return isFloat(a.type) ? result.apply<math::CopySignOp>(b) : result;
+  return isFloat(a.type) ? select(result == 0, select(b < 0, b.like(-0.0), 0.0), result) : result;
 }
 
 /// By squaring, since MLIR's own lowering of math.ipowi needs a pass that few hosts run.
@@ -130,10 +130,7 @@ Scalar binary(Lowering &b, Operation *op, Scalar x, Scalar y) {
 } // namespace
 
 Array lowerElementwise(Lowering &b, Operation *op, const Dims &dims) {
-  // The others of the family have been decomposed, unless that was refused.
-  if (!hasFlag(op, OpFlags::Elementwise) ||
-      isa<DequantizeOp, GatedOp, QuantizeOp, QuantizedAddOp, QuantizedMulOp, SiluOp, SoftplusOp>(
-          op))
+  if (!hasFlag(op, OpFlags::Elementwise))
     return {};
   const auto inputs = llvm::map_to_vector(op->getOperands(), [&](Value x) { return b.of(x); });
   if (isa<DivOp, FloorDivOp, ModOp, RemOp>(op) && !isFloat(inputs[1].type))
@@ -141,11 +138,15 @@ Array lowerElementwise(Lowering &b, Operation *op, const Dims &dims) {
       b.requireAll(
           inputs[1].dims, [&](const Scalars &index) { return b.at(inputs[1], index) != 0; },
           "an integer is divided by zero");
-  return b.map(inputs, dtypeOf(op->getResult(0)), dims, [&](ArrayRef<Scalar> in) {
-    return in.size() == 1   ? unary(op, in[0])
-           : in.size() == 2 ? binary(b, op, in[0], in[1])
-                            : select(in[0], in[1], in[2]);
+  bool hasFormula = true;
+  const Array result = b.map(inputs, dtypeOf(op->getResult(0)), dims, [&](ArrayRef<Scalar> in) {
+    const Scalar element = isa<WhereOp>(op) ? select(in[0], in[1], in[2])
+                           : in.size() == 1 ? unary(op, in[0])
+                                            : binary(b, op, in[0], in[1]);
+    hasFormula = bool(element.value);
+    return hasFormula ? element : b.number(dtypeOf(op->getResult(0)), 0);
   });
+  return hasFormula ? result : Array();
 }
 
 } // namespace mlir::model::lowering

@@ -111,11 +111,14 @@ class Case:
         self.inputs[name] = value, f"tensor<{sizes}x{element}>"
         return self.inputs[name][1]
 
-    def ours(self, folder, backends):
+    def function(self):
         arguments = [f'{n}: {kind} {{model.name = "{n}"}}' for n, (_, kind) in self.inputs.items()]
         results, types = ", ".join(f"%y{i}" for i in range(len(self.types))), ", ".join(self.types)
         lines = [f"func.func @main({', '.join(arguments)}) -> ({types}) {{", *self.lines]
-        (folder / "m.mlir").write_text("\n".join([*lines, f"return {results} : {types} }}"]))
+        return "\n".join([*lines, f"return {results} : {types} }}"])
+
+    def ours(self, folder, backends):
+        (folder / "m.mlir").write_text(self.function())
         program = Program(folder / "m.mlir", folder, backends=backends)
         return program.run({name: value for name, (value, _) in self.inputs.items()})
 
