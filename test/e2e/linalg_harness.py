@@ -60,7 +60,8 @@ def driver(arguments, results):
     def transfer(function, stream, buffer, kind, size):
         lines.extend(
             [
-                f"%{buffer}_at = memref.extract_aligned_pointer_as_index %{buffer} : {kind} -> index",
+                f"%{buffer}_at = memref.extract_aligned_pointer_as_index %{buffer}"
+                f" : {kind} -> index",
                 f"func.call @{function}(%{stream}, %{buffer}_at, %{size})"
                 " : (index, index, index) -> index",
             ]

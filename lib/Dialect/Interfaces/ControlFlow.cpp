@@ -29,7 +29,7 @@ bool IfOp::areTypesCompatible(Type a, Type b) { return areCompatible(a, b); }
 
 /// Up to `count` of the values from `first` on. MLIR verifies the flow before the loop has verified
 /// that they are all there.
-template <typename Values> static Values atMost(Values values, size_t first, size_t count) {
+template <typename Values> static Values atMost(const Values &values, size_t first, size_t count) {
   first = std::min<size_t>(first, values.size());
   return values.slice(first, std::min<size_t>(count, values.size() - first));
 }

@@ -147,8 +147,10 @@ void meshgrid(Node &n) {
 
 void diff(Node &n) {
   // At order 0, PyTorch joins nothing to the input.
-  if (n.integer("n", 1) == 0)
+  if (n.integer("n", 1) == 0) {
+    n.ignore({"dim", "prepend", "append"});
     return n.output(n.self());
+  }
   const int64_t axis = n.axisIn(n.integer("dim", -1), rankOf(n.self()));
   SmallVector<Value> all;
   for (const char *name : {"prepend", "self", "append"})

@@ -52,7 +52,8 @@ enum class Division : uint8_t { Truncate, Floor, Remainder, Modulo };
 template <Division Kind, typename T> T divide(T a, T b) {
   T quotient, remainder;
   if constexpr (std::integral<T>) {
-    bool negates = std::is_signed_v<T> && b == T(-1);
+    // The divisor was checked, but one in a file that is cut meanwhile reads as 0.
+    bool negates = (std::is_signed_v<T> && b == T(-1)) || b == 0;
     quotient = negates ? T(0 - uint64_t(a)) : a / b;
     remainder = negates ? 0 : a % b;
   } else {

@@ -21,6 +21,7 @@ namespace model_mlir {
 /// Reads one number, or two. A file that is missing or says "max" leaves them as they are.
 static void readNumbers(std::string_view folder, const char *name, int64_t *numbers) {
   if (FILE *file = std::fopen(join({folder, "/", name}).c_str(), "re")) {
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote it.
     std::ignore = std::fscanf(file, "%" SCNd64 " %" SCNd64, numbers, numbers + 1);
     std::fclose(file);
   }
@@ -53,11 +54,11 @@ Quota readQuota(std::string_view root) {
     if (colon == std::string_view::npos)
       continue;
     // A container may see its own group at the top, whatever the path says.
-    const std::string_view controllers(line.data(), colon);
+    const std::string_view controllers(line.begin(), line.begin() + colon);
     for (size_t end = colon + 1; end < line.size(); ++end)
       if (line[end] == '/' || line[end] == '\n')
         applyGroup(join({root, "/sys/fs/cgroup/", controllers,
-                         std::string_view(line.data() + colon + 1, end - colon - 1)}),
+                         std::string_view(line.begin() + colon + 1, line.begin() + end)}),
                    quota);
   }
   std::fclose(groups);
@@ -79,6 +80,7 @@ int64_t peakMemory() {
   int64_t kilobytes = 0;
   if (FILE *status = std::fopen("/proc/self/status", "re")) {
     for (char line[256]; std::fgets(line, sizeof line, status);)
+      // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote it.
       std::ignore = std::sscanf(line, "VmHWM: %" SCNd64, &kilobytes);
     std::fclose(status);
   }

@@ -15,10 +15,11 @@ from Target.Linalg.test_calls import RUNTIME
 from Target.test_format import STORED, check_stored
 
 SEEDS = int(os.environ.get("MODEL_MLIR_GRAPHS", 200)) // 5
-GENERIC = (
-    ["inline", "cse", "sccp", "canonicalize", "loop-invariant-code-motion", "remove-dead-values", "symbol-dce"]
-)
-OURS = ["fold-shapes", "fold-constants", "fuse-transformers", "channels-last", "fuse-activations", "partition-native", "partition-xnnpack", "partition-xnnpack=dynamic-linear", "partition-vulkan", "inline-delegates"]
+GENERIC = ["inline", "cse", "sccp", "canonicalize", "loop-invariant-code-motion"]
+GENERIC += ["remove-dead-values", "symbol-dce"]
+OURS = ["fold-shapes", "fold-constants", "fuse-transformers", "channels-last", "fuse-activations"]
+OURS += ["partition-native", "partition-xnnpack", "partition-xnnpack=dynamic-linear"]
+OURS += ["partition-vulkan", "inline-delegates"]
 
 HOST = """
 func.func private @layer(%x: tensor<?x4xf32>, %unused: tensor<?x4xf32>, %w: tensor<4x4xf32>)

@@ -44,8 +44,12 @@ void parallelize(pthreadpool_t pool, Task task, void *context, uint32_t uarch,
       for (size_t axis = Rank - Tiled; axis < Rank; ++axis)
         at[axis + Tiled] = std::min(axes[axis].tile, axes[axis].range - at[axis]);
       std::apply(call, at);
-      for (size_t axis = Rank; axis-- > 0 && (at[axis] += axes[axis].tile) >= axes[axis].range;)
+      for (size_t axis = Rank; axis-- > 0;) {
+        at[axis] += axes[axis].tile;
+        if (at[axis] < axes[axis].range)
+          break;
         at[axis] = 0;
+      }
     }
   };
   int64_t count = 1;
