@@ -14,3 +14,4 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), lit_config.params["llvm"], os.environ["PATH"]]
 )
 config.substitutions.append(("%plugin", os.path.join(build, "lib", "ModelMLIRPlugin.so")))
+config.available_features.add(f"mlir-{lit_config.params.get('version')}")

@@ -24,18 +24,22 @@ model_mlir_compiler_library(Dialect ${families} ${generated}
   Analysis/ShapeAnalysis.cpp Analysis/SymbolicAlgebra.cpp
   LINK ModelMLIR::Format ModelMLIR::Upstream)
 
-# An MLIR that Clang built, as Debian's is, needs Clang's names for traits from GCC's code too. That
-# code may be ours or the host's.
+# GCC and Clang name traits differently, and MLIR needs the names of the one that built it. The code
+# that has the other's may be ours or the host's.
 if(NOT model_mlir_in_llvm)
   get_target_property(mlir_ir MLIRIR LOCATION)
   file(STRINGS ${mlir_ir} clang_names REGEX "IsTerminator<Empty>" LIMIT_COUNT 1)
-endif()
-if(clang_names)
+  set(from_clang false)
+  set(other Clang)
+  if(clang_names)
+    set(from_clang true)
+    set(other GNU)
+  endif()
   set(symbol _ZN4mlir6detail22FallbackTypeIDResolver22registerImplicitTypeIDEN4llvm9StringRefE)
-  set(has_gcc $<OR:$<STREQUAL:${CMAKE_CXX_COMPILER_ID},GNU>,$<CXX_COMPILER_ID:GNU>>)
+  set(is_mixed $<OR:$<STREQUAL:${CMAKE_CXX_COMPILER_ID},${other}>,$<CXX_COMPILER_ID:${other}>>)
   target_sources(ModelMLIRDialect PRIVATE IR/TraitNames.cpp)
-  set_source_files_properties(IR/TraitNames.cpp PROPERTIES
-    COMPILE_DEFINITIONS MODEL_MLIR_REGISTER_NAME="${symbol}" SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(IR/TraitNames.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
+    "MODEL_MLIR_REGISTER_NAME=\"${symbol}\";MODEL_MLIR_FROM_CLANG=${from_clang}")
   target_link_options(ModelMLIRDialect INTERFACE
-    $<${has_gcc}:LINKER:--wrap=${symbol}> $<${has_gcc}:LINKER:--undefined=__wrap_${symbol}>)
+    $<${is_mixed}:LINKER:--wrap=${symbol}> $<${is_mixed}:LINKER:--undefined=__wrap_${symbol}>)
 endif()

@@ -1,6 +1,8 @@
 #include "ImportBuilder.h"
 #include "model-mlir/Transforms/FoldConstants.h"
 
+#include <numeric>
+
 namespace mlir::model {
 
 /// MLIR's builder and verifier have both returned when this throws.

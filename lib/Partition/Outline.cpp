@@ -6,6 +6,7 @@
 
 #include "mlir/IR/IRMapping.h"
 
+#include <numeric>
 #include <queue>
 
 namespace mlir::model {

@@ -99,7 +99,7 @@ private:
     const IntList place = toOld(rank);
     IntList dropped;
     if (auto reduction = dyn_cast<ReduceOpInterface>(op); reduction && !reduction.getKeepDims()) {
-      dropped.assign(reduction.getAxes());
+      dropped = IntList(reduction.getAxes());
       reduction.setKeepDims(true);
     }
     if (auto window = dyn_cast<WindowOpInterface>(op))

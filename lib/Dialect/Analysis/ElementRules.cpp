@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <numeric>
+
 namespace mlir::model {
 namespace {
 
@@ -62,7 +64,7 @@ std::optional<ExprOp> binaryExpression(Operation *op, bool onBooleans) {
       .Case<AndOp>(is(ExprOp::Min, onBooleans))
       .Case<OrOp>(is(ExprOp::Max, onBooleans))
       .Case<XorOp>(is(ExprOp::NotEqual, onBooleans))
-      .Default(std::nullopt);
+      .Default([](Operation *) { return std::nullopt; });
 }
 
 Dim elementwise(Operation *op, ArrayRef<Dim> x) {

@@ -125,7 +125,7 @@ Activation activationOf(Operation *op) {
       .Case([](SigmoidOp) { return Activation::Sigmoid; })
       .Case([](SiluOp) { return Activation::Silu; })
       .Case([](TanhOp) { return Activation::Tanh; })
-      .Default(Activation::None);
+      .Default([](Operation *) { return Activation::None; });
 }
 
 Value GraphBuilder::cast(Value value, DType type) {

@@ -9,7 +9,7 @@ namespace mlir::model {
 
 Value ShapeAnalysis::materializeIndex(GraphBuilder &b, Dim dim) {
   if (dim.isKnown())
-    return arith::ConstantIndexOp::create(b.builder, b.location, dim.value());
+    return arith::ConstantOp::create(b.builder, b.location, b.builder.getIndexAttr(dim.value()));
   if (const std::optional<SymbolId> id = algebra.asSymbol(dim);
       id && isa<RankedTensorType>(roots[*id].value.getType()))
     return tensor::DimOp::create(b.builder, b.location, roots[*id].value, roots[*id].axis);

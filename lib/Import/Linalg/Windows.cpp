@@ -124,9 +124,9 @@ Value LoopNest::raiseWindow(Operation *combiner, bool isPool) {
       pooling.kernel.push_back(
           sizesOf(filter->value)[llvm::find(filter->loops, tap) - filter->loops.begin()]);
     Value x = align(input, output.loops, /*isWhole=*/true);
-    output.value = isMax
-                       ? pool<MaxPoolOp>(x, pooling)
-                       : mul(pool<AvgPoolOp>(x, pooling), double(llvm::product_of(pooling.kernel)));
+    output.value =
+        isMax ? pool<MaxPoolOp>(x, pooling)
+              : mul(pool<AvgPoolOp>(x, pooling), double(product(Shape(Ints(pooling.kernel)))));
   } else {
     // An axis of groups joins the one after it, or stands in for it.
     auto merged = [&](const Indexed &x, ArrayRef<int64_t> before, ArrayRef<int64_t> within,

@@ -4,6 +4,7 @@
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <numeric>
 #include <unordered_set>
 
 namespace mlir::model::onnx {

@@ -2,6 +2,8 @@
 
 #include "Node.h"
 
+#include <numeric>
+
 namespace mlir::model::onnx {
 namespace {
 

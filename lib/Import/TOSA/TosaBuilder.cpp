@@ -35,9 +35,15 @@ IntList entriesOf(Value shape) {
       shape.getDefiningOp<tosa::ConstShapeOp>().getValues().getValues<int64_t>());
 }
 
-template <typename Op> bool ignoresNan(Op op) {
-  return op.getNanMode() == tosa::NanPropagationMode::IGNORE;
+/// TOSA's modes are text in MLIR 21, and enums from 22 on.
+template <typename Mode> StringRef nameOfMode(Mode mode) {
+  if constexpr (std::is_enum_v<Mode>)
+    return stringifyEnum(mode);
+  else
+    return mode;
 }
+
+template <typename Op> bool ignoresNan(Op op) { return nameOfMode(op.getNanMode()) == "IGNORE"; }
 
 /// Each family's function gives null for the operators of the others.
 class TosaBuilder final : public GraphBuilder {
@@ -255,7 +261,7 @@ private:
     Value input = permute(widened(theirs.getInput()), toChannelsFirst(4)),
           weight = widened(theirs.getWeight()), bias = widened(theirs.getBias());
     Sliding sliding = Sliding::plain(2);
-    sliding.strides.assign(theirs.getStride());
+    sliding.strides = IntList(theirs.getStride());
     Value whole = convTranspose(input, permute(weight, {3, 0, 1, 2}), /*bias=*/{}, sliding, {0, 0});
     Value padded = op<PadOp>(whole, shape(beforeThenAfter(theirs.getOutPad())), /*value=*/Value(),
                              IntList{2, 3});
@@ -291,7 +297,7 @@ private:
   Value resize(tosa::ResizeOp theirs) {
     constexpr int64_t kLongestAxis = 1 << 20;
     const IntList scale = entriesOf(theirs.getScale()), offset = entriesOf(theirs.getOffset());
-    const bool isNearest = theirs.getMode() == tosa::ResizeMode::NEAREST_NEIGHBOR;
+    const bool isNearest = nameOfMode(theirs.getMode()) == "NEAREST_NEIGHBOR";
     Value value = widened(theirs.getInput());
     for (int64_t axis : {1, 2}) {
       const int64_t over = scale[2 * axis - 2], under = scale[2 * axis - 1];

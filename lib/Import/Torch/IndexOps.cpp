@@ -129,8 +129,10 @@ void scatter(Node &n, Text kind) {
     return n.op<ScatterElementsOp>(target, places, n.expand(values, sizes), axis, reduction);
   };
   const auto reduction = choiceFor<Reduction>("reduce", llvm::StringSwitch<StringRef>(kind)
-                                                            .Cases({"sum", "mean"}, "add")
-                                                            .Cases({"prod", "multiply"}, "mul")
+                                                            .Case("sum", "add")
+                                                            .Case("mean", "add")
+                                                            .Case("prod", "mul")
+                                                            .Case("multiply", "mul")
                                                             .Case("amax", "max")
                                                             .Case("amin", "min")
                                                             .Default(kind));

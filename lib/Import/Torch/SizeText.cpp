@@ -2,6 +2,8 @@
 
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <numeric>
+
 namespace mlir::model::torch {
 namespace {
 

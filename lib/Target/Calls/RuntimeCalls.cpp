@@ -32,7 +32,9 @@ Operation *RuntimeCalls::addGlobal(StringRef name, ElementsAttr value, bool isCo
   return global;
 }
 
-Value RuntimeCalls::index(int64_t number) { return arith::ConstantIndexOp::create(b, number); }
+Value RuntimeCalls::index(int64_t number) {
+  return arith::ConstantOp::create(b, b.getIndexAttr(number));
+}
 
 Value RuntimeCalls::addressOf(Value buffer) {
   return memref::ExtractAlignedPointerAsIndexOp::create(b, buffer);

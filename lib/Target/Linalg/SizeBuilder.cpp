@@ -76,7 +76,7 @@ Scalar SizeBuilder::size(Dim dim) {
   dim = resolve(dim);
   hasFault |= !hasValue(dim);
   if (hasFault || dim.isKnown())
-    return {*this, arith::ConstantIndexOp::create(*this, dim.value()), DType::I64};
+    return {*this, arith::ConstantOp::create(*this, getIndexAttr(dim.value())), DType::I64};
   for (Block *block = getInsertionBlock(); block; block = block->getParentOp()->getBlock())
     for (Value earlier : emitted[dim.value()])
       if (earlier.getParentBlock() == block)

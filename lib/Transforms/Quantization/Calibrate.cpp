@@ -56,8 +56,8 @@ Result<std::vector<Sample>> findSamples(fs::path folder, const Signature &signat
     if (fs::is_directory(path, ignored)) {
       for (const Port &port : signature.inputs) {
         const std::string stem = join({sample.path, "/", port.name});
-        sample.sources.files.emplace(port.name,
-                                     stem + (fs::exists(stem + ".NPY", ignored) ? ".NPY" : ".npy"));
+        sample.sources.files.emplace(
+            port.name, join({stem, fs::exists(stem + ".NPY", ignored) ? ".NPY" : ".npy"}));
       }
     } else if (!hasSuffix(sample.path, ".npy")) {
       continue;
