@@ -158,8 +158,10 @@ def spoil(tensors, values, seed):
 
 
 def is_rounding(sample, tensors, outputs):
-    """Whether PyTorch comes to our outputs when it computes in f64."""
-    exact = sample.eager([x.double() if x.dtype == torch.float32 else x for x in tensors])
+    """Whether PyTorch comes to our outputs when it computes in f64, and attention by its
+    definition: its fused kernel loses a NaN in a short row."""
+    with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
+        exact = sample.eager([x.double() if x.dtype == torch.float32 else x for x in tensors])
     return exact is not None and not any(
         difference(ours, theirs.float() if ours.dtype == np.float32 else theirs)
         for ours, theirs in zip(outputs, map(torch.as_tensor, exact), strict=True)
@@ -243,9 +245,7 @@ class Checker:
         inputs = [sample.tensors for sample in samples]
         self.tally.counts["right"] += self.compare(samples, inputs, outputs, how)
         if not dynamic and self.op.name not in TO_INTEGERS:
-            # PyTorch's fused attention loses a NaN in a short row, and its definition does not.
-            with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
-                self.check_spoilt(samples, program)
+            self.check_spoilt(samples, program)
         return program
 
     def check_spoilt(self, samples, program):
