@@ -4,7 +4,7 @@ if(TARGET MLIRIR AND LLVM_MAIN_SRC_DIR AND NOT MLIR_DIR)
   # One of LLVM_EXTERNAL_PROJECTS.
   set(model_mlir_in_llvm ON)
   set(LLVM_INCLUDE_DIRS ${LLVM_MAIN_INCLUDE_DIR} ${LLVM_BINARY_DIR}/include)
-  set(MLIR_INCLUDE_DIRS ${MLIR_SOURCE_DIR}/include ${MLIR_BINARY_DIR}/include)
+  set(MLIR_INCLUDE_DIRS ${LLVM_EXTERNAL_MLIR_SOURCE_DIR}/include ${LLVM_BINARY_DIR}/tools/mlir/include)
 else()
   find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 endif()
