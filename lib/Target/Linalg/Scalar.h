@@ -8,6 +8,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
+#include <variant>
+
 namespace mlir::model::lowering {
 
 /// `arith` takes no unsigned types, so the sign of an integer lives in its DType alone.
