@@ -142,7 +142,8 @@ Value LoopNest::raiseProduct(Operation *combiner) {
     const std::optional<Indexed> x = indexed(source.getDpsInputOperand(int64_t(number)));
     if (!x || summed.size() != 1 || !x->has(summed[0]))
       return {};
-    factor = narrowest(*x).has(summed[0]) ? narrowest(*x) : *x;
+    const Indexed narrow = narrowest(*x);
+    factor = narrow.has(summed[0]) ? narrow : *x;
   }
   const auto &[lhs, rhs] = factors;
   int64_t row = kNoRow, column = kNoColumn;

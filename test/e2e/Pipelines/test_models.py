@@ -89,14 +89,19 @@ def test_a_partition_pass_alone(name, backend, tmp_path):
     assert_close(program.run(feeds[0]), oracle(path, feeds[0]))
 
 
-def test_minilm(tmp_path):
-    path, feeds = written("minilm")
+def padded_sentences():
+    """A batch for minilm, whose sentences have three lengths."""
     ids = np.random.default_rng(0).integers(1000, 9000, (3, 7))
-    padded = {
+    return {
         "input_ids": ids,
         "attention_mask": np.tri(3, 7, 4, np.int64),
         "token_type_ids": ids % 2,
     }
+
+
+def test_minilm(tmp_path):
+    path, feeds = written("minilm")
+    padded = padded_sentences()
     for backends, program in check(path, tmp_path, *feeds, padded).items():
         assert program.report["operators"]["final"] <= 100
         assert program.report["operators"]["shape"] == program.count("compute_shape") <= 10

@@ -11,7 +11,7 @@ import pytest
 import torch
 from executorch.codegen.tools import selective_build
 from harness import ROOT, Graph, ToolError, assert_close, oracle, tool
-from Pipelines.test_models import small_transformer, written
+from Pipelines.test_models import padded_sentences, small_transformer, written
 from pte_harness import BACKENDS, Pte, as_tensor, bounds, check, load
 from Transforms.test_quantize import convolutional_model, distance, language_model, perceptron
 
@@ -27,12 +27,7 @@ def test_an_image_model_is_one_delegate(name, tmp_path):
 
 def test_minilm_takes_any_length_and_batch(tmp_path):
     path, feeds = written("minilm")
-    ids = np.random.default_rng(0).integers(1000, 9000, (3, 7))
-    padded = {
-        "input_ids": ids,
-        "attention_mask": np.tri(3, 7, 4, np.int64),
-        "token_type_ids": ids % 2,
-    }
+    padded = padded_sentences()
     program = check(path, tmp_path, *feeds, padded, *feeds, backends=["xnnpack"])
     assert program.delegated("linear") == 36 and program.delegated("matmul") == 12
 
