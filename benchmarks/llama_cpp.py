@@ -90,13 +90,15 @@ def perplexity(path: Path, text: Path, context: int, chunks: int) -> float:
     return float(re.findall(r"\[\d+\]([\d.]+)", output)[-1])
 
 
-def milliseconds(path: Path, tokens: int, past: int, threads: int, runs: int) -> float:
+def milliseconds(
+    path: Path, tokens: int, past: int, threads: int, runs: int, device: str = "none"
+) -> float:
     """The median for a prompt or for one step, with or without flash attention as is quicker."""
-    steps = 8
+    steps = 8 if device == "none" else 32
     work = (
         ["-p", tokens, "-n", 0] if tokens > 1 else ["-p", 0, "-n", steps, "-d", past - steps // 2]
     )
-    flags = ["-t", threads, "-r", runs, "-fa", "0,1", "--device", "none", "-o", "json"]
+    flags = ["-t", threads, "-r", runs, "-fa", "0,1", "--device", device, "-o", "json"]
     rows = json.loads(execute(tool("llama-bench"), "-m", path, *work, *flags).output)
     best = min(sorted(row["samples_ns"])[runs // 2] for row in rows)
     return float(best) / 1e6 / (1 if tokens > 1 else steps)

@@ -1,19 +1,22 @@
 """Times one workload on a peer that is driven from Python, in a process of its own.
 
-    peer.py (onnxruntime | executorch) MODEL INPUT_DIR THREADS RUNS
+    peer.py (onnxruntime | webgpu | executorch | ncnn | ncnn-f16) MODEL INPUT_DIR THREADS RUNS
 
 Prints the figures of `model-run --benchmark --json`. Peak memory leaves out what the interpreter
 and its libraries held before the model was loaded.
 """
 
 import json
+import os
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from runners import CACHE
 
 Runner = Callable[[], object]
 
@@ -23,7 +26,9 @@ def memory_mb(field: str) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
 
 
-def onnxruntime_loader(model: str, folder: Path, threads: int) -> Callable[[], Runner]:
+def onnxruntime_loader(
+    model: str, folder: Path, threads: int, provider: str = "CPUExecutionProvider"
+) -> Callable[[], Runner]:
     import onnxruntime
 
     inputs = {path.stem: np.load(path) for path in folder.glob("*.npy")}
@@ -31,8 +36,40 @@ def onnxruntime_loader(model: str, folder: Path, threads: int) -> Callable[[], R
     options.intra_op_num_threads = threads
 
     def load() -> Runner:
-        session = onnxruntime.InferenceSession(model, options)
+        session = onnxruntime.InferenceSession(model, options, [provider])
+        if provider not in session.get_providers():
+            sys.exit(f"ONNX Runtime could not start its {provider}")
         return lambda: session.run(None, inputs)
+
+    return load
+
+
+def webgpu_loader(model: str, folder: Path, threads: int) -> Callable[[], Runner]:
+    # That build has the same module name as the one for CPUs, so it lives in a folder of its own.
+    sys.path.insert(0, str(CACHE / "webgpu"))
+    return onnxruntime_loader(model, folder, threads, "WebGpuExecutionProvider")
+
+
+def ncnn_loader(model: str, folder: Path, threads: int, f16: bool) -> Callable[[], Runner]:
+    import ncnn
+
+    [image] = np.load(folder / "x.npy")
+
+    def load() -> Runner:
+        if not ncnn.get_gpu_count():
+            sys.exit("ncnn found no Vulkan device")
+        net = ncnn.Net()
+        net.opt.use_vulkan_compute, net.opt.num_threads = True, threads
+        net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = f16
+        if net.load_param(f"{model}.param") or net.load_model(f"{model}.bin"):
+            sys.exit(f"ncnn cannot load {model}")
+
+        def run() -> object:
+            extractor = net.create_extractor()
+            extractor.input("in0", ncnn.Mat(image))
+            return extractor.extract("out0")
+
+        return run
 
     return load
 
@@ -55,6 +92,15 @@ def executorch_loader(model: str, folder: Path, threads: int) -> Callable[[], Ru
     return load
 
 
+LOADERS: dict[str, Callable[[str, Path, int], Callable[[], Runner]]] = {
+    "onnxruntime": onnxruntime_loader,
+    "webgpu": webgpu_loader,
+    "ncnn": partial(ncnn_loader, f16=False),
+    "ncnn-f16": partial(ncnn_loader, f16=True),
+    "executorch": executorch_loader,
+}
+
+
 def milliseconds(work: Runner) -> float:
     start = time.perf_counter()
     work()
@@ -62,8 +108,7 @@ def milliseconds(work: Runner) -> float:
 
 
 def main(peer: str, model: str, folder: str, threads: str, runs: str) -> None:
-    loader = {"onnxruntime": onnxruntime_loader, "executorch": executorch_loader}[peer]
-    load = loader(model, Path(folder), int(threads))
+    load = LOADERS[peer](model, Path(folder), int(threads))
     before = memory_mb("VmRSS")
     loaded: list[Runner] = []
     figures = {
@@ -75,7 +120,9 @@ def main(peer: str, model: str, folder: str, threads: str, runs: str) -> None:
         "mean_ms": statistics.mean(times),
         "peak_rss_mb": memory_mb("VmHWM") - before,
     }
-    print(json.dumps(figures))
+    print(json.dumps(figures), flush=True)
+    # ncnn crashes if the interpreter closes its device before its networks.
+    os._exit(0)
 
 
 if __name__ == "__main__":
