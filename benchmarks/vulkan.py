@@ -16,6 +16,7 @@ import onnxruntime
 from bench import workloads, written
 from runners import BIN, MODELS, Figures, execute, input_flags, python, python_peer, tolerance_of
 from vulkan_models import CHAT_WORKLOADS
+from vulkan_search import Timer, search
 
 IMAGE_MODELS = ["resnet18", "resnet50", "mobilenet_v2"]
 NAMES = [*IMAGE_MODELS, "minilm", "whisper_encoder", "chat"]
@@ -40,7 +41,7 @@ def inputs_of(workload: Path) -> dict[str, np.ndarray]:
 
 def compile_rows(name: str, folder: Path, rows: list[str]) -> dict[str, Path]:
     source = [made(name, "pt2"), "--quantize=int4"] if name == "chat" else [written(name)]
-    programs = {row: folder / f"{row}.mprog" for row in rows}
+    programs = {row: folder / f"{name}.{row}.mprog" for row in rows}
 
     def compile_row(row: str) -> None:
         execute(BIN / "model-compile", *source, "-o", programs[row], *ROWS[row])
@@ -85,11 +86,29 @@ def peers_of(name: str, threads: int) -> dict[str, Runner]:
     return {"ncnn f32": in_python("ncnn", model), "ncnn f16": in_python("ncnn-f16", model)}
 
 
+def flags_of(options: argparse.Namespace) -> list[str]:
+    return [f"--{name}={getattr(options, name)}" for name in ("device", "threads", "tuning")]
+
+
+def timers_of(name: str, folder: Path, options: argparse.Namespace) -> dict[str, Timer]:
+    def time(program: Path, workload: Path, tuning: str, runs: int) -> float:
+        flags = [*flags_of(options), f"--tuning={tuning}", f"--benchmark={runs}", "--json"]
+        done = execute(BIN / "model-run", program, *flags, *input_flags(workload))
+        return float(json.loads(done.output)["median_ms"])
+
+    programs = compile_rows(name, folder, [row for row in options.rows if row != "cpu"])
+    return {
+        f"{workload.name} {row}": partial(time, program, workload)
+        for workload in workloads(name)
+        for row, program in programs.items()
+    }
+
+
 def measure(name: str, folder: Path, options: argparse.Namespace) -> None:
     # No other runtime reads our int4 weights, so chat is checked against our own CPU kernels.
     rows = list(dict.fromkeys([*options.rows, *["cpu"] * (name == "chat")]))
     programs = compile_rows(name, folder, rows)
-    flags = [f"--device={options.device}", f"--threads={options.threads}"]
+    flags = flags_of(options)
     ours = {row: partial(run, program, flags) for row, program in programs.items()}
     runners = ours | ({} if options.alone else peers_of(name, options.threads))
     for workload in workloads(name):
@@ -128,20 +147,28 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", default=list(ROWS), choices=ROWS)
     parser.add_argument("--alone", action="store_true", help="leaves out the peers")
     parser.add_argument("--profile", action="store_true", help="prints the time of each shader")
+    parser.add_argument("--search", nargs="*", metavar="SETTING", help="finds the best tuning")
+    parser.add_argument("--tuning", default="", help="as model-run's")
     parser.add_argument("--device", default="0", help="as model-run's; the peers take their first")
     parser.add_argument("--threads", default=2, type=int, help="for what runs on the CPU")
     parser.add_argument("--rounds", default=3, type=int, help="turns; each row keeps its best")
     options = parser.parse_args()
 
     devices = execute(BIN / "model-run", "--list-devices", f"--device={options.device}").output
-    [(device, kind)] = re.findall(r"^\* \d+: (.*); (\w+);", devices, re.M)
+    [(device, kind, tuning)] = re.findall(r"^\* \d+: (.*); (\w+);.*\s+--tuning=(.*)", devices, re.M)
+    tuning = f"{tuning},{options.tuning}".rstrip(",")
     print("CPU:", *re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1])
     print(f"Vulkan: {device}")
     if kind == "cpu":
         print("This device runs shaders on the CPU, so its times say nothing of a GPU.")
-    for name in options.names:
-        with tempfile.TemporaryDirectory() as folder:
-            measure(name, Path(folder), options)
+    with tempfile.TemporaryDirectory() as folder:
+        timers: dict[str, Timer] = {}
+        for name in options.names:
+            if options.search is None:
+                measure(name, Path(folder), options)
+            else:
+                timers |= timers_of(name, Path(folder), options)
+        print(f"\n--tuning={search(timers, tuning, options.search) if timers else tuning}")
 
 
 if __name__ == "__main__":

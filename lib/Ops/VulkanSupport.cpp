@@ -70,11 +70,45 @@ const char *linear(const OpUse &use, Usage &usage) {
   return nullptr;
 }
 
+/// The weight is operand 1, and the zero points follow the scales.
+const char *quantizedWeight(const OpUse &use, Usage &usage, size_t scales, int64_t features,
+                            int64_t bits, int64_t groupSize) {
+  // Shaders find a feature's group with floats.
+  constexpr int64_t kMostFeatures = 1 << 22;
+  for (size_t operand : {size_t(1), scales, scales + 1})
+    if (use.has(operand) && !use.operands[operand].owned)
+      return "the weight is not a constant";
+  if (features < 1 || features > kMostFeatures || use.operands[1].shape[0] == 0)
+    return "the number of features is not a static size from 1 to 4194304, or the weight is empty";
+  if (groupSize % 8 && groupSize < features)
+    return "its groups are not multiples of eight features";
+  usage.weight = {.outputs = use.operands[1].shape[0],
+                  .inputs = features,
+                  .bits = bits,
+                  .groupSize = groupSize < features ? groupSize : 0,
+                  .narrowScales = use.operands[scales].type == DType::BF16,
+                  .hasZeros = use.has(scales + 1)};
+  return nullptr;
+}
+
+const char *quantizedLinear(const OpUse &use, Usage &usage) {
+  const auto &attrs = use.attrs.as<QuantizedLinearAttrs>();
+  if (attrs.rounding == InputRounding::PerTensor)
+    return "it rounds its input as a whole";
+  return quantizedWeight(use, usage, 4, use.operands[0].shape.back(), attrs.bits, attrs.groupSize);
+}
+
+const char *quantizedGather(const OpUse &use, Usage &usage) {
+  const auto &attrs = use.attrs.as<QuantizedGatherAttrs>();
+  return quantizedWeight(use, usage, 2, attrs.features, attrs.bits, attrs.groupSize);
+}
+
 const char *attention(const OpUse &use, Usage &usage) {
   constexpr int64_t kWidest = 512;
   const auto &attrs = use.attrs.as<AttentionAttrs>();
-  for (int64_t width :
-       {use.operands[0].shape[2] / attrs.heads, use.operands[2].shape[2] / attrs.kvHeads}) {
+  const Shape &values = use.operands[2].shape;
+  for (int64_t width : {use.operands[0].shape[2] / attrs.heads,
+                        usage.role(2) == Role::State ? values[3] : values[2] / attrs.kvHeads}) {
     if (width < 1 || width > kWidest)
       return "the width of a head is not a static size from 1 to 512";
     // A texel must not straddle two heads.
@@ -102,6 +136,7 @@ constexpr StorageSet kByRows = setOf(Storage::Width) | setOf(Storage::Buffer);
 constexpr StorageSet kByChannels = kAnyStorage & ~setOf(Storage::Width);
 constexpr Usage kWithShapes = {kAnyStorage, {Tensor, Host, Host, Host}};
 constexpr Usage kWithVectors = {kAnyStorage, {Tensor, Vector, Vector, Vector, Vector}};
+constexpr StorageSet kBuffers = setOf(Storage::Buffer);
 constexpr bool kAnchor = true;
 
 constexpr Entry kEntries[] = {
@@ -111,6 +146,7 @@ constexpr Entry kEntries[] = {
     {"attention", kF32OrBoolTypes, {kByRows}, attention, kAnchor},
     {"avg_pool", kF32Type, {kByChannels}, window<PoolAttrs>, kAnchor},
     {"batch_norm", kF32Type, kWithVectors},
+    {"cached_attention", kF32OrBoolTypes, {kBuffers, {Tensor, State, State}}, attention, kAnchor},
     {"cast", kF32OrBoolTypes},
     {"ceil"},
     {"clamp"},
@@ -152,6 +188,9 @@ constexpr Entry kEntries[] = {
     {"pad", kF32OrBoolTypes, kWithShapes, pad},
     {"permute", kF32OrBoolTypes},
     {"pow"},
+    {"quantized_gather", kF32Type, {kBuffers, {Indices, Weight, Host, Host}}, quantizedGather},
+    {"quantized_linear", kF32Type, {kBuffers, {Tensor, Weight, Vector, Tensor, Host, Host}}, quantizedLinear, kAnchor},
+    {"read", kF32Type, {kBuffers, {State}}, nullptr, kAnchor},
     {"reduce_max", kF32Type, kWithShapes},
     {"reduce_mean", kF32Type, kWithShapes},
     {"reduce_min", kF32Type, kWithShapes},
@@ -178,7 +217,9 @@ constexpr Entry kEntries[] = {
     {"tanh"},
     {"tile", kF32OrBoolTypes, kWithShapes},
     {"unsqueeze", kF32OrBoolTypes},
+    {"update", kF32Type, {kBuffers, {State, Places}}, nullptr, kAnchor},
     {"where", kF32OrBoolTypes},
+    {"write", kF32Type, {kBuffers, {State}}, nullptr, kAnchor},
     {"xor", kBoolType},
 };
 
@@ -188,7 +229,7 @@ const char *describe(const OpUse &use, Usage &usage) {
   if (const char *reason = entry.refine ? entry.refine(use, usage) : nullptr)
     return reason;
   for (size_t i = 0; i < use.operands.size(); ++i)
-    if (use.has(i) && usage.role(i) == Tensor && !contains(entry.types, use.operands[i].type))
+    if (use.has(i) && (usage.role(i) == Tensor || usage.role(i) == State) && !contains(entry.types, use.operands[i].type))
       return "no shader takes its element type";
   return nullptr;
 }
@@ -211,6 +252,16 @@ Usage usageOf(const OpUse &use) {
   Usage usage;
   describe(use, usage);
   return usage;
+}
+
+Fusion canFuse(const OpDef &producer, const OpDef &user, const Usage &usage, size_t operand,
+               Storage storage) {
+  if (producer.has(OpFlags::Elementwise) && user.has(OpFlags::Elementwise))
+    return Fusion::Chain;
+  if ((producer.name == "rms_norm" || producer.name == "gated") && user.name.ends_with("linear") &&
+      operand == 0 && usage.role(1) == Weight && storage == Storage::Buffer)
+    return Fusion::Prologue;
+  return producer.name == "permute" && user.name == "update" ? Fusion::Strides : Fusion::None;
 }
 
 } // namespace vulkan

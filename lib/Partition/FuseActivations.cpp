@@ -81,7 +81,7 @@ private:
   /// clamp(linear, conv or add) -> linear, conv or add {min, max}
   void fuseClamp(ClampOp clamp) {
     auto producer = cast_or_null<ClampedOpInterface>(
-        openProducer<AddOp, ConvOp, LinearOp>(clamp.getInput(), clamp));
+        openProducer<AddOp, ConvOp, LinearOp, QuantizedLinearOp>(clamp.getInput(), clamp));
     if (!producer || !(clamp.getMin() < clamp.getMax()))
       return;
     const bool mustStayTaken = isTaken(producer);
@@ -95,7 +95,7 @@ private:
   /// gelu(linear or conv) -> linear or conv {activation = "gelu"}, and so for the other activations
   void fuseActivation(Operation *op) {
     if (auto layer =
-            cast_or_null<LayerOpInterface>(openProducer<ConvOp, LinearOp>(op->getOperand(0), op)))
+            cast_or_null<LayerOpInterface>(openProducer<ConvOp, LinearOp, QuantizedLinearOp>(op->getOperand(0), op)))
       fuse(op, layer, /*mustBeTaken=*/true,
            [&](LayerOpInterface fused) { fused.setActivation(activationOf(op)); });
   }
@@ -106,7 +106,7 @@ private:
         !analysis->haveEqualShapes(add.getLhs(), add.getRhs()))
       return;
     for (auto [sum, residual] : bothOrders(add)) {
-      auto layer = cast_or_null<LayerOpInterface>(openProducer<ConvOp, LinearOp>(sum, add));
+      auto layer = cast_or_null<LayerOpInterface>(openProducer<ConvOp, LinearOp, QuantizedLinearOp>(sum, add));
       if (layer && !layer.getResidual() &&
           fuse(add, layer, /*mustBeTaken=*/true, [&, residual = residual](LayerOpInterface fused) {
             fused.getResidualMutable().assign(residual);

@@ -10,8 +10,25 @@
 
 namespace mlir::model {
 
+/// What an operation's effects are confined to: globals, or for an assertion a stand-in. It is empty
+/// if they could be on anything.
+static SmallVector<Attribute> subjectsOf(Operation *op) {
+  if (isa<AssertOp>(op))
+    return {UnitAttr::get(op->getContext())};
+  SmallVector<Attribute> globals;
+  for (Value operand : defOf(op) ? ValueRange(op->getOperands()) : ValueRange()) {
+    if (auto named = operand.getDefiningOp<GetGlobalOp>())
+      globals.push_back(named.getGlobalAttr());
+    else if (isa<StateType>(operand.getType()))
+      return {};
+  }
+  return globals;
+}
+
 Dependencies::Dependencies(Block &block) {
-  std::optional<unsigned> lastEffect;
+  // The last operation that could affect anything, and since then the last for each subject.
+  std::optional<unsigned> fence;
+  llvm::MapVector<Attribute, unsigned> lastEffects;
   for (Operation &op : block) {
     SmallVector<unsigned, 3> &edges = before.emplace_back();
     op.walk([&](Operation *user) {
@@ -19,16 +36,29 @@ Dependencies::Dependencies(Block &block) {
         if (auto producer = indices.find(operand.getDefiningOp()); producer != indices.end())
           edges.push_back(producer->second);
     });
-    if (!isMemoryEffectFree(&op))
-      if (std::optional<unsigned> previous = std::exchange(lastEffect, ops.size()))
-        edges.push_back(*previous);
-    indices[&op] = ops.size();
+    const unsigned index = ops.size();
+    indices[&op] = index;
     ops.push_back(&op);
+    if (isMemoryEffectFree(&op))
+      continue;
+    if (fence)
+      edges.push_back(*fence);
+    const SmallVector<Attribute> subjects = subjectsOf(&op);
+    for (Attribute subject : subjects)
+      if (unsigned &last = lastEffects.try_emplace(subject, index).first->second; last != index)
+        edges.push_back(std::exchange(last, index));
+    if (subjects.empty()) {
+      llvm::append_range(edges, llvm::make_second_range(lastEffects));
+      lastEffects.clear();
+      fence = index;
+    }
   }
 }
 
+/// A region has its own copy of a constant, and of the name of a global.
 static bool isOwned(OpOperand &use, const PartitionRules &rules) {
-  return isConstant(use.get()) && !(rules.staysOutside && rules.staysOutside(use));
+  return use.get().getDefiningOp<GetGlobalOp>() ||
+         (isConstant(use.get()) && !(rules.staysOutside && rules.staysOutside(use)));
 }
 
 static const char *refusal(Operation *op, const PartitionRules &rules) {

@@ -37,7 +37,9 @@ void Preparation::changeLayout(Layout wanted) {
 }
 
 Status Preparation::quantizeOnce() {
-  return std::exchange(isQuantized, true) ? Status() : addQuantizePasses(passes, options.quantize);
+  if (std::exchange(isQuantized, true))
+    return {};
+  return addQuantizePasses(passes, areWeightsQuantized ? QuantizeOptions() : options.quantize);
 }
 
 Status Preparation::prepareFor(const Backend &backend) {
@@ -48,6 +50,10 @@ Status Preparation::prepareFor(const Backend &backend) {
                                                          takes.activation, takes.residual}));
   if (contains(backend.weightTypes(options), DType::I8))
     MODEL_TRY(quantizeOnce());
+  // Calibration is for the whole model at once, so it waits for a back end that takes its results.
+  if (backend.takesQuantizedWeights() && !isQuantized && options.quantize.calibration.empty() &&
+      !std::exchange(areWeightsQuantized, true))
+    MODEL_TRY(addQuantizePasses(passes, options.quantize, QuantizeFor::WeightsOnly));
   backend.addPasses(passes, options);
   return {};
 }

@@ -31,6 +31,8 @@ static Status addProgramPasses(OpPassManager &passes, ArrayRef<const Backend *> 
 
 Status buildCompilePipeline(OpPassManager &passes, const CompileOptions &options,
                             const BackendRegistry &backends) {
+  if (!llvm::is_contained<StringRef>({"", "f32", "f16"}, options.precision))
+    return makeError("there is no precision '", options.precision, "'; give f32 or f16");
   MODEL_ASSIGN(chosen, choose(backends, options.backends));
   passes.addPass(createConvertTosaToModel());
   if (options.fromLinalg)

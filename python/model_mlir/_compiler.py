@@ -126,6 +126,7 @@ def compile(
     *,
     backends: Sequence[str] | None = None,
     dims: Mapping[str, int | tuple[int, int]] | None = None,
+    precision: Literal["f32", "f16"] = "f32",
     dynamic_linear: bool | Literal["shared"] = False,
     texture_limits: tuple[int, int, int] | None = None,
     buffer_limit: int | None = None,
@@ -166,6 +167,7 @@ def compile(
     plain = [*common, "--", str(source)]
     values = {
         "backends": None if backends is None else ",".join(names(backends)) or "none",
+        "precision": precision,
         "texture-limits": texture_limits and ",".join(names(texture_limits)),
         "buffer-limit": buffer_limit,
         "vulkan-allow": ",".join(names(vulkan_allow)) or None,
@@ -186,5 +188,7 @@ def compile(
         outputs.append(f"--snapshot={compiled._model}")
     compiled._sources = compiled._compile(source, target, *outputs).split("\0")[:-1]
     if verify is not None:
+        if tolerance is None and precision == "f16" and quantize is None:
+            tolerance = _verify.NARROW_TOLERANCE
         _verify.compare(compiled.loaded, model, source, verify, tolerance, quantize is not None)
     return compiled

@@ -77,6 +77,7 @@ Status printDevices([[maybe_unused]] std::span<const DelegateOption> options) {
     printLine({i == chosen ? "* " : "  ", i, ": ", devices[i].name, "; ", devices[i].kind,
                "; --texture-limits=", limits.width, ",", limits.height, ",", limits.side,
                " --buffer-limit=", limits.bufferBytes});
+    printLine({"     --tuning=", devices[i].tuning});
   }
   return {};
 #else

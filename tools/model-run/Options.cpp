@@ -28,6 +28,7 @@ const char *const kUsage = R"(usage: model-run PROGRAM.mprog [options]
   --validate             turns on Vulkan's validation layer; any message from it is an error
   --texture-limits X,Y,Z holds the device to smaller images, as model-compile's flag means it
   --buffer-limit BYTES   holds the device to smaller buffers
+  --tuning NAME=N,...    changes the tile sizes and features that --list-devices shows
 )";
 
 static Result<int64_t> parseNumber(std::string_view text, int64_t least) {
@@ -49,6 +50,7 @@ static Status setValue(Options &options, std::string_view flag, std::string_view
   }
   const std::map<std::string_view, const char *> settings = {
       {"--device", vulkan::kDeviceOption},
+{"--tuning", vulkan::kTuningOption},
       {"--texture-limits", vulkan::kTextureLimitsOption},
       {"--buffer-limit", vulkan::kBufferLimitOption}};
   if (auto setting = settings.find(flag); setting != settings.end()) {

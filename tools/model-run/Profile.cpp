@@ -34,7 +34,7 @@ static void printTable(const char *title, const std::map<std::string, int64_t> &
 }
 
 void Profile::print(int64_t runs) const {
-  std::map<std::string, int64_t> byKind, bySource;
+  std::map<std::string, int64_t> byKind, byShader, bySource;
   for (size_t i = 0; i < events.size(); ++i) {
     // A region that reports its operators keeps the rest of its time: copying and waiting.
     const OperatorEvent &event = events[i];
@@ -44,9 +44,13 @@ void Profile::print(int64_t runs) const {
          --after)
       own -= events[after - 1].nanoseconds;
     byKind[kindOf(event)] += own;
+    if (!event.shader.empty())
+      byShader[std::string(event.shader)] += own;
     bySource[join({event.location, " (", kindOf(event), ")"})] += own;
   }
   printTable("operator", byKind, runs, SIZE_MAX);
+  if (!byShader.empty())
+    printTable("shader", byShader, runs, SIZE_MAX);
   printTable("source", bySource, runs, 60);
 }
 

@@ -112,10 +112,11 @@ def Model_AssumeAttr : AttrDef<Model_Dialect, "Assume"> {
 def Model_VulkanAttr
     : AttrDef<Model_Dialect, "Vulkan", [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
   let mnemonic = "vulkan";
-  let summary = "a tensor's storage in a Vulkan region, and the bounds of a dynamic one";
-  let parameters = (ins "::model_mlir::vulkan::Storage":$storage, ArrayRefParameter<"int64_t">:$bounds);
+  let summary = "a tensor's storage in a Vulkan region, whether it may be rounded to f16 or computed by its readers, and the bounds of a dynamic one";
+  let parameters = (ins "::model_mlir::vulkan::Storage":$storage, "bool":$half, "bool":$fused,
+                        ArrayRefParameter<"int64_t">:$bounds);
   let hasCustomAssemblyFormat = 1;
-  string example = "#model.vulkan<texture_width up to 8x128x64>";
+  string example = "#model.vulkan<texture_width f16 fused up to 8x128x64>";
 }
 
 def Model_OperandAttr : AttrDef<Model_Dialect, "Operand"> {

@@ -40,14 +40,19 @@ constexpr bool isImage(Storage storage) {
   return storage < Storage::Buffer || storage == Storage::PackedTexture;
 }
 
-/// A type's encoding, as in "buffer" or "texture_width up to 8x128x64".
+/// A type's encoding, as in "buffer fused" or "texture_width f16 up to 8x128x64".
 struct Encoding {
   Storage storage = Storage::Host;
+  /// The elements may be rounded to 16 bits, where they are stored and where they are read.
+  bool half = false;
+  /// The operators that read the value may compute it themselves; see `canFuse`.
+  bool fused = false;
   /// The greatest sizes of a dynamic tensor, if every dimension has a bound.
   Shape bounds;
 
   std::string text() const {
-    std::string text(kStorageNames[size_t(storage)]);
+    std::string text =
+        join({kStorageNames[size_t(storage)], half ? " f16" : "", fused ? " fused" : ""});
     for (size_t axis = 0; axis < bounds.size(); ++axis)
       text += join({axis ? "x" : " up to ", bounds[axis]});
     return text;
@@ -60,6 +65,8 @@ struct Encoding {
       return encoding;
     const auto *name = std::ranges::find(kStorageNames, text.substr(0, text.find(' ')));
     encoding.storage = Storage(name - kStorageNames);
+    encoding.half = text.find(" f16") < text.size();
+    encoding.fused = text.find(" fused") < text.size();
     for (size_t at = text.find(" up to "); at < text.size() && encoding.bounds.size() < kMaxRank;
          at = text.find('x', at + 1)) {
       int64_t bound = 0;
@@ -88,8 +95,10 @@ inline std::array<int64_t, 4> fourSizes(const Shape &shape) {
 struct Extents {
   Storage storage = Storage::Buffer;
   int64_t width = 1, height = 1, depth = 1;
+  /// A texel holds four f16.
+  bool half = false;
 
-  int64_t bytes() const { return width * height * depth * kTexelBytes; }
+  int64_t bytes() const { return width * height * depth * (half ? kTexelBytes / 2 : kTexelBytes); }
 };
 
 /// Every element takes 32 bits. An empty tensor takes one texel, so that it can be bound.
@@ -107,6 +116,10 @@ inline Result<Extents> extentsOf(Storage storage, const Shape &shape) {
 }
 
 /// A weight that its operator packs. Each texel holds four outputs' weights for one input.
+///
+/// If it is quantized, each of the four is a word of several inputs, as unsigned integers. With 8
+/// bits those are four. With 4 they are eight, of which the first four are in the low halves of the
+/// bytes. A row of scales follows for each group of inputs, and then one of zero points.
 struct PackedWeight {
   enum Kind : uint8_t { Pointwise, Depthwise, General };
 
@@ -115,13 +128,30 @@ struct PackedWeight {
   int64_t outputs = 0, inputs = 0, kernelHeight = 1, kernelWidth = 1;
   /// The constant is `[in, out / groups, ...]`, and not `[out, in / groups, ...]`.
   bool inputsFirst = false;
+  int64_t bits = 32;
+  /// The inputs that share a scale; 0 for all.
+  int64_t groupSize = 0;
+  /// The scales are bf16, and not f32.
+  bool narrowScales = false, hasZeros = false;
+
+  bool isQuantized() const { return bits <= 8; }
+  int64_t columns() const { return texelsFor(outputs); }
+  int64_t groups() const { return groupSize ? divideUp(inputs, groupSize) : 1; }
+  /// In texels.
+  int64_t firstScale() const { return divideUp(inputs, 8) * bits / 4 * columns(); }
+  int64_t firstZero() const {
+    return firstScale() + divideUp(groups() * columns(), narrowScales ? 2 : 1);
+  }
 
   Extents extents(Storage storage) const {
+    const bool half = bits == 16;
+    if (isQuantized())
+      return {storage, firstZero() + (hasZeros ? groups() * columns() : 0)};
     if (kind == Pointwise)
-      return {storage, 4 * texelsFor(outputs), texelsFor(inputs)};
+      return {storage, 4 * columns(), texelsFor(inputs), 1, half};
     if (kind == Depthwise)
-      return {storage, kernelHeight * kernelWidth, texelsFor(outputs)};
-    return {storage, 4 * texelsFor(inputs) * kernelWidth, texelsFor(outputs) * kernelHeight};
+      return {storage, kernelHeight * kernelWidth, columns(), 1, half};
+    return {storage, 4 * texelsFor(inputs) * kernelWidth, columns() * kernelHeight, 1, half};
   }
   auto operator<=>(const PackedWeight &) const = default;
 };

@@ -21,14 +21,18 @@ enum class Role : uint8_t {
   Indices,
   /// A constant that the operator packs in its own way.
   Weight,
-  /// Read while the commands are recorded.
+  /// Read while the commands are recorded, or the weight is packed.
   Host,
+  /// The indices of an update, which the host resolves on each run.
+  Places,
+  /// A global, which lives in a buffer of its own.
+  State,
 };
 
 struct Usage {
   /// The operator runs in one of these.
   StorageSet storages = kAnyStorage;
-  std::array<Role, 5> roles = {};
+  std::array<Role, 6> roles = {};
   /// For the operand with Role::Weight.
   PackedWeight weight = {};
 
@@ -41,7 +45,7 @@ struct Usage {
     case Role::Tensor: return storage;
     case Role::Vector: return isImage(storage) ? Storage::Width : Storage::Buffer;
     case Role::Indices: return Storage::Buffer;
-    case Role::Weight: return Storage::PackedTexture;
+    case Role::Weight: return weight.isQuantized() ? Storage::PackedBuffer : Storage::PackedTexture;
     default: return Storage::Host;
     }
   }
@@ -49,6 +53,25 @@ struct Usage {
 
 /// kVulkanSupport must take the use.
 Usage usageOf(const OpUse &use);
+
+/// The ways in which an operator computes an operand whose encoding says `fused`.
+enum class Fusion : uint8_t {
+  None,
+  /// Elementwise operators run as one pass over memory.
+  Chain,
+  /// A linear on a few rows applies an RMS norm or a gate as it reads its input.
+  Prologue,
+  /// An update reads through a permutation.
+  Strides,
+};
+
+/// A chain has at most so many operators, and reads at most so many tensors. Beside those, each
+/// operator of several operands may have one constant of one element.
+constexpr size_t kMostChainSteps = 6, kMostChainOperands = 3;
+
+/// Both operators must run in `storage`.
+Fusion canFuse(const OpDef &producer, const OpDef &user, const Usage &usage, size_t operand,
+               Storage storage);
 
 } // namespace model_mlir::vulkan
 

@@ -30,6 +30,9 @@ public:
   /// Of the weights of its linears and convolutions. With f16 and bf16 those stay narrow, and with
   /// i8 the model is quantized before the back end sees it.
   virtual TypeSet weightTypes(const CompileOptions &) const { return kF32Type; }
+  /// It takes linears and embeddings with quantized weights and f32 activations, but no other
+  /// quantized operator.
+  virtual bool takesQuantizedWeights() const { return false; }
   /// Of its convolutions and pooling.
   virtual Layout layout() const { return Layout::ChannelsLast; }
   virtual Epilogues epilogues(const CompileOptions &) const { return {}; }

@@ -25,6 +25,8 @@ struct CompileOptions {
   std::vector<std::string> backends = {"native", "xnnpack"};
   /// NAME=N or NAME=MIN:MAX.
   std::vector<std::string> dims;
+  /// "f16" lets back ends store and compute in 16 bits. Empty is "f32".
+  std::string precision;
   /// Leaves the weights of f32 linears unpacked, outside the regions.
   bool dynamicLinear = false;
   /// Limits dynamicLinear to the weights that have several users.
@@ -50,6 +52,7 @@ template <typename Visit> void forEachOption(CompileOptions &options, Visit visi
                                      "native,xnnpack, and vulkan is a third"});
   visit(options.dims,
         OptionText{"dims", "NAME=N|NAME=MIN:MAX", "Fixes or bounds a dynamic dimension", "dim"});
+  visit(options.precision, OptionText{"precision", "f32|f16", "Lets back ends store and compute in 16 bits; the default is f32"});
   visit(options.vulkan.textureLimits,
         OptionText{"texture-limits", "X,Y,Z",
                    "The largest Vulkan image; the default is 16384,16384,2048"});

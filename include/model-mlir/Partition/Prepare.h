@@ -33,7 +33,7 @@ private:
   OpPassManager &passes;
   const CompileOptions &options;
   std::optional<Layout> layout;
-  bool isQuantized = false;
+  bool isQuantized = false, areWeightsQuantized = false;
 };
 
 /// All that a back end needs when it is the only one. The options must not quantize.

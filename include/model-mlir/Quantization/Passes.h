@@ -31,9 +31,17 @@ struct QuantizeOptions {
   std::string calibration;
 };
 
-/// Adds what must run after the fusions. ExecuTorch takes no negative scale, and no calibration.
+enum class QuantizeFor : uint8_t {
+  Kernels,
+  /// It takes no negative scale, and no calibration.
+  ExecuTorch,
+  /// Leaves activations of bytes for a later call.
+  WeightsOnly,
+};
+
+/// Adds what must run after the fusions.
 Status addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options,
-                         bool forExecuTorch = false);
+                         QuantizeFor purpose = QuantizeFor::Kernels);
 /// An object for each layer that has a quantized weight.
 llvm::json::Array describeQuantization(ModuleOp module);
 

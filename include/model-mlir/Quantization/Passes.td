@@ -53,4 +53,6 @@ def FuseQuantized : Model_Pass<"fuse-quantized"> {
     %y = model.quantized_linear %x, %integers scale(%scales)
     ```
   }];
+  let options = [
+    Model_Switch<"weightsOnly", "weights-only", "Form only gathers, and linears whose activations are f32">];
 }

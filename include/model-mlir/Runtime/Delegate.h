@@ -18,6 +18,8 @@ struct DelegateRegion {
     Tensor declared;
     /// The text of its type's encoding in the IR.
     std::string_view encoding;
+    /// If it names a state, an index into DelegateStates::globals.
+    int32_t global = -1;
   };
   struct Op {
     const OpDef *def;
@@ -46,6 +48,24 @@ constexpr const char *kProfileOption = "profile";
 /// The instance's observer, through Resources::shared.
 struct DelegateObserver {
   const std::function<void(const OperatorEvent &)> *report = nullptr;
+};
+
+struct Global;
+
+/// What a back end keeps between runs, such as the states that only its regions use.
+class DelegateState {
+public:
+  virtual ~DelegateState() = default;
+  /// For Instance::reset.
+  virtual void reset() = 0;
+  /// After a run that has failed, the states must be as they were before it.
+  virtual void endRun(bool hasFailed) = 0;
+};
+
+/// Through Resources::shared. A back end that keeps something adds itself.
+struct DelegateStates {
+  std::span<const Global> globals;
+  std::vector<DelegateState *> keepers;
 };
 
 extern const OpDef kDelegateOp;

@@ -20,6 +20,8 @@ struct OperatorEvent {
   std::span<Tensor *const> outputs;
   /// On the steady clock.
   int64_t startNanoseconds, nanoseconds;
+  /// In a Vulkan region there is an event for each shader that the operator runs.
+  std::string_view shader = {};
 };
 
 constexpr unsigned kMaxThreads = 1024;

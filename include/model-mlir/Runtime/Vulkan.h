@@ -19,12 +19,18 @@ constexpr const char *kValidateOption = "vulkan-validate";
 /// "X,Y,Z" and a number of bytes, as for the compiler. They can only lower the device's limits.
 constexpr const char *kTextureLimitsOption = "vulkan-texture-limits";
 constexpr const char *kBufferLimitOption = "vulkan-buffer-limit";
+/// "NAME=N,..." with the names of DeviceInfo::tuning. It cannot turn on what the device lacks.
+constexpr const char *kTuningOption = "vulkan-tuning";
+/// A file in which to keep the compiled pipelines. createWithPackedCache sets it.
+constexpr const char *kPipelineCacheOption = "vulkan-pipeline-cache";
 
 struct DeviceInfo {
   std::string name;
   /// "discrete", "integrated", "virtual", "cpu" or "other".
   std::string_view kind;
   Limits limits;
+  /// The tile sizes and features that are used on it, as a value of kTuningOption.
+  std::string tuning;
 };
 
 /// The devices that can compute, best first. The first is the default. It is an error if there are

@@ -28,7 +28,7 @@ def PartitionVulkan : Model_Pass<"partition-vulkan"> {
   let options = Model_DeviceLimits # [
     ListOption<"allow", "allow", "std::string", "The only operators to take">,
     ListOption<"refuse", "refuse", "std::string", "Operators to leave">,
-    Model_Switch<"tag", "tag", "Also do the work of --tag-vulkan", "true">,
+    Model_Switch<"tag", "tag", "Also do the work of --tag-vulkan and --fuse-vulkan", "true">,
     Model_Prepare, Model_Remarks];
 }
 
@@ -47,4 +47,48 @@ def TagVulkan : Model_Pass<"tag-vulkan"> {
   let options = Model_DeviceLimits # [
     Option<"prefer", "prefer", "std::string", "",
            "Use buffer, texture_width, texture_height or texture_channels wherever an operator can">];
+}
+
+def FuseVulkan : Model_Pass<"fuse-vulkan"> {
+  let summary = "Marks the values in tagged Vulkan regions that their readers compute";
+  let description = [{
+    Chains of elementwise operators become one pass over memory. A linear on a few rows applies the
+    RMS norm or the gate before it as it reads, and an update reads through a permutation.
+
+    ```mlir
+    %0 = model.exp %a : tensor<8xf32, #model.vulkan<buffer>>
+    %1 = model.neg %0 : tensor<8xf32, #model.vulkan<buffer>>
+    // becomes
+    %0 = model.exp %a : (tensor<8xf32, #model.vulkan<buffer>>) -> tensor<8xf32, #model.vulkan<buffer fused>>
+    %1 = model.neg %0 : (tensor<8xf32, #model.vulkan<buffer fused>>) -> tensor<8xf32, #model.vulkan<buffer>>
+    ```
+  }];
+}
+
+def NarrowVulkan : Model_Pass<"narrow-vulkan"> {
+  let summary = "Marks the values in tagged Vulkan regions that may be rounded to f16";
+  let description = [{
+    These are the weights that f16 can hold, the feature maps between convolutions, the results of
+    norms, and whatever only products read. Other sums, such as a transformer's residual, stay f32.
+
+    ```mlir
+    %w = model.constant dense_resource<w> : tensor<8x8xf32, #model.vulkan<packed_texture>>
+    // becomes
+    %w = model.constant dense_resource<w> : tensor<8x8xf32, #model.vulkan<packed_texture f16>>
+    ```
+  }];
+}
+
+def CompareAsFloats : Model_Pass<"compare-as-floats"> {
+  let summary = "Compares integers with a table of small constants in f32, which is exact";
+  let description = [{
+    Shaders have no integers, so this lets a device make a mask from a few positions.
+
+    ```mlir
+    %mask = model.less_equal %keys, %positions : (tensor<1x64xi64>, tensor<?x1xi64>) -> tensor<?x64xi1>
+    // becomes
+    %floats = model.cast %positions : (tensor<?x1xi64>) -> tensor<?x1xf32>
+    %mask = model.less_equal %table, %floats : (tensor<1x64xf32>, tensor<?x1xf32>) -> tensor<?x64xi1>
+    ```
+  }];
 }

@@ -33,6 +33,9 @@ static Status checkStorage(Operation *op, const OpInfo &info, const vulkan::Usag
     if (const Storage wanted = usage.storageOf(index, storage);
         operand && wanted <= Storage::Buffer)
       MODEL_TRY(checkValue(operand, wanted, bounds, limits));
+  for (auto [index, operand] : llvm::enumerate(info.operands))
+    if (usage.role(index) == vulkan::Role::State)
+      MODEL_TRY(limits.check(Storage::Buffer, sizesOf(operand)).within({"the state"}));
   for (Value result : op->getResults())
     MODEL_TRY(checkValue(result, storage, bounds, limits));
   return {};
@@ -49,7 +52,9 @@ Result<Fit> findFit(Operation *op, Bounds &bounds, const vulkan::Limits &limits)
       return makeError("no shader gives its element type");
 
   Fit fit{vulkan::usageOf(info.use())};
-  if (llvm::is_contained(fit.usage.roles, vulkan::Role::Weight)) {
+  if (fit.usage.weight.isQuantized()) {
+    MODEL_TRY(limits.check(fit.usage.weight.extents(Storage::PackedBuffer)).within({"the weight is too large even when packed"}));
+  } else if (llvm::is_contained(fit.usage.roles, vulkan::Role::Weight)) {
     if (Status image = limits.check(fit.usage.weight.extents(fit.weight)); !image.ok()) {
       fit.weight = Storage::PackedBuffer;
       if (Status buffer = limits.check(fit.usage.weight.extents(fit.weight)); !buffer.ok())
@@ -70,15 +75,14 @@ Result<Fit> findFit(Operation *op, Bounds &bounds, const vulkan::Limits &limits)
   return fit;
 }
 
-SmallVector<DelegateOp> untaggedRegions(FunctionOpInterface function) {
-  auto isTagged = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.getEncoding();
+SmallVector<DelegateOp> vulkanRegions(Operation *root, bool areTagged) {
+  auto hasStorage = [](Operation &op) {
+    return llvm::any_of(op.getOperandTypes(), [](Type type) { return !encodingText(type).empty(); });
   };
   SmallVector<DelegateOp> regions;
-  function.walk([&](DelegateOp delegate) {
+  root->walk([&](DelegateOp delegate) {
     if (std::string_view(delegate.getBackend()) == kVulkanSupport.backend &&
-        llvm::none_of(delegate.getBody().front().back().getOperandTypes(), isTagged))
+        llvm::any_of(delegate.getBody().front(), hasStorage) == areTagged)
       regions.push_back(delegate);
   });
   return regions;

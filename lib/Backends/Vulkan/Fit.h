@@ -31,8 +31,8 @@ struct Fit {
 /// Fails with the reason why the back end cannot have the operator.
 Result<Fit> findFit(Operation *op, Bounds &bounds, const vulkan::Limits &limits);
 
-/// The function's Vulkan regions whose values have no storage yet.
-SmallVector<DelegateOp> untaggedRegions(FunctionOpInterface function);
+/// The Vulkan regions in `root` whose values have storages, or have none yet.
+SmallVector<DelegateOp> vulkanRegions(Operation *root, bool areTagged);
 
 } // namespace mlir::model
 

@@ -22,8 +22,10 @@ public:
   Tagger(DelegateOp region, Bounds &bounds) : body(region.getBody().front()), bounds(bounds) {}
 
   LogicalResult run(const vulkan::Limits &limits, StorageSet preferred) {
+    // State and quantized weights serve buffers only, and a model has them in every layer.
+    const bool hasBuffers = llvm::any_of(body, llvm::IsaPred<CachedAttentionOp, QuantizedLinearOp>);
     for (Operation &op : body.without_terminator()) {
-      if (op.hasTrait<OpTrait::ConstantLike>())
+      if (op.hasTrait<OpTrait::ConstantLike>() || isa<GetGlobalOp>(op))
         continue;
       Result<Fit> fit = findFit(&op, bounds, limits);
       if (!fit.ok())
@@ -31,6 +33,8 @@ public:
       StorageSet storages = fit->storages;
       if (storages & preferred)
         storages &= preferred;
+      else if (hasBuffers && isa<LinearOp, MatmulOp, AttentionOp>(op) && (storages & setOf(Storage::Buffer)))
+        storages = setOf(Storage::Buffer);
       // Otherwise a convolution and a linear would agree on buffers, to save one conversion.
       else if (fit->usage.storages != vulkan::kAnyStorage && (storages & vulkan::kTextures))
         storages &= vulkan::kTextures;
@@ -110,7 +114,7 @@ private:
     const bool hasBounds = isStatic(most) && !isStatic(sizesOf(value));
     return cast<RankedTensorType>(value.getType())
         .cloneWithEncoding(
-            VulkanAttr::get(value.getContext(), storage,
+            VulkanAttr::get(value.getContext(), storage, /*half=*/false, /*fused=*/false,
                             hasBounds ? ArrayRef(most.begin(), most.end()) : ArrayRef<int64_t>()));
   }
 
@@ -184,10 +188,24 @@ struct TagVulkan : impl::TagVulkanBase<TagVulkan> {
 
 } // namespace
 
+VulkanAttr storageOf(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type ? dyn_cast_or_null<VulkanAttr>(type.getEncoding()) : nullptr;
+}
+
+void mark(Value value, bool half, bool fused) {
+  const VulkanAttr old = storageOf(value);
+  const RankedTensorType type = cast<RankedTensorType>(value.getType()).cloneWithEncoding(
+      VulkanAttr::get(value.getContext(), old.getStorage(), old.getHalf() || half, old.getFused() || fused, old.getBounds()));
+  value.setType(type);
+  if (auto constant = value.getDefiningOp<ConstantOp>())
+    constant.setValueAttr(reshapeConstant(constant.getValue(), type));
+}
+
 LogicalResult tagVulkanRegions(FunctionOpInterface function, const vulkan::Limits &limits,
                                StorageSet preferred) {
   Bounds bounds(function);
-  for (DelegateOp region : untaggedRegions(function))
+  for (DelegateOp region : vulkanRegions(function, /*areTagged=*/false))
     if (failed(Tagger(region, bounds).run(limits, preferred)))
       return failure();
   return success();

@@ -10,6 +10,14 @@ namespace mlir::model {
 LogicalResult tagVulkanRegions(FunctionOpInterface function, const vulkan::Limits &limits,
                                vulkan::StorageSet preferred);
 
+/// The work of --fuse-vulkan.
+void fuseVulkanRegions(FunctionOpInterface function);
+
+/// Null for a value with no storage.
+VulkanAttr storageOf(Value value);
+/// Sets these flags of its encoding, and keeps the others.
+void mark(Value value, bool half, bool fused);
+
 } // namespace mlir::model
 
 #endif

@@ -1,3 +1,4 @@
+#include "States.h"
 #include "Tag.h"
 #include "model-mlir/Partition/Epilogues.h"
 #include "model-mlir/Partition/Planner.h"
@@ -32,11 +33,17 @@ class VulkanBackend final : public Backend {
 public:
   const SupportTable &support() const override { return kVulkanSupport; }
 
+  bool takesQuantizedWeights() const override { return true; }
+
   Layout layout() const override { return Layout::ChannelsFirst; }
 
   /// The device's limits may keep an operator out, and XNNPACK takes none with an activation.
   Epilogues epilogues(const CompileOptions &) const override {
     return {.clamp = true, .activation = true, .residual = true, .afterPartition = true};
+  }
+
+  void addPasses(OpPassManager &passes, const CompileOptions &) const override {
+    passes.addPass(createCompareAsFloats());
   }
 
   Status addPartition(OpPassManager &passes, const CompileOptions &options) const override {
@@ -48,6 +55,9 @@ public:
         createPartitionVulkan({textureLimits, device.bufferLimit, llvm::to_vector(device.allow),
                                llvm::to_vector(device.refuse), /*tag=*/false, /*prepare=*/false}));
     passes.addPass(createTagVulkan({textureLimits, device.bufferLimit}));
+    if (options.precision == "f16")
+      passes.addPass(createNarrowVulkan());
+    passes.addPass(createFuseVulkan());
     return {};
   }
 };
@@ -63,14 +73,14 @@ struct PartitionVulkan : impl::PartitionVulkanBase<PartitionVulkan> {
     return !names(*refuse) && (allow.empty() || names(*allow));
   }
 
-  void outline(FunctionOpInterface function, const vulkan::Limits &limits) {
+  void outline(FunctionOpInterface function, const vulkan::Limits &limits, const StatePlaces &states) {
     // The planner tidies the function first, so the analysis waits for its first question.
     std::optional<Bounds> bounds;
     auto veto = [&](Operation *op) -> const char * {
       if (!isAllowed(op))
         return "the options exclude it";
       Result<Fit> fit = findFit(op, bounds ? *bounds : bounds.emplace(function), limits);
-      return fit.ok() ? nullptr : StringAttr::get(&getContext(), fit.message()).data();
+      return fit.ok() ? states.refusal(op) : StringAttr::get(&getContext(), fit.message()).data();
     };
     partition(function, {.support = kVulkanSupport, .veto = veto, .takesWholeBlocks = true},
               remarks);
@@ -85,11 +95,16 @@ struct PartitionVulkan : impl::PartitionVulkanBase<PartitionVulkan> {
     if (OpPassManager passes = preparationFor(*backend);
         prepare && failed(runPipeline(passes, module)))
       return failure();
+    const StatePlaces states(module, [&](Operation *op, Bounds &bounds) {
+      return findFit(op, bounds, limits).ok() && isAllowed(op);
+    });
     for (FunctionOpInterface function : functionsOf(module)) {
-      outline(function, limits);
+      outline(function, limits, states);
       fuseEpilogues(function, &kVulkanSupport, backend->epilogues({}));
       if (tag && failed(tagVulkanRegions(function, limits, /*preferred=*/0)))
         return failure();
+      if (tag)
+        fuseVulkanRegions(function);
     }
     return success();
   }

@@ -88,7 +88,7 @@ void AssumeAttr::print(AsmPrinter &printer) const {
 }
 
 static std::string textOf(VulkanAttr attribute) {
-  vulkan::Encoding encoding{attribute.getStorage()};
+  vulkan::Encoding encoding{attribute.getStorage(), attribute.getHalf(), attribute.getFused()};
   for (int64_t bound : attribute.getBounds())
     encoding.bounds.push_back(bound);
   return encoding.text();
@@ -97,15 +97,18 @@ static std::string textOf(VulkanAttr attribute) {
 Attribute VulkanAttr::parse(AsmParser &parser, Type) {
   StringRef name;
   SmallVector<int64_t> bounds;
-  if (parser.parseLess() || parser.parseKeyword(&name) ||
-      (succeeded(parser.parseOptionalKeyword("up")) &&
+  if (parser.parseLess() || parser.parseKeyword(&name))
+    return {};
+  const bool half = succeeded(parser.parseOptionalKeyword("f16"));
+  const bool fused = succeeded(parser.parseOptionalKeyword("fused"));
+  if ((succeeded(parser.parseOptionalKeyword("up")) &&
        (parser.parseKeyword("to") ||
         parser.parseDimensionList(bounds, /*allowDynamic=*/false, /*withTrailingX=*/false))) ||
       parser.parseGreater())
     return {};
   Result<vulkan::Encoding> encoding = vulkan::Encoding::parse(name);
   if (encoding.ok() && bounds.size() <= kMaxRank)
-    return get(parser.getContext(), encoding->storage, bounds);
+    return get(parser.getContext(), encoding->storage, half, fused, bounds);
   parser.emitError(parser.getNameLoc(), encoding.ok()
                                             ? "there are more bounds than a tensor has axes"
                                             : encoding.message());

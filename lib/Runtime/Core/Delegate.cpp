@@ -20,8 +20,8 @@ Result<DelegateRegion> DelegateRegion::of(const Call &call) {
       auto [entry, isNew] = numbers.try_emplace(id, region.values.size());
       if (isNew) {
         const ValueInfo &info = call.method->values[id];
-        valid &= defines || info.declared.data;
-        region.values.push_back({info.declared, info.encoding});
+        valid &= defines || info.declared.data || info.global >= 0;
+        region.values.push_back({info.declared, info.encoding, info.global});
       }
       list.push_back(entry->second);
     }

@@ -165,11 +165,13 @@ struct Instance::State {
     resources.randomState = options.seed;
     resources.options = options.delegateOptions;
     resources.shared<DelegateObserver>().report = &options.observer;
+    delegates.globals = program->states;
   }
 
   std::shared_ptr<const Program> program;
   InstanceOptions options;
   Resources resources{pool, program->packedWeights()};
+  DelegateStates &delegates = resources.shared<DelegateStates>();
   ThreadPool pool;
   std::vector<Buffer> globals;
   std::vector<std::unique_ptr<MethodRunner>> methods;
@@ -218,12 +220,16 @@ Result<std::span<const Tensor>> Instance::run(std::span<const Input> inputs, siz
   if (!outputs.ok())
     state->resources.journal.undo();
   state->resources.journal.forget();
+  for (DelegateState *keeper : state->delegates.keepers)
+    keeper->endRun(!outputs.ok());
   state->pool.rest();
   return outputs;
 }
 
 void Instance::reset() {
   state->resources.stateIsFinite = true;
+  for (DelegateState *keeper : state->delegates.keepers)
+    keeper->reset();
   for (size_t i = 0; i < state->globals.size(); ++i) {
     if (const Tensor &initial = state->program->states[i].initial; initial.data)
       std::memcpy(state->globals[i].data(), initial.data, initial.bytes());

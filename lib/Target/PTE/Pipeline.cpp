@@ -24,7 +24,7 @@ Status addPtePasses(OpPassManager &passes, const CompileOptions &options) {
   // ATen's kernels keep the channels first.
   addLayoutPasses(passes, xnnpack ? std::optional(Layout::ChannelsLast) : std::nullopt);
   passes.addPass(createFuseActivations({}));
-  MODEL_TRY(addQuantizePasses(passes, options.quantize, /*forExecuTorch=*/true));
+  MODEL_TRY(addQuantizePasses(passes, options.quantize, QuantizeFor::ExecuTorch));
 
   passes.addPass(createPteHoistSlices());
   passes.addPass(createPteDecompose());

@@ -166,6 +166,12 @@ private:
     if (Status status = checkKernelTypes(info.use()); !status.ok())
       refuse(op, status.message());
     auto delegate = dyn_cast<DelegateOp>(op->getParentOp());
+    // A back end keeps the states of its regions to itself.
+    const StringRef keeper = delegate ? delegate.getBackend() : "";
+    for (Value operand : op->getOperands())
+      if (auto state = operand.getDefiningOp<GetGlobalOp>();
+          state && keepers.try_emplace(state.getGlobal(), keeper).first->second != keeper)
+        refuse(op, "its state is used both inside and outside a back end's regions");
     if (!delegate)
       return {};
     const std::string_view backend = delegate.getBackend();
@@ -288,6 +294,7 @@ private:
   std::map<std::pair<std::string_view, std::string_view>, uint32_t> operatorIndices;
 
   llvm::StringMap<int32_t> globalIndices;
+  llvm::StringMap<StringRef> keepers;
 
   std::deque<ConstantData> held;
   BytesIndex constants;

@@ -192,30 +192,42 @@ void foldSmallConstants(FunctionOpInterface function) {
   }
 }
 
-LogicalResult fuse(FunctionOpInterface function) {
+/// One between conversions to and from bytes waits for the patterns that take those in.
+LogicalResult fuseFloatLinear(LinearOp op, PatternRewriter &rewriter) {
+  return Typed::of(op.getInput()).type || Typed::of(op.getResidual()).type
+             ? rewriter.notifyMatchFailure(op, "an operand is made of bytes")
+             : fuseLinear(op, rewriter);
+}
+
+LogicalResult fuse(FunctionOpInterface function, bool weightsOnly) {
   if (!holdsAny<DequantizeWeightOp, DequantizeOp, QuantizeOp, FakeQuantizeOp>(function))
     return success();
   RewritePatternSet moving(function.getContext()), fusing(function.getContext());
-  populateByteMovementPatterns(moving);
   moving.add(permuteWeight).add(reshapeWeight).add(transposeWeight);
-  populateByteOperatorPatterns(fusing);
-  fusing.add(fuseGather).add(fuseLinear).add(fuseConv);
-  fusing.add(absorbQuantize<QuantizedLinearOp>).add(absorbQuantize<QuantizedConvOp>);
+  fusing.add(fuseGather).add(weightsOnly ? fuseFloatLinear : fuseLinear);
+  if (!weightsOnly) {
+    populateByteMovementPatterns(moving);
+    populateByteOperatorPatterns(fusing);
+    fusing.add(fuseConv).add(absorbQuantize<QuantizedLinearOp>).add(absorbQuantize<QuantizedConvOp>);
+  }
   for (RewritePatternSet *patterns : {&moving, &fusing}) {
     hoistShapeReads(function);
     if (failed(applyPatterns(function, std::move(*patterns))))
       return failure();
     foldConstants(function);
   }
-  foldSmallConstants(function);
+  if (!weightsOnly)
+    foldSmallConstants(function);
   hoistShapeReads(function);
   eraseDeadOps(function);
   return success();
 }
 
 struct FuseQuantized : impl::FuseQuantizedBase<FuseQuantized> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (failed(forEachFunction(getOperation(), fuse)))
+    if (failed(forEachFunction(getOperation(), [&](FunctionOpInterface function) { return fuse(function, weightsOnly); })))
       signalPassFailure();
   }
 };

@@ -19,7 +19,8 @@ Status checkOptions(const QuantizeOptions &options) {
 }
 
 Status addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options,
-                         bool forExecuTorch) {
+                         QuantizeFor purpose) {
+  const bool forExecuTorch = purpose == QuantizeFor::ExecuTorch;
   MODEL_TRY(checkOptions(options));
   if (forExecuTorch && !options.calibration.empty())
     return makeError("--calibrate is for .mprog programs; a .pte file takes dynamic quantization");
@@ -27,7 +28,7 @@ Status addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options,
     passes.addPass(
         createQuantizeWeights({options.mode, options.groupSize, llvm::to_vector(options.skip),
                                options.calibration, /*positiveScales=*/forExecuTorch}));
-  passes.addPass(createFuseQuantized());
+  passes.addPass(createFuseQuantized({purpose == QuantizeFor::WeightsOnly}));
   return {};
 }
 

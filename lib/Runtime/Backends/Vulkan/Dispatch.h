@@ -11,8 +11,8 @@
 
 namespace model_mlir::vulkan {
 
-/// The specialization constants, in the order of their ids. No size is among them that usually
-/// changes between runs, so most new shapes need no new pipeline.
+/// The specialization constants, in the order of their ids. No size that can change between runs may
+/// decide one, but for the three that Plan then moves into the parameters.
 struct Specialization {
   /// The axis along which a texel's four elements lie: 0 for x, 1 for y and 2 for the channels.
   int packed = 0;
@@ -20,21 +20,27 @@ struct Specialization {
   int aligned = 0;
   /// The textures are [batch, channels, x], but the shader sees them with a y of 0.
   int oneAxis = 0;
-  /// How many invocations share one item of work.
+  /// How many invocations share one item of work. -1 sends the shader to Parameters, here and in
+  /// the next two.
   int team = 1;
-  /// A tile's size in texels.
-  int rows = 1, columns = 1;
   /// The number of Parameters::axes.
   int rank = 0;
-  int activation = 0;
+  /// Each shader names this itself.
+  int sized = 0;
+  /// A tile's size in texels.
+  int rows = 1, columns = 1;
+  int activation = 0, clamps = 0;
   /// Which of its functions the shader computes.
   int kind = 0;
+  int weights = 0;
   /// Each shader names these itself.
-  std::array<int, 3> own = {};
+  std::array<int, kChainSteps> own = {};
 
   auto operator<=>(const Specialization &) const = default;
 };
 
+/// One with no items is not run. It stands for what the operator may need at other sizes, so that
+/// its pipeline exists by then.
 struct Dispatch {
   std::string_view shader;
   /// The region's values at bindings 1 and up: the result, and then the operands.
@@ -43,6 +49,17 @@ struct Dispatch {
   Parameters parameters = {};
   /// If there is one, it is a buffer at the last binding.
   std::vector<ivec4> table = {};
+  /// An item's cost, in multiply-adds.
+  int64_t work = kElementWork;
+  /// The team was chosen by the sizes.
+  bool hasSizedTeam = false;
+  /// It writes its last value too.
+  bool writesLast = false;
+  /// It changes a state, and Launch::undoes puts that back.
+  bool isUndoable = false;
+
+  /// Reading and writing a texel takes as long as so many.
+  static constexpr int64_t kElementWork = 128;
 };
 
 } // namespace model_mlir::vulkan

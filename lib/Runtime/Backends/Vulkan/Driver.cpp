@@ -1,4 +1,5 @@
 #include "Driver.h"
+#include "Tuning.h"
 #include "model-mlir/Support/SharedLibrary.h"
 
 #include <cstdio>
@@ -21,7 +22,13 @@ Status check(VkResult result, const char *action) {
   }
 }
 
-Cleanup::~Cleanup() {
+bool hasExtension(std::span<const VkExtensionProperties> extensions, std::string_view name) {
+  return std::ranges::any_of(extensions, [&](const VkExtensionProperties &extension) {
+    return extension.extensionName == name;
+  });
+}
+
+void Cleanup::clear() {
   // A forked child has none of the driver's threads to wait for.
   for (; !actions.empty() && process == forkCount(); actions.pop_back())
     actions.back()();
@@ -49,7 +56,8 @@ DeviceInfo PhysicalDevice::info() const {
   return {properties.deviceName,
           kKinds[rankOf(*this)].second,
           {limits.maxImageDimension2D, limits.maxImageDimension2D, limits.maxImageDimension3D,
-           limits.maxStorageBufferRange}};
+           std::min<int64_t>(limits.maxStorageBufferRange, features.largestAllocation)},
+ Tuning::of(*this).text()};
 }
 
 static VKAPI_ATTR VkBool32 VKAPI_CALL onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT,
@@ -80,18 +88,35 @@ Status Driver::open(bool validate) {
                                             .enabledValidationFeatureCount = 1,
                                             .pEnabledValidationFeatures = &synchronization};
   const char *const layer = "VK_LAYER_KHRONOS_validation";
-  const char *const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
-                                    VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+    std::vector<const char *> extensions;
+  if (validate)
+    extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+  auto listExtensions = reinterpret_cast<PFN_vkEnumerateInstanceExtensionProperties>(
+      find(nullptr, "vkEnumerateInstanceExtensionProperties"));
+  MODEL_ASSIGN(offered, enumerate<VkExtensionProperties>("start", [&](auto count, auto items) {
+    return listExtensions(nullptr, count, items);
+  }));
+  // Without this, the loader hides drivers that do not conform in full, such as MoltenVK.
+  const bool takesPortable = hasExtension(offered, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+  if (takesPortable)
+    extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+  // A loader of 1.0 lacks the function, and refuses any other version.
+  uint32_t version = VK_API_VERSION_1_0;
+  if (auto ask = reinterpret_cast<PFN_vkEnumerateInstanceVersion>(
+          find(nullptr, "vkEnumerateInstanceVersion")))
+    MODEL_TRY(check(ask(&version), "start"));
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                          .pEngineName = "model-mlir",
-                                         .apiVersion = VK_API_VERSION_1_0};
-  const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                     .pNext = validate ? &features : nullptr,
-                                     .pApplicationInfo = &application,
-                                     .enabledLayerCount = validate ? 1U : 0,
-                                     .ppEnabledLayerNames = &layer,
-                                     .enabledExtensionCount = validate ? 2U : 0,
-                                     .ppEnabledExtensionNames = extensions};
+                                         .apiVersion = std::min(version, VK_API_VERSION_1_3)};
+  const VkInstanceCreateInfo info = {
+      .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+      .pNext = validate ? &features : nullptr,
+      .flags = takesPortable ? VkFlags(VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR) : 0,
+      .pApplicationInfo = &application,
+      .enabledLayerCount = validate ? 1U : 0,
+      .ppEnabledLayerNames = &layer,
+      .enabledExtensionCount = uint32_t(extensions.size()),
+      .ppEnabledExtensionNames = extensions.data()};
   VkInstance instance = VK_NULL_HANDLE;
   auto create = reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"));
   MODEL_TRY(check(create(&info, nullptr, &instance), "start"));
@@ -99,6 +124,10 @@ Status Driver::open(bool validate) {
   api.vk##name = reinterpret_cast<PFN_vk##name>(find(instance, "vk" #name));
   MODEL_MLIR_VULKAN_FUNCTIONS(MODEL_MLIR_LOAD)
 #undef MODEL_MLIR_LOAD
+#ifdef MODEL_MLIR_HAS_MATRICES
+  api.listMatrices = reinterpret_cast<decltype(api.listMatrices)>(
+      find(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
+#endif
   cleanup.add([this, instance] { api.vkDestroyInstance(instance, nullptr); });
   if (validate) {
     VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
@@ -106,17 +135,16 @@ Status Driver::open(bool validate) {
                     "listen to the validation layer"));
     cleanup.add([=, this] { api.vkDestroyDebugUtilsMessengerEXT(instance, messenger, nullptr); });
   }
-  return findDevices(instance);
+  return findDevices(instance, application.apiVersion);
 }
 
-Status Driver::findDevices(VkInstance instance) {
-  uint32_t count = 0;
-  MODEL_TRY(check(api.vkEnumeratePhysicalDevices(instance, &count, nullptr), "list devices"));
-  std::vector<VkPhysicalDevice> handles(count);
-  MODEL_TRY(
-      check(api.vkEnumeratePhysicalDevices(instance, &count, handles.data()), "list devices"));
+Status Driver::findDevices(VkInstance instance, uint32_t version) {
+  MODEL_ASSIGN(handles, enumerate<VkPhysicalDevice>("list devices", [&](auto count, auto items) {
+    return api.vkEnumeratePhysicalDevices(instance, count, items);
+  }));
   for (VkPhysicalDevice handle : handles) {
-    api.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, nullptr);
+    uint32_t count = 0;
+api.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, nullptr);
     std::vector<VkQueueFamilyProperties> families(count);
     api.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, families.data());
     auto family = std::ranges::find_if(families, [](const VkQueueFamilyProperties &queues) {
@@ -127,6 +155,7 @@ Status Driver::findDevices(VkInstance instance) {
     PhysicalDevice device{
         handle, {}, uint32_t(family - families.begin()), family->timestampValidBits};
     api.vkGetPhysicalDeviceProperties(handle, &device.properties);
+    MODEL_TRY(device.features.read(api, handle, std::min(version, device.properties.apiVersion)));
     devices.insert(std::ranges::upper_bound(devices, rankOf(device), {}, rankOf), device);
   }
   return devices.empty() ? makeError("there is no Vulkan device that can compute") : Status();

@@ -3,6 +3,7 @@
 #ifndef MODEL_MLIR_RUNTIME_VULKAN_DRIVER_H
 #define MODEL_MLIR_RUNTIME_VULKAN_DRIVER_H
 
+#include "Features.h"
 #include "model-mlir/Runtime/Vulkan.h"
 #include "model-mlir/Support/Machine.h"
 
@@ -14,19 +15,23 @@
 #define MODEL_MLIR_VULKAN_FUNCTIONS(F)                                                             \
   F(AllocateCommandBuffers) F(AllocateDescriptorSets) F(AllocateMemory) F(BeginCommandBuffer)      \
   F(BindBufferMemory) F(BindImageMemory) F(CmdBindDescriptorSets) F(CmdBindPipeline)               \
-  F(CmdCopyBuffer) F(CmdCopyBufferToImage) F(CmdCopyImageToBuffer) F(CmdDispatch)                  \
-  F(CmdPipelineBarrier) F(CmdResetQueryPool) F(CmdWriteTimestamp) F(CreateBuffer)                  \
-  F(CreateCommandPool) F(CreateComputePipelines) F(CreateDebugUtilsMessengerEXT)                   \
-  F(CreateDescriptorPool) F(CreateDescriptorSetLayout) F(CreateDevice) F(CreateFence)              \
-  F(CreateImage) F(CreateImageView) F(CreatePipelineLayout) F(CreateQueryPool)                     \
-  F(CreateShaderModule) F(DestroyBuffer) F(DestroyCommandPool) F(DestroyDebugUtilsMessengerEXT)    \
+  F(CmdCopyBuffer) F(CmdCopyBufferToImage) F(CmdCopyImageToBuffer) F(CmdDispatch) F(CmdFillBuffer) \
+  F(CmdPipelineBarrier) F(CmdPushConstants) F(CmdResetQueryPool) F(CmdWriteTimestamp)              \
+  F(CreateBuffer) F(CreateBufferView) F(CreateCommandPool) F(CreateComputePipelines)               \
+  F(CreateDebugUtilsMessengerEXT) F(CreateDescriptorPool) F(CreateDescriptorSetLayout)             \
+  F(CreateDevice) F(CreateFence) F(CreateImage) F(CreateImageView) F(CreatePipelineCache)          \
+  F(CreatePipelineLayout) F(CreateQueryPool) F(CreateShaderModule) F(DestroyBuffer)                \
+  F(DestroyBufferView) F(DestroyCommandPool) F(DestroyDebugUtilsMessengerEXT)                      \
   F(DestroyDescriptorPool) F(DestroyDescriptorSetLayout) F(DestroyDevice) F(DestroyFence)          \
   F(DestroyImage) F(DestroyImageView) F(DestroyInstance) F(DestroyPipeline)                        \
-  F(DestroyPipelineLayout) F(DestroyQueryPool) F(DestroyShaderModule) F(EndCommandBuffer)          \
+  F(DestroyPipelineCache) F(DestroyPipelineLayout) F(DestroyQueryPool) F(DestroyShaderModule)      \
+  F(DeviceWaitIdle) F(EndCommandBuffer) F(EnumerateDeviceExtensionProperties)                      \
   F(EnumeratePhysicalDevices) F(FreeMemory) F(GetBufferMemoryRequirements) F(GetDeviceQueue)       \
-  F(GetImageMemoryRequirements) F(GetPhysicalDeviceMemoryProperties)                               \
-  F(GetPhysicalDeviceProperties) F(GetPhysicalDeviceQueueFamilyProperties) F(GetQueryPoolResults)  \
-  F(MapMemory) F(QueueSubmit) F(ResetFences) F(UpdateDescriptorSets) F(WaitForFences)
+  F(GetImageMemoryRequirements) F(GetPhysicalDeviceFeatures2) F(GetPhysicalDeviceMemoryProperties) \
+  F(GetPhysicalDeviceProperties) F(GetPhysicalDeviceProperties2)                                   \
+  F(GetPhysicalDeviceQueueFamilyProperties) F(GetPipelineCacheData) F(GetQueryPoolResults)         \
+  F(MapMemory) F(QueueSubmit) F(ResetCommandPool) F(ResetFences) F(UpdateDescriptorSets)           \
+  F(WaitForFences)
 // clang-format on
 
 namespace model_mlir::vulkan {
@@ -35,19 +40,37 @@ struct Api {
 #define MODEL_MLIR_DECLARE(name) PFN_vk##name vk##name = nullptr;
   MODEL_MLIR_VULKAN_FUNCTIONS(MODEL_MLIR_DECLARE)
 #undef MODEL_MLIR_DECLARE
+#ifdef MODEL_MLIR_HAS_MATRICES
+  PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR listMatrices = nullptr;
+#endif
 };
 
 /// An error that says what could not be done, as in "create an image", unless the call succeeded.
 Status check(VkResult result, const char *action);
+
+/// Calls one of the functions that give a count first, and then so many items.
+template <typename Item, typename List>
+Result<std::vector<Item>> enumerate(const char *action, const List &list, const Item &blank = {}) {
+  uint32_t count = 0;
+  MODEL_TRY(check(list(&count, nullptr), action));
+  std::vector<Item> items(count, blank);
+  MODEL_TRY(check(list(&count, items.data()), action));
+  items.resize(count);
+  return items;
+}
+
+bool hasExtension(std::span<const VkExtensionProperties> extensions, std::string_view name);
 
 /// Undoes things in the reverse of their order when it is destroyed.
 class Cleanup {
 public:
   Cleanup() = default;
   Cleanup(const Cleanup &) = delete;
-  ~Cleanup();
+  ~Cleanup() { clear(); }
 
   void add(std::function<void()> action);
+  /// Undoes them now.
+  void clear();
 
 private:
   std::vector<std::function<void()>> actions;
@@ -58,6 +81,7 @@ struct PhysicalDevice {
   VkPhysicalDevice handle;
   VkPhysicalDeviceProperties properties;
   uint32_t queueFamily, timestampBits;
+  Features features = {};
 
   DeviceInfo info() const;
 };
@@ -74,7 +98,7 @@ public:
   std::vector<PhysicalDevice> devices;
 
 private:
-  Status findDevices(VkInstance instance);
+  Status findDevices(VkInstance instance, uint32_t version);
 
   std::atomic<int> messages = 0;
   Cleanup cleanup;

@@ -1,4 +1,7 @@
 #include "Lowering.h"
+#include "model-mlir/Ops/Scalars.h"
+
+#include <cmath>
 
 namespace model_mlir::vulkan {
 
@@ -46,50 +49,106 @@ constexpr std::pair<std::string_view, int> kFunctions[] = {{"abs", kAbs},
 
 static_assert(kGelu == int(Activation::Gelu) && kTanh == int(Activation::Tanh));
 
-static Status setFunction(const Lowering &l, Dispatch &dispatch) {
-  const auto *found =
-      std::ranges::find_if(kFunctions, [&](const auto &row) { return row.first == l.name(); });
-  if (found == std::end(kFunctions))
-    return makeError("no shader computes it");
-  Parameters &p = dispatch.parameters;
-  (found->second <= kTanh ? dispatch.constants.activation : dispatch.constants.kind) =
-      found->second;
-  if (l.name() == "add")
-    std::tie(p.low, p.high) = std::pair(l.call.attrs<AddAttrs>().min, l.call.attrs<AddAttrs>().max);
-  else if (l.name() == "clamp")
-    std::tie(p.low, p.high) =
-        std::pair(l.call.attrs<ClampAttrs>().min, l.call.attrs<ClampAttrs>().max);
-  else if (l.name() == "elu")
-    p.alpha = l.call.attrs<EluAttrs>().alpha;
-  else if (l.name() == "leaky_relu")
-    p.alpha = l.call.attrs<LeakyReluAttrs>().alpha;
-  else if (l.name() == "gated")
-    dispatch.constants.activation = int(l.call.attrs<GatedAttrs>().activation);
-  else if (l.name() == "cast" && l.call.output().type == DType::Bool)
-    dispatch.constants.kind = kNonZero;
-  return {};
-}
+static_assert(kChainSteps == kMostChainSteps && kFirstStep == kMostChainOperands);
+
+namespace {
+
+/// Writes an operator, and those that are fused into it, as the steps of elementwise.comp.
+class Chain {
+public:
+  Chain(const Lowering &l, Dispatch &dispatch) : l(l), dispatch(dispatch) {}
+
+  /// Gives where the shader holds the result.
+  Result<int> add(const Step &step) {
+    if (++begun > kChainSteps)
+      return tooLong();
+    int operands = 0;
+    vec4 numbers = {-INFINITY, INFINITY};
+    bool mayOwn = step.inputs.size() > 1;
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      const Tensor &declared = l.region.values[step.inputs[i]].declared;
+      const bool isOwn = declared.data && declared.size() == 1 && std::exchange(mayOwn, false);
+      MODEL_ASSIGN(place, isOwn ? Result<int>(kOwnConstant) : placeOf(step.inputs[i]));
+      numbers[3] = isOwn ? loadElement<float>(declared, 0) : numbers[3];
+      operands |= place << 4 * i;
+    }
+    MODEL_ASSIGN(function, functionOf(step, numbers));
+    const int index = dispatch.constants.kind++;
+    dispatch.constants.own[index] = function | clampsOf(numbers[0], numbers[1]) << kClampsBit | operands << kOperandsBit;
+    dispatch.parameters.numbers[index] = numbers;
+    return kFirstStep + index;
+  }
+
+private:
+  static Status tooLong() { return makeError("more is fused into it than one shader can compute"); }
+
+  Result<int> placeOf(int value) {
+    if (auto found = places.find(value); found != places.end())
+      return found->second;
+    const Value &operand = l.region.values[value];
+    if (operand.fusion == Fusion::Chain) {
+      MODEL_ASSIGN(place, add(l.region.steps[operand.producer]));
+      return places[value] = place;
+    }
+    if (dispatch.values.size() > kMostChainOperands)
+      return tooLong();
+    l.bind(dispatch, value);
+    return places[value] = int(dispatch.values.size()) - 2;
+  }
+
+  /// Gives the function and the activation of a step, and sets its clamp and alpha.
+  Result<int> functionOf(const Step &step, vec4 &numbers) const {
+    const std::string_view name = step.def->name;
+    const auto *found = std::ranges::find_if(kFunctions, [&](const auto &row) { return row.first == name; });
+    if (found == std::end(kFunctions))
+      return makeError("no shader computes it");
+    const AttrStorage &attrs = *step.attrs;
+    if (name == "add")
+      std::tie(numbers[0], numbers[1]) = std::pair(attrs.as<AddAttrs>().min, attrs.as<AddAttrs>().max);
+    else if (name == "clamp")
+      std::tie(numbers[0], numbers[1]) = std::pair(attrs.as<ClampAttrs>().min, attrs.as<ClampAttrs>().max);
+    else if (name == "elu")
+      numbers[2] = attrs.as<EluAttrs>().alpha;
+    else if (name == "leaky_relu")
+      numbers[2] = attrs.as<LeakyReluAttrs>().alpha;
+    else if (name == "gated")
+      return kMul << kFunctionBit | int(attrs.as<GatedAttrs>().activation) << kActivationBit;
+    else if (name == "cast" && l.tensors[step.outputs[0]].type == DType::Bool)
+      return kNonZero << kFunctionBit;
+    return found->second << (found->second <= kTanh ? kActivationBit : kFunctionBit);
+  }
+
+  const Lowering &l;
+  Dispatch &dispatch;
+  std::map<int, int> places;
+  int begun = 0;
+};
+
+} // namespace
 
 Status lowerElementwise(Lowering &l) {
   const Tensor &output = l.call.output();
-  Dispatch &dispatch = l.add("elementwise", {0, 1, 2});
-  int broadcast = 0;
-  for (size_t i = 0; i < l.call.inputs.size(); ++i)
-    broadcast |= int(l.call.input(i).size() != output.size()) << (i + 1);
-  dispatch.constants.own = {int(l.call.inputs.size()), broadcast};
+  Dispatch &dispatch = l.add("elementwise", {});
+  MODEL_TRY(Chain(l, dispatch).add(l.step).takeError());
+  const std::span<const int> operands = std::span(dispatch.values).subspan(1);
+  int &broadcast = dispatch.constants.sized;
+  for (size_t i = 0; i < operands.size(); ++i)
+    broadcast |= int(l.tensors[operands[i]].size() != output.size()) << (i + 1);
   if (!l.onTextures()) {
     Axes axes;
     for (size_t back = 0; back < output.rank() && broadcast; ++back) {
       std::array<int64_t, 3> strides = {};
-      for (size_t i = 0; i < l.call.inputs.size(); ++i)
-        strides[i] = broadcastStride(l.call.input(i).shape, back);
+      for (size_t i = 0; i < operands.size(); ++i)
+        strides[i] = broadcastStride(l.tensors[operands[i]].shape, back);
       axes.add(output.shape[output.rank() - 1 - back], strides);
     }
     axes.storeIn(dispatch);
     dispatch.parameters.extent = {int(output.size())};
     setGrid(dispatch, {int(texelsFor(output.size())), 1, 1, 1});
   }
-  return setFunction(l, dispatch);
+  while (dispatch.values.size() <= kMostChainOperands)
+    l.bind(dispatch, -1);
+  return {};
 }
 
 Status lowerBatchNorm(Lowering &l) {

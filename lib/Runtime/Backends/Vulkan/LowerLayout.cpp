@@ -12,7 +12,7 @@ static_assert(kFill == int(PadMode::Constant) && kWrap == int(PadMode::Wrap));
 
 static Dispatch &addCopy(Lowering &l, int kind, size_t source = 0, size_t result = 0) {
   Dispatch &dispatch = l.addByElement("copy", {source}, result);
-  const Storage from = l.values[l.step.inputs[source]].encoding.storage;
+  const Storage from = l.operand(source).encoding.storage;
   dispatch.constants.kind = kind;
   dispatch.constants.own = {isImage(from) ? int(from) : 0};
   return dispatch;
@@ -34,10 +34,10 @@ static Status copyStrided(Lowering &l, const Shape &strides, int64_t base = 0) {
 
 void Lowering::copyToPart(size_t source, const Shape &strides, size_t result, const Shape &part,
                           size_t axis, int64_t offset) {
-  if (product(part) == 0)
-    return;
   const Shape &whole = call.output(result).shape;
   Dispatch &dispatch = addCopy(*this, kInside, source, result);
+  if (product(part) == 0)
+    return offer(takeLast(), false);
   setStrides(dispatch, part, strides);
   Parameters &p = dispatch.parameters;
   if (onTextures()) {
@@ -57,11 +57,36 @@ Status lowerSameElements(Lowering &l) {
   return copyStrided(l, denseStrides(l.call.output().shape));
 }
 
-Status lowerPermute(Lowering &l) {
-  Shape dense = denseStrides(l.call.input(0).shape), strides;
-  for (int64_t axis : l.call.attrs<PermuteAttrs>().perm)
+static Shape permutedStrides(const Lowering &l, const Step &permute) {
+  Shape dense = denseStrides(l.tensors[permute.inputs[0]].shape), strides;
+  for (int64_t axis : permute.attrs->as<PermuteAttrs>().perm)
     strides.push_back(dense[axis]);
-  return copyStrided(l, strides);
+  return strides;
+}
+
+Status lowerPermute(Lowering &l) { return copyStrided(l, permutedStrides(l, l.step)); }
+
+Status lowerUpdate(Lowering &l) {
+  const Value &updates = l.operand(l.step.inputs.size() - 1);
+  const Step *permute = updates.fusion == Fusion::Strides ? &l.region.steps[updates.producer] : nullptr;
+  const Shape &shape = l.call.inputs.back()->shape;
+  if (product(shape) == 0)
+    return {};
+  const int source = permute ? permute->inputs[0] : l.step.inputs.back();
+  const bool isWhole = l.step.places < 0;
+  Dispatch &dispatch = l.schedule.dispatches.emplace_back(Dispatch{"update", {l.step.inputs[0]}});
+  for (int value : {source, isWhole ? source : l.step.places, l.step.replaced})
+    l.bind(dispatch, value);
+  dispatch.writesLast = dispatch.isUndoable = true;
+  setStrides(dispatch, shape, permute ? permutedStrides(l, *permute) : denseStrides(shape));
+  setGrid(dispatch, {int(product(shape)), 1, 1, 1});
+  Parameters &p = dispatch.parameters;
+  const size_t axis = isWhole ? 0 : size_t(l.call.attrs<PutAttrs>().axis);
+  p.present = int(!isWhole) << 2;
+  p.innerElements = int(product(shape, isWhole ? 0 : axis + 1));
+  p.indexCount = isWhole ? 1 : int(shape[axis]);
+  p.axisSize = isWhole ? 1 : int(l.call.input(0).shape[axis]);
+  return {};
 }
 
 Status lowerExpand(Lowering &l) {

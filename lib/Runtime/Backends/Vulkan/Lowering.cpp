@@ -49,21 +49,27 @@ ivec4 inTexels(ivec4 sizes, int packed) {
   return sizes;
 }
 
+int clampsOf(float low, float high) {
+  return (low == -INFINITY ? 0 : kClampsBelow) | (high == INFINITY ? 0 : kClampsAbove);
+}
+
+void Lowering::bind(Dispatch &dispatch, int value) const {
+  const size_t slot = dispatch.values.size();
+  dispatch.parameters.present |= int(value >= 0) << slot;
+  // Every binding needs something of its kind, and the first operand is never left out.
+  if (value < 0)
+    value = operand(0).needsMemory() || operand(0).resident ? step.inputs[0] : dispatch.values[1];
+  dispatch.parameters.sizes[slot] = sizesOf(tensors[value].shape);
+  dispatch.values.push_back(value);
+}
+
 Dispatch &Lowering::add(std::string_view shader, std::initializer_list<size_t> operands,
                         size_t result) {
-  Dispatch &dispatch = dispatches.emplace_back(Dispatch{shader, {step.outputs[result]}});
+  Dispatch &dispatch = schedule.dispatches.emplace_back(Dispatch{shader, {step.outputs[result]}});
   Parameters &p = dispatch.parameters;
   p.extent = p.sizes[0] = sizesOf(call.output(result).shape);
-  p.low = -INFINITY;
-  p.high = INFINITY;
-  for (size_t operand : operands) {
-    const size_t slot = dispatch.values.size();
-    // Every binding needs something of its kind, and the first operand is never left out.
-    const size_t bound = call.has(operand) ? operand : 0;
-    p.present |= int(call.has(operand)) << slot;
-    p.sizes[slot] = sizesOf(call.input(bound).shape);
-    dispatch.values.push_back(step.inputs[bound]);
-  }
+  for (size_t index : operands)
+    bind(dispatch, call.has(index) ? step.inputs[index] : -1);
   dispatch.constants.packed = onTextures() ? int(step.storage) : 0;
   setGrid(dispatch, inTexels(p.sizes[0], dispatch.constants.packed));
   return dispatch;
@@ -80,39 +86,58 @@ Dispatch &Lowering::addByElement(std::string_view shader, std::initializer_list<
   return dispatch;
 }
 
-int Lowering::addTemporary(const Extents &extents) {
-  temporaries.push_back(extents);
-  return firstTemporary + int(temporaries.size()) - 1;
+int Lowering::addTemporary(int64_t texels, int64_t most) {
+  const Extents extents{Storage::Buffer, std::max<int64_t>(texels, 1)};
+  const Extents bound{Storage::Buffer, std::max(step.isDynamic ? most : 0, extents.width)};
+  schedule.slots.push_back({{extents}, bound, step.epoch, step.epoch, Slot::Scratch});
+  return int(schedule.slots.size()) - 1;
+}
+
+Status Lowering::checkLoops(int64_t iterations) const {
+  // What a shader's loops outside the long one can add.
+  constexpr int64_t kOtherIterations = 20000;
+  return iterations <= tuning.iterations - kOtherIterations
+             ? Status()
+             : makeError("it needs ", iterations, " loop iterations in one invocation, but this driver ends a shader's loops after ", tuning.iterations);
 }
 
 Status Lowering::share(Dispatch &dispatch, int64_t steps, int64_t inner, int largestTeam) const {
   // A member with fewer iterations than this spends its time on the barrier.
-  constexpr int64_t kLeastWork = 4;
-  // What a shader's loops outside the shared one can add.
-  constexpr int64_t kOtherIterations = 20000;
+  constexpr int64_t kLeastWork = 2;
   int &team = dispatch.constants.team;
   auto iterations = [&] { return divideUp(steps, team) * inner; };
-  auto isTooLong = [&] { return iterations() > tuning.iterations - kOtherIterations; };
   auto isTooSlow = [&] {
     return team < largestTeam && int64_t(dispatch.parameters.items) * team < tuning.invocations &&
            iterations() >= 2 * kLeastWork;
   };
-  while (2 * team <= std::min<int64_t>(kGroupSize, steps) && (isTooLong() || isTooSlow()))
+  while (2 * team <= std::min<int64_t>(kGroupSize, steps) && (isTooSlow() || !checkLoops(iterations()).ok()))
     team *= 2;
   dispatch.parameters.steps = int(steps);
-  return isTooLong() ? makeError("it needs ", iterations(),
-                                 " loop iterations in one invocation, but this driver ends a "
-                                 "shader's loops after ",
-                                 tuning.iterations)
-                     : Status();
+  dispatch.hasSizedTeam = true;
+  dispatch.work = Dispatch::kElementWork * std::max<int64_t>(steps * inner, 1);
+  return checkLoops(iterations());
 }
 
-Status lower(Lowering &lowering) {
+void Lowering::offer(Dispatch dispatch, bool isChosen) {
+  if (!isChosen)
+    dispatch.parameters.items = 0;
+  if (isChosen || step.isDynamic)
+    schedule.dispatches.push_back(std::move(dispatch));
+}
+
+Dispatch Lowering::takeLast() {
+  Dispatch last = std::move(schedule.dispatches.back());
+  schedule.dispatches.pop_back();
+  return last;
+}
+
+static Status lowerByName(Lowering &lowering) {
   static constexpr std::pair<std::string_view, Status (*)(Lowering &)> kLowerings[] = {
       {"attention", lowerAttention},
       {"avg_pool", lowerPool},
       {"batch_norm", lowerBatchNorm},
-      {"concat", lowerConcat},
+      {"cached_attention", lowerAttention},
+{"concat", lowerConcat},
       {"conv", lowerConv},
       {"conv_transpose", lowerConv},
       {"expand", lowerExpand},
@@ -124,15 +149,18 @@ Status lower(Lowering &lowering) {
       {"max_pool", lowerPool},
       {"pad", lowerPad},
       {"permute", lowerPermute},
-      {"relayout", lowerSameElements},
+      {"quantized_gather", lowerQuantizedGather},
+{"quantized_linear", lowerLinear},
+{"read", lowerSameElements},
+{"relayout", lowerSameElements},
       {"resize", lowerResize},
       {"rms_norm", lowerRows},
       {"rotary_embedding", lowerRotaryEmbedding},
       {"slice", lowerSlice},
       {"softmax", lowerRows},
-      {"tile", lowerTile}};
-  if (std::ranges::none_of(lowering.call.outputs, &Tensor::size))
-    return {};
+      {"tile", lowerTile},
+{"update", lowerUpdate},
+{"write", lowerUpdate}};
   for (const auto &[name, function] : kLowerings)
     if (name == lowering.name())
       return function(lowering);
@@ -140,6 +168,19 @@ Status lower(Lowering &lowering) {
     return lowering.onTextures() ? lowerSameElements(lowering) : Status();
   return lowering.name().starts_with("reduce_") ? lowerReduce(lowering)
                                                 : lowerElementwise(lowering);
+}
+
+Status lower(Lowering &l) {
+  if (l.step.outputs.empty())
+    return lowerByName(l);
+  // A mask's reach serves later operators too.
+  const bool isEmpty = std::ranges::none_of(l.call.outputs, &Tensor::size) && l.step.reach < 0;
+  if (isEmpty || !l.result().needsMemory())
+    return {};
+  MODEL_TRY(lowerByName(l));
+  if (l.result().fusion == Fusion::Prologue && l.hasFewRows(l.call.output().shape))
+    l.offer(l.takeLast(), false);
+  return {};
 }
 
 } // namespace model_mlir::vulkan

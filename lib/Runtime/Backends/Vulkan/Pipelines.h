@@ -1,10 +1,17 @@
 #ifndef MODEL_MLIR_RUNTIME_VULKAN_PIPELINES_H
 #define MODEL_MLIR_RUNTIME_VULKAN_PIPELINES_H
 
-#include "Device.h"
 #include "Dispatch.h"
+#include "PipelineFile.h"
 
 namespace model_mlir::vulkan {
+
+/// The ways in which a shader is built; see Shaders/Shaders.cmake.
+struct Variant {
+  bool writesImage, readsImageFirst, subgroups, fewBuffers;
+
+  auto operator<=>(const Variant &) const = default;
+};
 
 struct Pipeline {
   VkDescriptorSetLayout bindings = VK_NULL_HANDLE;
@@ -15,22 +22,39 @@ struct Pipeline {
 /// Makes each specialization of a shader once, for every region and set of shapes.
 class Pipelines {
 public:
-  explicit Pipelines(const Device &device) : device(device) {}
+  explicit Pipelines(Device &device) : device(device), file(device) {}
 
-  /// `types` has the type of each binding, which also chooses the shader's variant.
-  Result<Pipeline> get(const Dispatch &dispatch, const std::vector<VkDescriptorType> &types);
+  Status open(std::string_view cachePath) { return file.open(cachePath); }
+  /// `types` has the type of each binding, which also chooses the shader's variant. The pipeline
+  /// has no handle until `compile` has succeeded.
+  Result<const Pipeline *> request(const Dispatch &dispatch, const std::vector<VkDescriptorType> &types,
+                                   bool writesHalves);
+  Status compile(ThreadPool &pool);
+  /// Does nothing unless pipelines have been compiled since the last call.
+  void save();
 
 private:
   struct Module {
     VkShaderModule code = VK_NULL_HANDLE;
     Pipeline layouts;
-    std::map<Specialization, VkPipeline> pipelines;
+    bool hasMatrices = false;
+    std::map<Specialization, Pipeline> pipelines;
+  };
+  struct Request {
+    const Module *module;
+    const Specialization *constants;
+    Pipeline *pipeline;
+    VkResult result = VK_NOT_READY;
   };
 
-  Status load(Module &module, std::string_view name, const std::vector<VkDescriptorType> &types);
+  Status load(Module &module, std::string_view name, const std::vector<VkDescriptorType> &types, bool writesHalves);
+  VkResult create(const Request &request) const;
 
-  const Device &device;
-  std::map<std::pair<std::string_view, std::vector<VkDescriptorType>>, Module> modules;
+  Device &device;
+  PipelineFile file;
+  std::map<std::tuple<std::string_view, std::vector<VkDescriptorType>, bool>, Module> modules;
+  std::vector<Request> pending;
+  bool isSaved = true;
   Cleanup cleanup;
 };
 

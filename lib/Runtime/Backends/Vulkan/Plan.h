@@ -1,68 +1,52 @@
 #ifndef MODEL_MLIR_RUNTIME_VULKAN_PLAN_H
 #define MODEL_MLIR_RUNTIME_VULKAN_PLAN_H
 
+#include "Commands.h"
 #include "Lowering.h"
-#include "Pipelines.h"
-
-#include <deque>
 
 namespace model_mlir::vulkan {
 
-/// A region's images, buffers and recorded commands for one set of shapes.
+using Observer = std::function<void(const OperatorEvent &)>;
+
+/// Runs a region. When the shapes change, it lowers the steps again, moves their tensors within the
+/// same memory, and records the same command buffers again.
 class Plan {
 public:
-  Plan(const Region &region, Device &device) : region(region), device(device) {}
+  /// With an observer, each run reports the time of each dispatch.
+  Plan(Region loaded, Device &device, Memory &memory, Pipelines &pipelines, Pool &parameters, const Observer *observer)
+      : region(std::move(loaded)), device(device), observer(observer), workspace(memory),
+        descriptors(device, pipelines, parameters), commands(device, memory, descriptors, observer) {}
 
-  /// With `timed`, each run notes when each step ends.
-  Status build(const Call &call, Pipelines &pipelines, bool timed);
+  /// Does all that can fail before anything has changed.
+  Status prepare(const Call &call);
   Status run(const Call &call);
-  /// The nanoseconds from the end of the last run's uploads to the end of each step.
-  Result<std::vector<int64_t>> readTimes() const;
+  Status undo() { return commands.undo(); }
+
+  const Region region;
 
 private:
-  /// A resource, and the steps from its birth to its last use. Uploads are step -1.
-  struct Lifetime {
-    Resource *resource;
-    int first, last;
-    VkDeviceSize offset = 0;
-  };
-
-  Status lowerSteps(const Call &call);
-  Status createResource(int value, int birth);
-  Status createStaging();
-  Status placeResources(MemoryBudget &budget);
-  Status writeParameters();
-  Status recordAll(VkCommandBuffer into, Pipelines &pipelines);
-  Status recordDispatch(VkCommandBuffer into, size_t index, Pipelines &pipelines);
+  Status build(const Call &call);
+  /// Sets the extents of a value whose shape is known.
+  Status size(int index);
+  Status lowerStep(const Step &step, Resources &resources);
+  void listCopies();
   Status checkIndices(const Step &step) const;
-  const Resource &resourceOf(int value) const;
-  bool isOnDevice(int value) const {
-    return region.values[value].encoding.storage != Storage::Host;
-  }
+  Status report(int64_t start) const;
 
-  const Region &region;
   Device &device;
+  const Observer *observer;
   /// For each value. Only arguments and constants have data.
   std::vector<Tensor> tensors;
-  /// For each value, and then for each temporary.
-  std::deque<Resource> resources;
-  std::vector<Lifetime> lifetimes;
-  std::vector<int> lastUses;
-
-  std::vector<Dispatch> dispatches;
-  /// Where each step's dispatches end.
-  std::vector<size_t> ends;
-  /// Holds each dispatch's parameters and table.
-  Resource parameters;
-  std::vector<int64_t> parameterOffsets;
-  /// Holds each argument and then each result.
-  Resource staging;
-  std::vector<int64_t> stagingOffsets;
-
-  VkDescriptorPool descriptors = VK_NULL_HANDLE;
-  VkQueryPool timestamps = VK_NULL_HANDLE;
-  VkCommandBuffer commands = VK_NULL_HANDLE;
-  Cleanup cleanup;
+  /// What the schedule was made for, if it is whole: the arguments' shapes, and the elements of
+  /// those that are read.
+  std::optional<std::string> planned;
+  std::string wanted;
+  Schedule schedule;
+  /// The values of Schedule::uploads, but for the places, which follow them.
+  std::vector<int> uploaded;
+  Workspace workspace;
+  Descriptors descriptors;
+  Commands commands;
 };
 
 } // namespace model_mlir::vulkan

@@ -1,49 +1,48 @@
 #include "Transfer.h"
+#include "Kernels/Indices.h"
 #include "model-mlir/Ops/Scalars.h"
 
 #include <cstring>
+#include <unordered_set>
 
 namespace model_mlir::vulkan {
 
-/// Devices limit the number of allocations, so small constants share one of this size.
-constexpr int64_t kChunkBytes = 8 << 20;
-
-/// Calls `visit(index, slot)` with each element's places in the tensor and among the texels' lanes.
+/// Calls `visit(index, slot, stride, count)` on each row of texels, once for each of their lanes.
+/// `index` is the place of the row's first element in the tensor, or -1 if the lane is padding.
 template <typename Visit>
-static void forSlots(const Shape &shape, const Extents &extents, const Visit &visit) {
-  const int64_t count = product(shape);
-  const auto [width, height, channels, batch] = fourSizes(shape);
-  const Storage storage = extents.storage;
-  const int64_t run = storage == Storage::Buffer ? count : width;
-  const int64_t step = storage == Storage::Height || storage == Storage::Channels ? 4 : 1;
-  for (int64_t index = 0, row = 0; index < count; ++row) {
-    int64_t y = row % height, z = row / height, lane = 0;
-    if (storage == Storage::Height) {
-      lane = y % 4;
-      y /= 4;
-    } else if (storage == Storage::Channels) {
-      lane = z % channels % 4;
-      z = z / channels * texelsFor(channels) + z % channels / 4;
+static void forRuns(const Shape &shape, const Extents &extents, ThreadPool &pool, const Visit &visit) {
+  if (extents.storage == Storage::Buffer)
+    return pool.forRanges(product(shape), 1, [&](int64_t first, int64_t last) { visit(first, first, 1, last - first); });
+  const std::array<int64_t, 4> sizes = fourSizes(shape);
+  const int64_t width = sizes[0], height = sizes[1], channels = sizes[2];
+  const int64_t rows = product(shape) ? extents.height * extents.depth : 0;
+  pool.forRanges(rows, 4 * extents.width, [&](int64_t first, int64_t last) {
+    for (int64_t row = first; row < last; ++row) {
+      const int64_t y = row % extents.height, z = row / extents.height, slot = 4 * row * extents.width;
+      if (extents.storage == Storage::Width) {
+        visit(row * width, slot, 1, width);
+        visit(-1, slot + width, 1, 4 * extents.width - width);
+        continue;
+      }
+      for (int64_t lane = 0; lane < 4; ++lane) {
+        const int64_t channel = z % texelsFor(channels) * 4 + lane, image = z / texelsFor(channels);
+        const bool isTall = extents.storage == Storage::Height;
+        const int64_t line = isTall ? z * height + 4 * y + lane : (image * channels + channel) * height + y;
+        visit((isTall ? 4 * y + lane < height : channel < channels) ? line * width : -1, slot + lane, 4, width);
+      }
     }
-    const int64_t first = (z * extents.height + y) * extents.width * 4 + lane;
-    for (int64_t x = 0; x < run; ++x)
-      visit(index++, first + x * step);
-  }
+  });
 }
 
-static bool isDense(const Tensor &tensor, const Extents &extents) {
-  return tensor.type == DType::F32 && extents.storage == Storage::Buffer && tensor.size() > 0;
-}
-
-void pack(const Tensor &tensor, const Extents &extents, std::byte *texels) {
-  if (isDense(tensor, extents)) {
-    std::memcpy(texels, tensor.data, tensor.bytes());
-    return;
-  }
-  std::memset(texels, 0, extents.bytes());
+void pack(const Tensor &tensor, const Extents &extents, std::byte *texels, ThreadPool &pool) {
   auto convertAll = [&]<typename From, typename To>(const From *from, To *to) {
-    forSlots(tensor.shape, extents,
-             [&](int64_t index, int64_t slot) { to[slot] = convert<To>(from[index]); });
+    forRuns(tensor.shape, extents, pool, [&](int64_t index, int64_t slot, int64_t stride, int64_t count) {
+      if (std::is_same_v<From, To> && stride == 1 && index >= 0)
+        std::memcpy(to + slot, from + index, size_t(count) * sizeof(To));
+      else
+        for (int64_t x = 0; x < count; ++x)
+          to[slot + x * stride] = index < 0 ? To() : convert<To>(from[index + x]);
+    });
   };
   if (tensor.type == DType::I64)
     convertAll(tensor.as<int64_t>(), reinterpret_cast<int32_t *>(texels));
@@ -53,111 +52,32 @@ void pack(const Tensor &tensor, const Extents &extents, std::byte *texels) {
     convertAll(tensor.as<int32_t>(), reinterpret_cast<int32_t *>(texels));
 }
 
-void unpack(const std::byte *texels, const Extents &extents, const Tensor &tensor) {
+void unpack(const std::byte *texels, const Extents &extents, const Tensor &tensor, ThreadPool &pool) {
   const auto *from = reinterpret_cast<const float *>(texels);
-  if (isDense(tensor, extents))
-    std::memcpy(tensor.data, texels, tensor.bytes());
-  else if (tensor.type == DType::Bool)
-    forSlots(tensor.shape, extents,
-             [&](int64_t index, int64_t slot) { tensor.as<uint8_t>()[index] = from[slot] != 0; });
-  else
-    forSlots(tensor.shape, extents,
-             [&](int64_t index, int64_t slot) { tensor.as()[index] = from[slot]; });
+  forRuns(tensor.shape, extents, pool, [&](int64_t index, int64_t slot, int64_t stride, int64_t count) {
+    if (index < 0)
+      return;
+    if (tensor.type == DType::Bool)
+      for (int64_t x = 0; x < count; ++x)
+        tensor.as<uint8_t>()[index + x] = from[slot + x * stride] != 0;
+    else if (stride == 1)
+      std::copy_n(from + slot, count, tensor.as() + index);
+    else
+      for (int64_t x = 0; x < count; ++x)
+        tensor.as()[index + x] = from[slot + x * stride];
+  });
 }
 
-static void packWeight(const Tensor &tensor, const PackedWeight &weight, const Extents &extents,
-                       float *lanes) {
-  std::memset(lanes, 0, extents.bytes());
-  auto texelOf = [&](int64_t output, int64_t input, int64_t y, int64_t x) {
-    if (weight.kind == PackedWeight::Pointwise)
-      return input / 4 * extents.width + output / 4 * 4 + input % 4;
-    if (weight.kind == PackedWeight::Depthwise)
-      return output / 4 * extents.width + y * weight.kernelWidth + x;
-    return (output / 4 * weight.kernelHeight + y) * extents.width +
-           x * 4 * texelsFor(weight.inputs) + input;
-  };
-  int64_t index = 0;
-  for (int64_t first = 0; first < tensor.shape[0]; ++first) {
-    const int64_t group = first / weight.inputs, inGroup = first % weight.inputs;
-    for (int64_t second = 0; second < tensor.shape[1]; ++second) {
-      const int64_t output = weight.inputsFirst ? group * tensor.shape[1] + second : first,
-                    input = weight.inputsFirst ? inGroup : second;
-      for (int64_t y = 0; y < weight.kernelHeight; ++y)
-        for (int64_t x = 0; x < weight.kernelWidth; ++x, ++index)
-          lanes[texelOf(output, input, y, x) * 4 + output % 4] =
-              tensor.type == DType::F32 ? tensor.as()[index] : loadElement<float>(tensor, index);
-    }
+void packPlaces(const Tensor &indices, int64_t size, std::byte *places) {
+  const kernels::Indices list(indices);
+  bool rises = true;
+  for (int64_t i = 1; i < indices.size(); ++i)
+    rises &= list.get(i - 1, size) < list.get(i, size);
+  std::unordered_set<int64_t> later;
+  for (int64_t i = indices.size(); i-- > 0;) {
+    const int64_t place = list.get(i, size);
+    reinterpret_cast<int32_t *>(places)[i] = rises || later.insert(place).second ? int32_t(place) : -1;
   }
-}
-
-Status Constants::place(Resource &resource) {
-  Chunk &chunk = chunks[resource.memoryType];
-  VkDeviceSize offset = roundUp(int64_t(chunk.used), int64_t(resource.alignment));
-  if (!chunk.memory || offset + resource.bytes > chunk.memory->size) {
-    const bool isLarge = resource.bytes > kChunkBytes / 8;
-    MODEL_ASSIGN(memory,
-                 device.allocate(resource.memoryType, isLarge ? resource.bytes : kChunkBytes));
-    if (isLarge)
-      return device.bind(resource, memory, 0, cleanup);
-    chunk.memory = memory;
-    offset = 0;
-  }
-  chunk.used = offset + resource.bytes;
-  return device.bind(resource, chunk.memory, offset, cleanup);
-}
-
-Result<std::byte *> Constants::stage(const Resource &resource) {
-  const int64_t bytes = resource.extents.bytes();
-  if (batch && batch->used + bytes > batch->staging.extents.bytes())
-    MODEL_TRY(flush());
-  if (!batch) {
-    Cleanup &owner = batch.emplace().cleanup;
-    MODEL_ASSIGN(staging,
-                 device.createHostBuffer(std::max(bytes, kChunkBytes), HostUse::Staging, owner));
-    MODEL_ASSIGN(memory, device.allocate(staging.memoryType, staging.bytes));
-    MODEL_TRY(device.bind(staging, memory, 0, owner));
-    batch->staging = staging;
-  }
-  batch->targets.push_back(&resource);
-  return batch->staging.mapped + std::exchange(batch->used, batch->used + bytes);
-}
-
-Result<const Resource *> Constants::get(const Tensor &tensor, Storage storage,
-                                        const PackedWeight &weight, const PackedWeights &source) {
-  const bool isPacked = storage > Storage::Buffer;
-  auto [entry, isNew] = resources.try_emplace({tensor.data,
-                                               tensor.type,
-                                               {tensor.shape.begin(), tensor.shape.end()},
-                                               storage,
-                                               isPacked ? weight : PackedWeight()});
-  Resource &resource = entry->second;
-  if (!isNew)
-    return &resource;
-  MODEL_ASSIGN(extents, isPacked ? weight.extents(storage) : extentsOf(storage, tensor.shape));
-  MODEL_ASSIGN(created, device.createResource(extents, cleanup));
-  MODEL_TRY(place(resource = created));
-  MODEL_ASSIGN(texels, stage(resource));
-  if (isPacked)
-    packWeight(tensor, weight, extents, reinterpret_cast<float *>(texels));
-  else
-    pack(tensor, extents, texels);
-  source.release({tensor.as<const std::byte>(), tensor.bytes()});
-  return &resource;
-}
-
-Status Constants::flush() {
-  if (!batch)
-    return {};
-  MODEL_ASSIGN(recorded, device.record(batch->cleanup, [&](VkCommandBuffer commands) {
-    int64_t offset = 0;
-    for (const Resource *target : batch->targets)
-      device.copy(commands, *target, batch->staging,
-                  std::exchange(offset, offset + target->extents.bytes()), true);
-    return Status();
-  }));
-  MODEL_TRY(device.submit(recorded));
-  batch.reset();
-  return {};
 }
 
 } // namespace model_mlir::vulkan

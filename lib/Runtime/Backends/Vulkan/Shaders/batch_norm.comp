@@ -6,8 +6,8 @@
 OPERAND(source, 1)
 VECTOR(scale, 2)
 VECTOR(bias, 3)
-VECTOR(mean, 4)
-VECTOR(variance, 5)
+LATE_VECTOR(mean, 4)
+LATE_VECTOR(variance, 5)
 
 float element(int index) {
   int channel = index / p.innerElements % p.axisSize, four = channel >> 2;

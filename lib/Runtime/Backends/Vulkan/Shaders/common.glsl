@@ -1,34 +1,50 @@
-// The start of every shader. The build sets TEXTURE and FIRST_TEXTURE to say whether the result and
-// the first operand are images.
+// The start of every shader. The build sets a macro to 0 or 1 for each flag of Variant, in
+// Pipelines.h.
 //
 // A position is (x, y, channel, batch). That of a texel counts the packed axis in fours. The lanes of
 // a texel past the end of that axis are always zero, so a product may read them.
 
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_samplerless_texture_functions : require
+#if SUBGROUPS
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#endif
 
 #include "Interface.h"
 
 layout(local_size_x = kGroupSize) in;
 layout(binding = 0, std140) uniform ParameterBlock { Parameters p; };
+layout(push_constant) uniform LaunchBlock { Launch launch; };
 
 // Specialization, in Dispatch.h, describes these.
 layout(constant_id = 0) const int PACKED = 0;
 layout(constant_id = 1) const bool ALIGNED = false;
 layout(constant_id = 2) const bool ONE_AXIS = false;
-layout(constant_id = 3) const int TEAM = 1;
-layout(constant_id = 4) const int ROWS = 1;
-layout(constant_id = 5) const int COLUMNS = 1;
-layout(constant_id = 6) const int RANK = 0;
-layout(constant_id = 7) const int ACTIVATION = 0;
-layout(constant_id = 8) const int KIND = 0;
-// Constants 9 to 11 are each shader's own.
+layout(constant_id = 3) const int STATIC_TEAM = 1;
+layout(constant_id = 4) const int STATIC_RANK = 0;
+layout(constant_id = 5) const int STATIC_SIZED = 0;
+layout(constant_id = 6) const int ROWS = 1;
+layout(constant_id = 7) const int COLUMNS = 1;
+layout(constant_id = 8) const int ACTIVATION = 0;
+layout(constant_id = 9) const int CLAMPS = 0;
+layout(constant_id = 10) const int KIND = 0;
+layout(constant_id = 11) const int WEIGHTS = 0;
+// Constants 12 to 17 are each shader's own.
 
+#define TEAM (STATIC_TEAM < 0 ? p.team : STATIC_TEAM)
+#define RANK (STATIC_RANK < 0 ? p.rank : STATIC_RANK)
+#define SIZED (STATIC_SIZED < 0 ? p.sized : STATIC_SIZED)
+
+// A driver may assume that there are neither, so these are only ever results.
 #define INFINITY uintBitsToFloat(0x7F800000u)
 #define NAN uintBitsToFloat(0x7FC00000u)
+const float kLowest = -3.402823466e38;
 const ivec4 kLanes = ivec4(0, 1, 2, 3);
 
 int texels(int elements) { return (elements + 3) >> 2; }
+int divideUp(int count, int step) { return (count + step - 1) / step; }
+/// Exact below 2^21, and much quicker than a division.
+int divideBy(int count, float reciprocal) { return int((float(count) + 0.5) * reciprocal); }
 bool isPresent(int operand) { return (p.present >> operand & 1) != 0; }
 vec4 keep(vec4 value, bvec4 lanes) { return mix(vec4(0), value, lanes); }
 
@@ -97,6 +113,7 @@ ivec4 inBuffer(ivec4 texel, ivec4 sizes) {
   layout(binding = number + 1) uniform texture3D x;                                                \
   vec4 x##Four(int index) { return texelFetch(x, ivec3(index, 0, 0), 0); }
 
+// For a result of 16 bits, the host changes the format in the compiled shader.
 #ifdef WRITES_PART
 layout(binding = 1, rgba32f) uniform restrict image3D result;
 #else
@@ -128,13 +145,32 @@ void store(ivec4 at, vec4 value) {
 }
 #endif
 
-// TEAM invocations share one item of work. Its members are neighbours, unless the shader reads
-// memory better when neighbours have neighbouring items.
-const int TEAMS = kGroupSize / TEAM;
-#ifdef ITEMS_ARE_NEIGHBOURS
-const int MEMBER_STRIDE = TEAMS, ITEM_STRIDE = 1;
+// The fifth and later bindings of a shader that has so many.
+#if FEW_BUFFERS
+#define LATE_VECTOR(x, number)                                                                     \
+  layout(binding = number + 1) uniform textureBuffer x;                                            \
+  vec4 x##Four(int index) { return texelFetch(x, index); }
+#define LATE_OPERAND(x, number)                                                                    \
+  LATE_VECTOR(x, number)                                                                           \
+  float x##At(int index) { return x##Four(index >> 2)[index & 3]; }                                \
+  float x##Element(ivec4 at) { return x##At(flatIndex(at, p.sizes[number])); }
 #else
-const int MEMBER_STRIDE = 1, ITEM_STRIDE = TEAM;
+#define LATE_VECTOR VECTOR
+#define LATE_OPERAND OPERAND
+#endif
+
+#define INVOCATION int(gl_LocalInvocationIndex)
+#define GROUP (launch.firstGroup + int(gl_WorkGroupID.x))
+
+// TEAM invocations, a power of two, share one item of work. Its members are neighbours, unless the
+// shader reads memory better when neighbours have neighbouring items.
+#define TEAMS (kGroupSize >> findLSB(TEAM))
+#ifdef ITEMS_ARE_NEIGHBOURS
+#define MEMBER_STRIDE TEAMS
+#define ITEM_STRIDE 1
+#else
+#define MEMBER_STRIDE 1
+#define ITEM_STRIDE TEAM
 #endif
 
 int item, member;
@@ -143,13 +179,11 @@ bool isLive;
 /// Gives false if the invocation may stop. A team past the last item may not, since every
 /// invocation has to reach each barrier: it repeats that item, and must store nothing.
 bool start() {
-  int invocation = int(gl_LocalInvocationIndex);
-  uint number = (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x) * uint(TEAMS) +
-                uint(invocation / ITEM_STRIDE % TEAMS);
-  member = invocation / MEMBER_STRIDE % TEAM;
+  uint number = uint(GROUP) * uint(TEAMS) + uint(INVOCATION >> findLSB(ITEM_STRIDE) & TEAMS - 1);
+  member = INVOCATION >> findLSB(MEMBER_STRIDE) & TEAM - 1;
   isLive = number < uint(p.items);
   item = isLive ? int(number) : p.items - 1;
   return isLive || TEAM > 1;
 }
 
-int teammate(int other) { return int(gl_LocalInvocationIndex) + (other - member) * MEMBER_STRIDE; }
+int teammate(int other) { return INVOCATION + (other - member) * MEMBER_STRIDE; }

@@ -6,7 +6,7 @@
 #define WRITES_PART
 #include "common.glsl"
 
-layout(constant_id = 9) const int SOURCE_PACKED = 0;
+layout(constant_id = 12) const int SOURCE_PACKED = 0;
 #if FIRST_TEXTURE
 TEXTURE_OPERAND(source, 1, SOURCE_PACKED)
 #else

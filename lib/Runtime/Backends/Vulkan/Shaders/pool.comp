@@ -5,7 +5,7 @@
 #include "common.glsl"
 #include "team.glsl"
 
-layout(constant_id = 9) const bool COUNTS_PADS = false;
+layout(constant_id = 12) const bool COUNTS_PADS = false;
 OPERAND(source, 1)
 
 /// The number of a window's taps that lie before a position.
@@ -19,7 +19,10 @@ void main() {
   ivec4 at = positionOf(item, p.grid);
   ivec2 corner = at.xy * p.stride - p.before;
   ivec2 first = tapsBefore(ivec2(0), corner), last = tapsBefore(p.sizes[1].xy, corner);
-  vec4 total = neutral(KIND);
+  bool isEmpty = any(lessThanEqual(last, first));
+  vec4 total = vec4(0);
+  if (KIND == kMax)
+    total = isEmpty ? vec4(-INFINITY) : sourceTexel(ivec4(corner + first * p.dilation, at.zw));
   for (int y = first.y + member; y < last.y; y += TEAM)
     for (int x = first.x; x < last.x; ++x)
       total = combined(KIND, total, sourceTexel(ivec4(corner + ivec2(x, y) * p.dilation, at.zw)));

@@ -6,7 +6,7 @@
 #include "common.glsl"
 #include "team.glsl"
 
-layout(constant_id = 9) const int KEPT = 0;
+#define KEPT SIZED
 #if FIRST_TEXTURE
 TEXTURE_OPERAND(source, 1, PACKED)
 #else
@@ -16,7 +16,10 @@ BUFFER_OPERAND(source, 1)
 /// This member's share of one element of the result.
 vec4 shareOf(int index) {
   int base = offsetsOf(index / p.parts, 0, KEPT).x;
-  vec4 total = neutral(KIND);
+  // An extreme starts from an element, since there is no finite number that it could start from.
+  vec4 total = vec4(p.fill);
+  if ((KIND == kMax || KIND == kMin) && p.steps > 0)
+    total = vec4(sourceAt(base));
   for (uint i = uint(index % p.parts * TEAM + member); i < uint(p.steps); i += uint(p.parts * TEAM))
     total = combined(KIND, total, vec4(sourceAt(base + offsetsOf(int(i), KEPT, RANK).x)));
   return total;
@@ -27,7 +30,7 @@ void main() {
     return;
 #if TEXTURE
   ivec4 at = positionOf(item, p.grid);
-  vec4 total = neutral(KIND);
+  vec4 total = vec4(0);
   int lanes = min(4, p.sizes[0][PACKED] - 4 * at[PACKED]);
   [[dont_unroll]] for (int lane = 0; lane < lanes; ++lane)
     total = mix(total, shareOf(flatIndex(elementIn(at, lane), p.sizes[0])),

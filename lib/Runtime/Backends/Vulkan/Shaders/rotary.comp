@@ -4,7 +4,7 @@
 
 #include "common.glsl"
 
-layout(constant_id = 9) const bool INTERLEAVED = false;
+layout(constant_id = 12) const bool INTERLEAVED = false;
 OPERAND(source, 1)
 OPERAND(cosines, 2)
 OPERAND(sines, 3)

@@ -6,7 +6,7 @@
 #include "common.glsl"
 #include "team.glsl"
 
-layout(constant_id = 9) const int AXIS = 0;
+layout(constant_id = 12) const int AXIS = 0;
 OPERAND(source, 1)
 VECTOR(scale, 2)
 VECTOR(bias, 3)
@@ -25,11 +25,11 @@ void main() {
   if (!start())
     return;
   const bool isNorm = KIND == kLayerNorm || KIND == kRmsNorm;
-  const int shiftKind = isNorm ? kAdd : kMax;
+  const int shiftKind = isNorm ? kAdd : kPeak;
   ivec4 first = positionOf(item, p.grid);
   float count = float(p.sizes[0][AXIS]);
 
-  vec4 shift = neutral(shiftKind);
+  vec4 shift = vec4(isNorm ? 0 : kLowest);
   if (KIND != kRmsNorm) {
     for (int i = member; i < p.steps; i += TEAM) {
       ivec4 at = first + i * along(AXIS);
@@ -43,7 +43,7 @@ void main() {
   for (int i = member; i < p.steps; i += TEAM) {
     ivec4 at = first + i * along(AXIS);
     vec4 x = sourceTexel(at) - shift;
-    total += keep(isNorm ? x * x : exp(x), lanesInside(at, p.sizes[0]));
+    total += keep(isNorm ? x * x : decay(x), lanesInside(at, p.sizes[0]));
   }
   total = acrossLine(kAdd, total);
 
@@ -51,7 +51,7 @@ void main() {
     ivec4 at = first + i * along(AXIS);
     vec4 x = sourceTexel(at) - shift;
     x = isNorm             ? x * inversesqrt(total / count + p.epsilon)
-        : KIND == kSoftmax ? exp(x) / total
+        : KIND == kSoftmax ? decay(x) / total
                            : x - log(total);
     if (isNorm && isPresent(2))
       x *= FEATURES(scale, i);
