@@ -261,7 +261,9 @@ Fusion canFuse(const OpDef &producer, const OpDef &user, const Usage &usage, siz
   if ((producer.name == "rms_norm" || producer.name == "gated") && user.name.ends_with("linear") &&
       operand == 0 && usage.role(1) == Weight && storage == Storage::Buffer)
     return Fusion::Prologue;
-  return producer.name == "permute" && user.name == "update" ? Fusion::Strides : Fusion::None;
+  constexpr std::string_view kToUpdate[] = {"rotary_embedding", "reshape", "permute", "update"};
+  const auto *from = std::ranges::find(kToUpdate, producer.name), *to = std::ranges::find(kToUpdate, user.name);
+  return from < to && to != std::end(kToUpdate) && storage == Storage::Buffer ? Fusion::Update : Fusion::None;
 }
 
 } // namespace vulkan

@@ -61,8 +61,9 @@ enum class Fusion : uint8_t {
   Chain,
   /// A linear on a few rows applies an RMS norm or a gate as it reads its input.
   Prologue,
-  /// An update reads through a permutation.
-  Strides,
+  /// An update reads through a permutation, a reshape before that, and a rotary embedding before
+  /// that. Each is fused only if the one after it is.
+  Update,
 };
 
 /// A chain has at most so many operators, and reads at most so many tensors. Beside those, each

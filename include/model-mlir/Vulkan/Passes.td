@@ -53,7 +53,8 @@ def FuseVulkan : Model_Pass<"fuse-vulkan"> {
   let summary = "Marks the values in tagged Vulkan regions that their readers compute";
   let description = [{
     Chains of elementwise operators become one pass over memory. A linear on a few rows applies the
-    RMS norm or the gate before it as it reads, and an update reads through a permutation.
+    RMS norm or the gate before it as it reads, and an update reads through a permutation, a reshape
+    and a rotary embedding.
 
     ```mlir
     %0 = model.exp %a : tensor<8xf32, #model.vulkan<buffer>>

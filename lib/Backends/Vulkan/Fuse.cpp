@@ -60,6 +60,8 @@ bool joinsChain(Value value, ShapeAnalysis &analysis) {
   return !isFused(last->getResult(0)) && chain.steps <= vulkan::kMostChainSteps && chain.operands <= vulkan::kMostChainOperands;
 }
 
+bool endsInUpdate(Operation *user) { return isa<UpdateOp>(user) || isFused(user->getResult(0)); }
+
 struct FuseVulkan : impl::FuseVulkanBase<FuseVulkan> {
   void runOnOperation() override {
     for (FunctionOpInterface function : functionsOf(getOperation()))
@@ -81,8 +83,9 @@ void fuseVulkanRegions(FunctionOpInterface function) {
         continue;
       const Value value = op.getResult(0);
       const Fusion fusion = fusionOf(value);
-      if (fusion == Fusion::Chain ? joinsChain(value, bounds.analysis)
-                                  : fusion != Fusion::None && llvm::none_of(op.getOperands(), isFused))
+      if (fusion == Fusion::Chain    ? joinsChain(value, bounds.analysis)
+          : fusion == Fusion::Update ? llvm::all_of(value.getUsers(), endsInUpdate)
+                                     : fusion == Fusion::Prologue && llvm::none_of(op.getOperands(), isFused))
         mark(value, /*half=*/false, /*fused=*/true);
     }
   }

@@ -46,10 +46,13 @@ Status Commands::recordDispatch(const Dispatch &dispatch, size_t index) {
       MODEL_TRY(beginSubmit());
     if (first > 0)
       device.barrierBetweenShaders(current());
-    descriptors.launch(current(), index, {int(first), 0}, count);
+    Scalars scalars = dispatch.parameters;
+    scalars.firstGroup = int(first);
+    descriptors.launch(current(), index, scalars, count);
+    scalars.undoes = 1;
     work += count * groupWork + kLaunchWork;
     if (dispatch.isUndoable)
-      changes.push_back({index, used - 1, first, count});
+      changes.push_back({index, used - 1, scalars, count});
   }
   return {};
 }
@@ -93,7 +96,7 @@ Status Commands::record(const Region &region, const Schedule &schedule) {
         written.clear();
       }
       epoch = region.steps[step].epoch;
-      written.insert(written.end(), {dispatch.values.front(), dispatch.writesLast ? dispatch.values.back() : -1});
+      written.insert(written.end(), {dispatch.values.front(), dispatch.alsoWrites});
       MODEL_TRY(recordDispatch(dispatch, next));
       if (isTimed) {
         timed.push_back({step, next, 0, 0});
@@ -111,7 +114,7 @@ Status Commands::undo() {
     for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
       if (change->submit >= finished)
         continue;
-      descriptors.launch(commands, change->dispatch, {int(change->first), 1}, change->groups);
+      descriptors.launch(commands, change->dispatch, change->undoing, change->groups);
       device.barrierBetweenShaders(commands);
     }
   });

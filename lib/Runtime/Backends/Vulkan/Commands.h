@@ -40,7 +40,8 @@ private:
   /// A range of a dispatch that changes a state.
   struct Change {
     size_t dispatch, submit;
-    int64_t first, groups;
+    Scalars undoing;
+    int64_t groups;
   };
 
   VkCommandBuffer current() const { return submits[used - 1]; }

@@ -4,9 +4,9 @@
 
 namespace model_mlir::vulkan {
 
-constexpr int64_t kParameterBytes = roundUp(sizeof(Parameters), kBindingAlignment);
-/// The result, the operands, and one more.
-constexpr size_t kMostBindings = 1 + std::size(Parameters().sizes);
+constexpr int64_t kParameterBytes = roundUp(sizeof(Geometry), kBindingAlignment);
+/// The geometry, the result, the operands, and one more.
+constexpr size_t kMostBindings = 2 + std::size(Geometry().sizes);
 
 static int64_t bytesFor(const Dispatch &dispatch) {
   return kParameterBytes + roundUp(int64_t(dispatch.table.size()) * kTexelBytes, kBindingAlignment);
@@ -69,7 +69,7 @@ Result<VkBufferView> Descriptors::viewOf(const Resource &range) {
 }
 
 Status Descriptors::writeSet(const Dispatch &dispatch, VkDescriptorSet set, std::span<const Slot> slots, int64_t offset) {
-  std::memcpy(parameters.mapped + offset, &dispatch.parameters, sizeof(Parameters));
+  std::memcpy(parameters.mapped + offset, static_cast<const Geometry *>(&dispatch.parameters), sizeof(Geometry));
   std::ranges::copy(dispatch.table, reinterpret_cast<ivec4 *>(parameters.mapped + offset + kParameterBytes));
   const Resource head{.extents = {Storage::Buffer, kParameterBytes / kTexelBytes}, .buffer = parameters.buffer, .offset = parameters.offset + offset};
   const Resource table{.extents = {Storage::Buffer, int64_t(dispatch.table.size())}, .buffer = head.buffer, .offset = head.offset + kParameterBytes};
@@ -107,7 +107,7 @@ Status Descriptors::write(std::span<const Dispatch> dispatches, std::span<const 
   int64_t bytes = 0;
   for (size_t i = 0; i < dispatches.size(); ++i) {
     const Dispatch &dispatch = dispatches[i];
-    MODEL_ASSIGN(pipeline, pipelines.request(dispatch, typesOf(dispatch, slots), slots[dispatch.values[0]].resource.extents.half));
+    MODEL_ASSIGN(pipeline, pipelines.request(dispatch, typesOf(dispatch, slots)));
     bindings[i].pipeline = pipeline;
     needsSets |= bindings[i].layout != pipeline->bindings;
     bytes += bytesFor(dispatch);
@@ -127,12 +127,12 @@ Status Descriptors::write(std::span<const Dispatch> dispatches, std::span<const 
   return {};
 }
 
-void Descriptors::launch(VkCommandBuffer into, size_t dispatch, Launch launch, int64_t groups) const {
+void Descriptors::launch(VkCommandBuffer into, size_t dispatch, const Scalars &scalars, int64_t groups) const {
   const Api &api = device.api;
   const Pipeline &pipeline = *bindings[dispatch].pipeline;
   api.vkCmdBindPipeline(into, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
   api.vkCmdBindDescriptorSets(into, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout, 0, 1, &bindings[dispatch].set, 0, nullptr);
-  api.vkCmdPushConstants(into, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof launch, &launch);
+  api.vkCmdPushConstants(into, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof scalars, &scalars);
   api.vkCmdDispatch(into, uint32_t(groups), 1, 1);
 }
 

@@ -16,7 +16,7 @@ public:
   /// A dispatch's values are indices into `slots`.
   Status write(std::span<const Dispatch> dispatches, std::span<const Slot> slots, ThreadPool &threads);
   /// Records a range of one dispatch's work groups.
-  void launch(VkCommandBuffer into, size_t dispatch, Launch launch, int64_t groups) const;
+  void launch(VkCommandBuffer into, size_t dispatch, const Scalars &scalars, int64_t groups) const;
 
 private:
   struct Binding {

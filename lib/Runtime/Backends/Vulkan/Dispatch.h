@@ -35,6 +35,8 @@ struct Specialization {
   int weights = 0;
   /// Each shader names these itself.
   std::array<int, kChainSteps> own = {};
+  /// The result is an image of f16.
+  int writesHalves = 0;
 
   auto operator<=>(const Specialization &) const = default;
 };
@@ -53,9 +55,9 @@ struct Dispatch {
   int64_t work = kElementWork;
   /// The team was chosen by the sizes.
   bool hasSizedTeam = false;
-  /// It writes its last value too.
-  bool writesLast = false;
-  /// It changes a state, and Launch::undoes puts that back.
+  /// A value besides the result that it writes, or -1.
+  int alsoWrites = -1;
+  /// It changes a state, and Scalars::undoes puts that back.
   bool isUndoable = false;
 
   /// Reading and writing a texel takes as long as so many.

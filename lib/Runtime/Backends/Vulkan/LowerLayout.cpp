@@ -67,18 +67,34 @@ static Shape permutedStrides(const Lowering &l, const Step &permute) {
 Status lowerPermute(Lowering &l) { return copyStrided(l, permutedStrides(l, l.step)); }
 
 Status lowerUpdate(Lowering &l) {
-  const Value &updates = l.operand(l.step.inputs.size() - 1);
-  const Step *permute = updates.fusion == Fusion::Strides ? &l.region.steps[updates.producer] : nullptr;
   const Shape &shape = l.call.inputs.back()->shape;
   if (product(shape) == 0)
     return {};
-  const int source = permute ? permute->inputs[0] : l.step.inputs.back();
+  // A permutation may be fused into it, and into that a reshape and a rotary embedding.
+  Shape strides = denseStrides(shape);
+  const Step *rotary = nullptr;
+  int source = l.step.inputs.back();
+  while (l.region.values[source].fusion == Fusion::Update) {
+    const Step &producer = l.region.steps[l.region.values[source].producer];
+    if (producer.def->name == "permute")
+      strides = permutedStrides(l, producer);
+    else if (!producer.def->has(OpFlags::View))
+      rotary = &producer;
+    source = producer.inputs[0];
+  }
   const bool isWhole = l.step.places < 0;
   Dispatch &dispatch = l.schedule.dispatches.emplace_back(Dispatch{"update", {l.step.inputs[0]}});
-  for (int value : {source, isWhole ? source : l.step.places, l.step.replaced})
+  for (int value : {source, isWhole ? source : l.step.places, l.step.replaced,
+                    rotary ? rotary->inputs[1] : source, rotary ? rotary->inputs[2] : source})
     l.bind(dispatch, value);
-  dispatch.writesLast = dispatch.isUndoable = true;
-  setStrides(dispatch, shape, permute ? permutedStrides(l, *permute) : denseStrides(shape));
+  dispatch.alsoWrites = l.step.replaced;
+  dispatch.isUndoable = true;
+  if (rotary) {
+    const auto &attrs = rotary->attrs->as<RotaryEmbeddingAttrs>();
+    dispatch.constants.kind = attrs.interleaved ? kTurnsPairs : kTurnsHalves;
+    dispatch.parameters.headWidth = int(l.tensors[source].shape[2] / attrs.heads);
+  }
+  setStrides(dispatch, shape, strides);
   setGrid(dispatch, {int(product(shape)), 1, 1, 1});
   Parameters &p = dispatch.parameters;
   const size_t axis = isWhole ? 0 : size_t(l.call.attrs<PutAttrs>().axis);

@@ -46,13 +46,13 @@ Status Pipelines::load(Module &module, std::string_view name, const std::vector<
                               .bindingCount = uint32_t(list.size()),
                               .pBindings = list.data()},
                              cleanup, "create a descriptor set layout"));
-  const VkPushConstantRange launch = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(Launch)};
+  const VkPushConstantRange scalars = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(Scalars)};
   MODEL_ASSIGN(layout, device.create(api.vkCreatePipelineLayout, api.vkDestroyPipelineLayout,
                                      {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                       .setLayoutCount = 1,
                                       .pSetLayouts = &bindings,
                                       .pushConstantRangeCount = 1,
-                                      .pPushConstantRanges = &launch},
+                                      .pPushConstantRanges = &scalars},
                                      cleanup, "create a pipeline layout"));
   MODEL_ASSIGN(code, device.create(api.vkCreateShaderModule, api.vkDestroyShaderModule,
                                    {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -65,8 +65,8 @@ Status Pipelines::load(Module &module, std::string_view name, const std::vector<
   return {};
 }
 
-Result<const Pipeline *> Pipelines::request(const Dispatch &dispatch, const std::vector<VkDescriptorType> &types,
-                                            bool writesHalves) {
+Result<const Pipeline *> Pipelines::request(const Dispatch &dispatch, const std::vector<VkDescriptorType> &types) {
+  const bool writesHalves = dispatch.constants.writesHalves != 0;
   Module &module = modules[{dispatch.shader, types, writesHalves}];
   if (!module.code)
     MODEL_TRY(load(module, dispatch.shader, types, writesHalves));

@@ -27,8 +27,7 @@ public:
   Status open(std::string_view cachePath) { return file.open(cachePath); }
   /// `types` has the type of each binding, which also chooses the shader's variant. The pipeline
   /// has no handle until `compile` has succeeded.
-  Result<const Pipeline *> request(const Dispatch &dispatch, const std::vector<VkDescriptorType> &types,
-                                   bool writesHalves);
+  Result<const Pipeline *> request(const Dispatch &dispatch, const std::vector<VkDescriptorType> &types);
   Status compile(ThreadPool &pool);
   /// Does nothing unless pipelines have been compiled since the last call.
   void save();

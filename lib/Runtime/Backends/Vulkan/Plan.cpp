@@ -57,6 +57,7 @@ Status Plan::lowerStep(const Step &step, Resources &resources) {
     for (int &value : dispatch.values)
       value = size_t(value) < region.values.size() ? region.values[value].root : value;
     Specialization &constants = dispatch.constants;
+    constants.writesHalves = int(schedule.slots[dispatch.values[0]].resource.extents.half);
     Parameters &p = dispatch.parameters;
     std::tie(p.team, p.rank, p.sized) = std::tuple(constants.team, constants.rank, constants.sized);
     if (step.isDynamic) {

@@ -99,7 +99,7 @@ private:
     for (size_t i = 0; i < step.inputs.size(); ++i)
       if (step.inputs[i] >= 0)
         MODEL_TRY(checkOperand(step, i));
-    if (step.def->has(OpFlags::View) && step.storage == Storage::Buffer)
+    if (step.def->has(OpFlags::View) && step.storage == Storage::Buffer && !region.values[step.outputs[0]].encoding.fused)
       region.values[step.outputs[0]].root = region.values[step.inputs[0]].root;
     if (step.def->has(OpFlags::HasEffect))
       prepareUpdate(step);
@@ -136,10 +136,12 @@ private:
     if (fusion == Fusion::None || (value.fusion != Fusion::None && value.fusion != fusion))
       return misplaced(value);
     const Step &producer = region.steps[value.producer];
-    // Only a chain goes deeper than one operator.
     for (int input : producer.inputs)
-      if (fusion != Fusion::Chain && input >= 0 && region.values[input].encoding.fused)
+      if (input >= 0 && region.values[input].encoding.fused && region.values[input].fusion != fusion)
         return misplaced(value);
+    // Only an update can compute what a view or a permutation has fused into it.
+    if (fusion == Fusion::Update && !step.outputs.empty() && !region.values[step.outputs[0]].encoding.fused)
+      return misplaced(value);
     value.fusion = fusion;
     step.isDynamic |= producer.isDynamic;
     return {};

@@ -110,7 +110,7 @@ private:
     Dispatch dispatch = common;
     dispatch.shader = shader;
     dispatch.values.push_back(partials);
-    dispatch.writesLast = true;
+    dispatch.alsoWrites = partials;
     dispatch.parameters.parts = int(parts);
     return dispatch;
   }

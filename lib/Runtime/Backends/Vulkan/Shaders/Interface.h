@@ -19,28 +19,29 @@ const int kChainSteps = 6;
 /// The keys that attention_tiled takes at a time, and its invocations along the queries.
 const int kKeysPerTile = 32, kQueryLanes = 16;
 
-/// These come with the command, and not from memory.
-struct Launch {
-  /// A long dispatch is cut into ranges of work groups.
-  int firstGroup;
-  /// update: puts back what it has replaced.
-  int undoes;
-};
-
-/// The widest members come first, so that std140 adds no padding.
-struct Parameters {
+/// What a dispatch is told through a uniform buffer. The widest members come first, so that std140
+/// adds no padding.
+struct Geometry {
+  /// Width, height, channels and batch of the result, and then of each operand.
+  ivec4 sizes[6];
+  /// How many items of work lie along each of four axes.
+  ivec4 grid;
+  /// The part of the result to write. In a buffer it is runs of extent.x elements, extent.y apart.
+  ivec4 origin, extent;
   /// From the fastest axis on: its size, and then a stride for each operand.
   ivec4 axes[8];
   /// elementwise: each step's clamp, its alpha, and its constant operand.
   vec4 numbers[kChainSteps];
-  /// Width, height, channels and batch of the result, and then of each operand.
-  ivec4 sizes[7];
-  /// The part of the result to write. In a buffer it is runs of extent.x elements, extent.y apart.
-  ivec4 origin, extent;
-  /// How many items of work lie along each of four axes.
-  ivec4 grid;
   /// A window's geometry, as width and height.
   ivec2 kernel, stride, dilation, before, after;
+};
+
+/// What comes with the command itself, and so needs no read of memory. It may take 128 bytes.
+struct Scalars {
+  /// A long dispatch is cut into ranges of work groups.
+  int firstGroup;
+  /// update: puts back what it has replaced.
+  int undoes;
   int items;
   /// The length of the loop that a team shares.
   int steps;
@@ -75,7 +76,7 @@ struct Parameters {
   int axisSize, innerElements;
   /// gather and update: the number of indices.
   int indexCount;
-  /// rotary
+  /// rotary and update
   int headWidth;
   /// The norms
   float epsilon;
@@ -98,6 +99,8 @@ const int kClampsBelow = 1, kClampsAbove = 2;
 const int kFill = 0, kReflect = 1, kEdge = 2, kWrap = 3, kInside = 4;
 /// The kinds of a convolution: the members of PackedWeight::Kind.
 const int kPointwise = 0, kDepthwise = 1, kGeneral = 2;
+/// The kinds of update.comp: its source as it is, or after a rotary embedding of either form.
+const int kUnturned = 0, kTurnsHalves = 1, kTurnsPairs = 2;
 /// The kinds of rows.comp.
 const int kSoftmax = 0, kLogSoftmax = 1, kLayerNorm = 2, kRmsNorm = 3;
 /// The kinds of linear_row: what it does to its input as it reads it.
@@ -109,6 +112,8 @@ const int kBooleanMask = 1, kCausal = 2, kSelectingMask = 4, kZeroesNan = 8, kHe
 const int kWeightBits = 63, kNarrowScales = 64, kHasZeros = 128;
 
 #ifdef __cplusplus
+struct Parameters : Geometry, Scalars {};
+static_assert(sizeof(Scalars) <= 128);
 } // namespace model_mlir::vulkan
 #endif
 

@@ -46,7 +46,7 @@ endforeach()
 add_shader(batch_norm batch_norm VARIANTS - TF 4)
 add_shader(rows rows VARIANTS - TF S TFS)
 add_shader(quantized_gather quantized_gather VARIANTS -)
-add_shader(update update VARIANTS -)
+add_shader(update update VARIANTS - 4)
 # The source of a conversion, a partial sum and a packed weight have storages of their own.
 add_shader(copy copy VARIANTS - T F TF)
 add_shader(reduce reduce VARIANTS - T F TF S TFS)

@@ -13,8 +13,8 @@
 #include "Interface.h"
 
 layout(local_size_x = kGroupSize) in;
-layout(binding = 0, std140) uniform ParameterBlock { Parameters p; };
-layout(push_constant) uniform LaunchBlock { Launch launch; };
+layout(binding = 0, std140) uniform GeometryBlock { Geometry g; };
+layout(push_constant) uniform ScalarBlock { Scalars p; };
 
 // Specialization, in Dispatch.h, describes these.
 layout(constant_id = 0) const int PACKED = 0;
@@ -30,6 +30,7 @@ layout(constant_id = 9) const int CLAMPS = 0;
 layout(constant_id = 10) const int KIND = 0;
 layout(constant_id = 11) const int WEIGHTS = 0;
 // Constants 12 to 17 are each shader's own.
+layout(constant_id = 18) const bool WRITES_HALVES = false;
 
 #define TEAM (STATIC_TEAM < 0 ? p.team : STATIC_TEAM)
 #define RANK (STATIC_RANK < 0 ? p.rank : STATIC_RANK)
@@ -57,12 +58,12 @@ ivec4 positionOf(int index, ivec4 sizes) {
   return ivec4(index - row * sizes.x, row - plane * sizes.y, plane - batch * sizes.z, batch);
 }
 
-/// Each operand's offset for a flat index over some of p.axes.
+/// Each operand's offset for a flat index over some of g.axes.
 ivec3 offsetsOf(int index, int first, int last) {
   ivec3 offsets = ivec3(0);
   [[unroll]] for (int axis = first; axis < last; ++axis) {
-    int rest = axis == last - 1 ? 0 : index / p.axes[axis].x;
-    offsets += (index - rest * p.axes[axis].x) * p.axes[axis].yzw;
+    int rest = axis == last - 1 ? 0 : index / g.axes[axis].x;
+    offsets += (index - rest * g.axes[axis].x) * g.axes[axis].yzw;
     index = rest;
   }
   return offsets;
@@ -90,20 +91,20 @@ ivec4 inBuffer(ivec4 texel, ivec4 sizes) {
 // An operand `x` can be read as xTexel(position), xElement(position) and xAt(flat index).
 #define TEXTURE_OPERAND(x, number, axis)                                                           \
   layout(binding = number + 1) uniform texture3D x;                                                \
-  vec4 x##Texel(ivec4 at) { return texelFetch(x, inImage(at, p.sizes[number], axis), 0); }         \
+  vec4 x##Texel(ivec4 at) { return texelFetch(x, inImage(at, g.sizes[number], axis), 0); }         \
   float x##Element(ivec4 at) { return x##Texel(texelHolding(at, axis))[at[axis] & 3]; }            \
-  float x##At(int index) { return x##Element(positionOf(index, p.sizes[number])); }
+  float x##At(int index) { return x##Element(positionOf(index, g.sizes[number])); }
 
 #define BUFFER_OPERAND(x, number)                                                                  \
   layout(binding = number + 1) readonly buffer x##Floats { float x[]; };                           \
   layout(binding = number + 1) readonly buffer x##Vectors { vec4 x##Fours[]; };                    \
   vec4 x##Texel(ivec4 at) {                                                                        \
-    ivec4 i = inBuffer(at, p.sizes[number]);                                                       \
+    ivec4 i = inBuffer(at, g.sizes[number]);                                                       \
     if (ALIGNED)                                                                                   \
       return x##Fours[i[0] >> 2];                                                                  \
-    return keep(vec4(x[i[0]], x[i[1]], x[i[2]], x[i[3]]), lanesInside(at, p.sizes[number]));       \
+    return keep(vec4(x[i[0]], x[i[1]], x[i[2]], x[i[3]]), lanesInside(at, g.sizes[number]));       \
   }                                                                                                \
-  float x##Element(ivec4 at) { return x[flatIndex(at, p.sizes[number])]; }                         \
+  float x##Element(ivec4 at) { return x[flatIndex(at, g.sizes[number])]; }                         \
   float x##At(int index) { return x[index]; }
 
 // A vector `x` is read four at a time, as xFour(index). Lanes past its end may hold anything.
@@ -121,7 +122,11 @@ layout(binding = 1, rgba32f) uniform restrict writeonly image3D result;
 #endif
 
 void store(ivec4 at, vec4 value) {
-  imageStore(result, inImage(at, p.sizes[0], PACKED), keep(value, lanesInside(at, p.sizes[0])));
+  // A device may round toward zero, and those errors would add up from layer to layer.
+  uvec4 bits = floatBitsToUint(value);
+  if (WRITES_HALVES)
+    value = mix(uintBitsToFloat(bits + 0xFFFu + (bits >> 13 & 1u) & ~0x1FFFu), value, isnan(value));
+  imageStore(result, inImage(at, g.sizes[0], PACKED), keep(value, lanesInside(at, g.sizes[0])));
 }
 #else
 #define OPERAND(x, number) BUFFER_OPERAND(x, number)
@@ -133,12 +138,12 @@ layout(binding = 1) writeonly buffer ResultFloats { float result[]; };
 layout(binding = 1) writeonly buffer ResultVectors { vec4 resultFours[]; };
 
 void store(ivec4 at, vec4 value) {
-  ivec4 i = inBuffer(at, p.sizes[0]);
+  ivec4 i = inBuffer(at, g.sizes[0]);
   if (ALIGNED) {
     resultFours[i.x >> 2] = value;
     return;
   }
-  bvec4 inside = lanesInside(at, p.sizes[0]);
+  bvec4 inside = lanesInside(at, g.sizes[0]);
   [[unroll]] for (int lane = 0; lane < 4; ++lane)
     if (inside[lane])
       result[i[lane]] = value[lane];
@@ -153,14 +158,14 @@ void store(ivec4 at, vec4 value) {
 #define LATE_OPERAND(x, number)                                                                    \
   LATE_VECTOR(x, number)                                                                           \
   float x##At(int index) { return x##Four(index >> 2)[index & 3]; }                                \
-  float x##Element(ivec4 at) { return x##At(flatIndex(at, p.sizes[number])); }
+  float x##Element(ivec4 at) { return x##At(flatIndex(at, g.sizes[number])); }
 #else
 #define LATE_VECTOR VECTOR
 #define LATE_OPERAND OPERAND
 #endif
 
 #define INVOCATION int(gl_LocalInvocationIndex)
-#define GROUP (launch.firstGroup + int(gl_WorkGroupID.x))
+#define GROUP (p.firstGroup + int(gl_WorkGroupID.x))
 
 // TEAM invocations, a power of two, share one item of work. Its members are neighbours, unless the
 // shader reads memory better when neighbours have neighbouring items.

@@ -1,7 +1,7 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 // The operators that rearrange elements, and conversions between storages. Unless the kind is
-// kInside, each of p.axes is (size, stride, elements before the source, elements of the source).
+// kInside, each of g.axes is (size, stride, elements before the source, elements of the source).
 
 #define WRITES_PART
 #include "common.glsl"
@@ -21,8 +21,8 @@ float element(int index) {
   int offset = p.base;
   bool isInside = true;
   [[unroll]] for (int axis = 0; axis < RANK; ++axis) {
-    int at = index % p.axes[axis].x - p.axes[axis].z, count = p.axes[axis].w;
-    index /= p.axes[axis].x;
+    int at = index % g.axes[axis].x - g.axes[axis].z, count = g.axes[axis].w;
+    index /= g.axes[axis].x;
     if (KIND == kReflect) {
       at = abs(at) % max(2 * count - 2, 1);
       at = at < count ? at : 2 * count - 2 - at;
@@ -32,7 +32,7 @@ float element(int index) {
       at = wrapped(at, count);
     }
     isInside = isInside && at >= 0 && at < count;
-    offset += at * p.axes[axis].y;
+    offset += at * g.axes[axis].y;
   }
   if (!isInside)
     return p.fill;

@@ -62,7 +62,7 @@ vec4 held[kOwnConstant + 1];
 void apply(int index, int step) {
   if (index >= KIND)
     return;
-  vec4 numbers = p.numbers[index];
+  vec4 numbers = g.numbers[index];
   held[kOwnConstant] = numbers.wwww;
   ivec3 from = ivec3(step) >> kOperandsBit + ivec3(0, 4, 8) & 15;
   vec4 value = compute(step >> kFunctionBit & 255, activated(step >> kActivationBit & 15, held[from.x]),
@@ -76,7 +76,7 @@ vec4 spread(vec4 texel, ivec4 sizes) { return sizes[PACKED] == 1 ? texel.xxxx : 
 #define READ(x, n)                                                                                 \
   (!isPresent(n)                ? vec4(0)                                                          \
    : (BROADCAST >> n & 1) == 0 ? x##Texel(at)                                                      \
-                                : spread(x##Texel(min(at, p.sizes[n] - 1)), p.sizes[n]))
+                                : spread(x##Texel(min(at, g.sizes[n] - 1)), g.sizes[n]))
 #else
 #define READ(x, n)                                                                                 \
   (!isPresent(n) ? vec4(0)                                                                         \
@@ -89,13 +89,13 @@ void main() {
   if (!start())
     return;
 #if TEXTURE
-  ivec4 at = positionOf(item, p.grid);
+  ivec4 at = positionOf(item, g.grid);
 #else
   ivec3 at[4];
   at[0] = offsetsOf(4 * item, 0, RANK);
   [[unroll]] for (int lane = 1; lane < 4; ++lane)
-    at[lane] = (p.axes[0].x & 3) == 0 ? at[0] + lane * p.axes[0].yzw
-                                      : offsetsOf(min(4 * item + lane, p.extent.x - 1), 0, RANK);
+    at[lane] = (g.axes[0].x & 3) == 0 ? at[0] + lane * g.axes[0].yzw
+                                      : offsetsOf(min(4 * item + lane, g.extent.x - 1), 0, RANK);
 #endif
   held[0] = READ(a, 1);
   held[1] = READ(b, 2);

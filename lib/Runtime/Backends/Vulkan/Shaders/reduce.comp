@@ -1,6 +1,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
-// The first KEPT of p.axes are the result's, and the others are reduced. Each element is given as
+// The first KEPT of g.axes are the result's, and the others are reduced. Each element is given as
 // p.parts partial results, which take turns at the source.
 
 #include "common.glsl"
@@ -29,11 +29,11 @@ void main() {
   if (!start())
     return;
 #if TEXTURE
-  ivec4 at = positionOf(item, p.grid);
+  ivec4 at = positionOf(item, g.grid);
   vec4 total = vec4(0);
-  int lanes = min(4, p.sizes[0][PACKED] - 4 * at[PACKED]);
+  int lanes = min(4, g.sizes[0][PACKED] - 4 * at[PACKED]);
   [[dont_unroll]] for (int lane = 0; lane < lanes; ++lane)
-    total = mix(total, shareOf(flatIndex(elementIn(at, lane), p.sizes[0])),
+    total = mix(total, shareOf(flatIndex(elementIn(at, lane), g.sizes[0])),
                 equal(kLanes, ivec4(lane)));
   total = acrossTeam(KIND, total);
   if (isLive && member == 0)

@@ -1,6 +1,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
-// Each of p.axes is (size, stride, its first sample or -1, its bit of a corner's number). The host
+// Each of g.axes is (size, stride, its first sample or -1, its bit of a corner's number). The host
 // computes the samples, since a device's division may round a coordinate to another pixel.
 
 #include "common.glsl"
@@ -15,15 +15,15 @@ float element(int index) {
     int offset = 0, rest = index;
     float weight = 1;
     [[unroll]] for (int axis = 0; axis < RANK; ++axis) {
-      int at = rest % p.axes[axis].x;
-      rest /= p.axes[axis].x;
-      if (p.axes[axis].z >= 0) {
-        ivec4 found = samples[p.axes[axis].z + at];
-        bool isSecond = (corner & p.axes[axis].w) != 0;
+      int at = rest % g.axes[axis].x;
+      rest /= g.axes[axis].x;
+      if (g.axes[axis].z >= 0) {
+        ivec4 found = samples[g.axes[axis].z + at];
+        bool isSecond = (corner & g.axes[axis].w) != 0;
         at = isSecond ? found.y : found.x;
         weight *= isSecond ? intBitsToFloat(found.z) : 1 - intBitsToFloat(found.z);
       }
-      offset += at * p.axes[axis].y;
+      offset += at * g.axes[axis].y;
     }
     total += weight * sourceAt(offset);
   }

@@ -26,14 +26,14 @@ void main() {
     return;
   const bool isNorm = KIND == kLayerNorm || KIND == kRmsNorm;
   const int shiftKind = isNorm ? kAdd : kPeak;
-  ivec4 first = positionOf(item, p.grid);
-  float count = float(p.sizes[0][AXIS]);
+  ivec4 first = positionOf(item, g.grid);
+  float count = float(g.sizes[0][AXIS]);
 
   vec4 shift = vec4(isNorm ? 0 : kLowest);
   if (KIND != kRmsNorm) {
     for (int i = member; i < p.steps; i += TEAM) {
       ivec4 at = first + i * along(AXIS);
-      shift = mix(shift, combined(shiftKind, shift, sourceTexel(at)), lanesInside(at, p.sizes[0]));
+      shift = mix(shift, combined(shiftKind, shift, sourceTexel(at)), lanesInside(at, g.sizes[0]));
     }
     shift = acrossLine(shiftKind, shift);
     shift = isNorm ? shift / count : shift;
@@ -43,7 +43,7 @@ void main() {
   for (int i = member; i < p.steps; i += TEAM) {
     ivec4 at = first + i * along(AXIS);
     vec4 x = sourceTexel(at) - shift;
-    total += keep(isNorm ? x * x : decay(x), lanesInside(at, p.sizes[0]));
+    total += keep(isNorm ? x * x : decay(x), lanesInside(at, g.sizes[0]));
   }
   total = acrossLine(kAdd, total);
 

@@ -1,6 +1,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
-// Replaces slices of a state, and keeps what they held. p.axes are the updates', as strides in the
+// Replaces slices of a state, and keeps what they held. g.axes are the updates', as strides in the
 // source. Without places, it replaces the whole state.
 
 #include "common.glsl"
@@ -10,6 +10,10 @@ BUFFER_OPERAND(source, 1)
 /// The host has checked them, and made -1 of each that a later one overrides.
 layout(binding = 3) readonly buffer Places { int places[]; };
 layout(binding = 4) buffer Replaced { float replaced[]; };
+LATE_OPERAND(cosines, 4)
+LATE_OPERAND(sines, 5)
+
+#include "rotary.glsl"
 
 void main() {
   if (!start())
@@ -19,10 +23,12 @@ void main() {
   if (place < 0)
     return;
   int target = item + (outer * p.axisSize + place - slice) * p.innerElements;
-  if (launch.undoes != 0) {
+  if (p.undoes != 0) {
     state[target] = replaced[item];
     return;
   }
+  int index = offsetsOf(item, 0, RANK).x;
+  float value = KIND == kUnturned ? sourceAt(index) : turned(index, g.sizes[4], KIND == kTurnsPairs);
   replaced[item] = state[target];
-  state[target] = sourceAt(offsetsOf(item, 0, RANK).x);
+  state[target] = value;
 }

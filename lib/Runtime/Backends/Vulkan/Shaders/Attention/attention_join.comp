@@ -7,7 +7,7 @@
 void main() {
   if (!start())
     return;
-  ivec4 at = positionOf(item, p.grid);
+  ivec4 at = positionOf(item, g.grid);
   head = at.z;
   batch = at.w;
   float peak = kLowest, total = 0;

@@ -10,7 +10,7 @@ shared float weights[kGroupSize];
 
 void main() {
   start();
-  ivec4 at = positionOf(item, p.grid);
+  ivec4 at = positionOf(item, g.grid);
   int token = at.y, texel = member % VALUE_TEXELS, slice = member / VALUE_TEXELS;
   part = at.x;
   head = at.z;

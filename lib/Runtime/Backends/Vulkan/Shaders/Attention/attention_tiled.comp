@@ -48,7 +48,7 @@ void share(int width) {
 
 void main() {
   start();
-  ivec4 at = positionOf(item, p.grid);
+  ivec4 at = positionOf(item, g.grid);
   int firstToken = at.y * QUERIES, x = member % kKeyLanes, y = member / kKeyLanes;
   part = at.x;
   head = at.z;

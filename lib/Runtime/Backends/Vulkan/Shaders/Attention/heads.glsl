@@ -44,7 +44,7 @@ vec4 valueAt(int key, int texel) { return valuesTexel(inKeys(texel, VALUE_TEXELS
 /// The keys that a token may see, from the first on.
 int keysFor(int token) {
   if (has(kHasReach))
-    return int(reachElement(min(ivec4(0, token, head, batch), p.sizes[5] - 1)));
+    return int(reachElement(min(ivec4(0, token, head, batch), g.sizes[5] - 1)));
   return has(kCausal) ? min(p.steps, p.pastKeys + token + 1) : p.steps;
 }
 
@@ -66,8 +66,8 @@ bool findScore(inout float score, int token, int key, int end) {
   bool isHidden = false;
   if (HAS_MASK) {
     // The two parts of a mask that selects lie along its batch.
-    ivec4 second = ivec4(0, 0, 0, has(kSelectingMask) ? p.sizes[4].w / 2 : 0);
-    ivec4 place = min(ivec4(key, token, head, batch), p.sizes[4] - second - 1);
+    ivec4 second = ivec4(0, 0, 0, has(kSelectingMask) ? g.sizes[4].w / 2 : 0);
+    ivec4 place = min(ivec4(key, token, head, batch), g.sizes[4] - second - 1);
     if (has(kSelectingMask) && maskElement(place) == 0)
       score = 0;
     float added = maskElement(place + second);
@@ -92,7 +92,7 @@ void storeResult(int token, int texel, vec4 sum, float total) {
 }
 
 int partialOf(int token, int part) {
-  return (((batch * p.grid.z + head) * TOKENS + token) * p.parts + part) * (VALUE_TEXELS + 1);
+  return (((batch * g.grid.z + head) * TOKENS + token) * p.parts + part) * (VALUE_TEXELS + 1);
 }
 
 void storeSum(int token, int texel, vec4 sum, float peak, float total) {

@@ -6,11 +6,11 @@ layout(constant_id = 14) const int KERNEL_HEIGHT = 1;
 void main() {
   if (!start())
     return;
-  int first = item % p.grid.x, column = item / p.grid.x;
+  int first = item % g.grid.x, column = item / g.grid.x;
   ivec4 rows[ROWS];
   vec4 sums[ROWS];
   [[unroll]] for (int row = 0; row < ROWS; ++row) {
-    rows[row] = rowAt(first + row * p.grid.x, 0);
+    rows[row] = rowAt(first + row * g.grid.x, 0);
     sums[row] = vec4(0);
   }
   for (int y = 0; y < KERNEL_HEIGHT; ++y)
@@ -20,6 +20,6 @@ void main() {
         sums[row] += weights * inputAt(tapOf(rows[row], ivec2(x, y)), column);
     }
   [[unroll]] for (int row = 0; row < ROWS; ++row)
-    if (first + row * p.grid.x < p.rows)
-      finish(placeOf(first + row * p.grid.x, column, 0), sums[row]);
+    if (first + row * g.grid.x < p.rows)
+      finish(placeOf(first + row * g.grid.x, column, 0), sums[row]);
 }

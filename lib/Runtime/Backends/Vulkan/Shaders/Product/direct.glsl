@@ -8,7 +8,7 @@ shared vec4 parts[STATIC_TEAM == 1 ? 1 : kGroupSize * TILE];
 ivec3 tile;
 
 void storeSum(int i, vec4 sum) {
-  ivec2 at = tile.xy + ivec2(i / COLUMNS, i % COLUMNS) * p.grid.xy;
+  ivec2 at = tile.xy + ivec2(i / COLUMNS, i % COLUMNS) * g.grid.xy;
   if (at.x < p.rows && at.y < p.columns)
     finish(placeOf(at.x, at.y, tile.z), sum);
 }
@@ -37,15 +37,15 @@ void storeSums() {
 void main() {
   if (!start())
     return;
-  tile = ROWS_ARE_NEIGHBOURS ? positionOf(item, p.grid).xyz : positionOf(item, p.grid.yxzw).yxz;
+  tile = ROWS_ARE_NEIGHBOURS ? positionOf(item, g.grid).xyz : positionOf(item, g.grid.yxzw).yxz;
   int right = rightOf(tile.z);
   ivec4 rows[ROWS];
   [[unroll]] for (int row = 0; row < ROWS; ++row)
-    rows[row] = rowAt(tile.x + row * p.grid.x, tile.z);
+    rows[row] = rowAt(tile.x + row * g.grid.x, tile.z);
   [[unroll]] for (int i = 0; i < TILE; ++i)
     sums[i] = vec4(0);
-  for (ivec2 tap = ivec2(0); tap.y < p.kernel.y;
-       tap = tap.x + 1 < p.kernel.x ? tap + ivec2(1, 0) : ivec2(0, tap.y + 1)) {
+  for (ivec2 tap = ivec2(0); tap.y < g.kernel.y;
+       tap = tap.x + 1 < g.kernel.x ? tap + ivec2(1, 0) : ivec2(0, tap.y + 1)) {
     ivec4 starts[ROWS];
     [[unroll]] for (int row = 0; row < ROWS; ++row)
       starts[row] = tapOf(rows[row], tap);
@@ -54,7 +54,7 @@ void main() {
       [[unroll]] for (int row = 0; row < ROWS; ++row)
         x[row] = inputAt(starts[row], k);
       [[unroll]] for (int column = 0; column < COLUMNS; ++column) {
-        mat4 block = blockOf(min(tile.y + column * p.grid.y, p.columns - 1), right, tap, k);
+        mat4 block = decoded(blockOf(min(tile.y + column * g.grid.y, p.columns - 1), right, tap, k), k);
         [[unroll]] for (int row = 0; row < ROWS; ++row)
           sums[row * COLUMNS + column] = accumulated(sums[row * COLUMNS + column], block, x[row]);
       }

@@ -44,18 +44,16 @@ void main() {
   vec4 sums[OWN_ROWS * OWN_COLUMNS];
   FOR_OWN(row, column) sums[row * OWN_COLUMNS + column] = vec4(0);
   for (int step = firstStep; step < lastStep; step += DEPTH) {
-    vec4 scales[OWN_COLUMNS * RUNS], zeros[OWN_COLUMNS * RUNS];
+    Stored groups[OWN_COLUMNS * RUNS];
     [[unroll]] for (int i = 0; i < OWN_COLUMNS * RUNS; ++i) {
       int column = min(tile.y + own.y + i / RUNS * COLUMN_LANES, p.columns - 1);
       int k = min(step + i % RUNS * kRun, p.steps - 1);
-      scales[i] = scalesAt(column, k);
-      zeros[i] = zerosAt(column, k) + raised;
+      groups[i] = pointwiseAt(column, k);
     }
     [[unroll]] for (int first = 0; first < DEPTH * COLUMNS; first += kGroupSize) {
-      int i = first + INVOCATION;
+      int i = first + INVOCATION, k = min(step + i / COLUMNS, p.steps - 1);
       if (i < DEPTH * COLUMNS)
-        weights[i] = flip ^ integersAt(min(tile.y + i % COLUMNS, p.columns - 1),
-                                       min(step + i / COLUMNS, p.steps - 1));
+        weights[i] = flip ^ integersOf(pointwiseAt(min(tile.y + i % COLUMNS, p.columns - 1), k), k);
     }
     for (int i = INVOCATION; i < ROWS * RUNS; i += kGroupSize)
       shareInputs(i / RUNS, i % RUNS, step + i % RUNS * kRun);
@@ -70,8 +68,9 @@ void main() {
                       dotOfBytes(x, w.w, 0));
       }
       vec2 scale = inputScales[y * RUNS + run];
-      sums[row * OWN_COLUMNS + column] += (vec4(dots) - zeros[column * RUNS + run] * scale.y) *
-                                          (scales[column * RUNS + run] * scale.x);
+      Stored group = groups[column * RUNS + run];
+      sums[row * OWN_COLUMNS + column] +=
+          (vec4(dots) - (zerosOf(group) + raised) * scale.y) * (scalesOf(group) * scale.x);
     }
     barrier();
   }

@@ -5,7 +5,7 @@ const int INPUTS = ROWS * DEPTH / kGroupSize, BLOCKS = (COLUMNS * DEPTH + kGroup
 ivec4 starts[INPUTS];
 int right;
 vec4 fetchedInputs[INPUTS];
-mat4 fetchedBlocks[BLOCKS];
+Stored fetchedBlocks[BLOCKS];
 
 /// As (row, k).
 ivec2 inputPlace(int i) {
@@ -23,7 +23,7 @@ ivec3 split(int step) {
 #ifdef CONV
   if (KIND != kPointwise) {
     int tap = divideBy(step, p.perStep), y = divideBy(tap, p.perKernelWidth);
-    return ivec3(tap - y * p.kernel.x, y, step - tap * p.steps);
+    return ivec3(tap - y * g.kernel.x, y, step - tap * p.steps);
   }
 #endif
   return ivec3(0, 0, step);
@@ -46,6 +46,9 @@ void fetch(int first) {
     ivec3 at = split(first + place.y);
     fetchedBlocks[i] = place.y < DEPTH && first + place.y < lastStep
                            ? blockOf(min(tile.y + place.x, p.columns - 1), right, at.xy, at.z)
-                           : mat4(0);
+                           : stored(mat4(0));
   }
 }
+
+/// A step of the tile starts at an even k, which is all that decoding needs to know of it.
+mat4 fetchedBlock(int i) { return decoded(fetchedBlocks[i], blockPlace(i).y); }

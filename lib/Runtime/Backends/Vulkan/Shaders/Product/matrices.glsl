@@ -26,7 +26,7 @@ void share() {
     [[unroll]] for (int lane = 0; lane < 4; ++lane)
       if (blockPlace(i).y < DEPTH)
         weights[(4 * blockPlace(i).y + lane) * WEIGHT_STRIDE + blockPlace(i).x] =
-            f16vec4(fetchedBlocks[i][lane]);
+            f16vec4(fetchedBlock(i)[lane]);
 }
 
 void main() {

@@ -21,16 +21,13 @@ vec4 prepared(ivec4 row, int k) {
 }
 
 vec4 productOf(int column, int k, vec4 x, vec4 next) {
+  int after = min(k + 1, p.steps - 1);
+  Stored first = pointwiseAt(column, k), second = BITS == 4 ? first : pointwiseAt(column, after);
 #if !FIRST_TEXTURE
-  if (BITS <= 8) {
-    vec4 zeros = zerosAt(column, k);
-    vec4 sum = accumulated(vec4(0), unscaledBlock(integersAt(column, k), zeros), x);
-    return scalesAt(column, k) *
-           accumulated(sum, unscaledBlock(integersAt(column, k | 1), zeros), next);
-  }
+  if (BITS <= 8)
+    return scalesOf(first) * accumulated(accumulated(vec4(0), unscaled(first, 0), x), unscaled(second, 1), next);
 #endif
-  vec4 sum = accumulated(vec4(0), blockAt(4 * column, k), x);
-  return sum + keep(blockAt(4 * column, min(k + 1, p.steps - 1)) * next, bvec4(k + 1 < p.steps));
+  return accumulated(keep(decoded(second, 1) * next, bvec4(after > k)), decoded(first, 0), x);
 }
 
 void main() {
@@ -43,7 +40,7 @@ void main() {
     sum += productOf(column, 2 * pair, prepared(first, 2 * pair), prepared(first, 2 * pair + 1));
   sum = acrossTeam(kAdd, sum);
   if (KIND == kNormalized)
-    sum *= inversesqrt(acrossTeam(kAdd, vec4(squares)).x / float(p.sizes[2].x) + p.epsilon);
+    sum *= inversesqrt(acrossTeam(kAdd, vec4(squares)).x / float(g.sizes[2].x) + p.epsilon);
   if (isLive && member == 0)
     finish(placeOf(row, column, 0), sum);
 }

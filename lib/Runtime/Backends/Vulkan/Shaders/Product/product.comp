@@ -1,6 +1,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
-// A batch of products, each of p.rows by p.columns texels, over p.kernel taps of p.steps texels.
+// A batch of products, each of p.rows by p.columns texels, over g.kernel taps of p.steps texels.
 // One file says what the operands are, and another how the work is done. The first gives:
 //
 //   ROWS_ARE_NEIGHBOURS         whether neighbouring rows lie closer in memory than columns do
@@ -8,7 +8,7 @@
 //   tapOf(start, tap)           where one of its taps does
 //   inputAt(start, k)           a texel from there on
 //   rightOf(batch)              the batch of the other operand, for
-//   blockOf(column, right, tap, k)
+//   blockOf(column, right, tap, k), which decoded(block, k) makes a matrix of
 //   placeOf(row, column, batch) a texel of the result
 
 #if defined(MATRICES)
@@ -28,6 +28,7 @@
 #include "../math.glsl"
 #endif
 #include "epilogue.glsl"
+#include "stored.glsl"
 
 #if defined(CONV)
 #include "windows.glsl"

@@ -1,4 +1,4 @@
-// A linear, or a product of two tensors. Texels lie along the rows, and p.axes broadcasts the
+// A linear, or a product of two tensors. Texels lie along the rows, and g.axes broadcasts the
 // batches.
 
 OPERAND(source, 2)
@@ -14,7 +14,7 @@ ivec4 startOfRow(int row, ivec4 sizes) {
 }
 
 ivec4 rowAt(int row, int batch) {
-  return startOfRow(offsetsOf(batch, 0, RANK).x * p.rows + min(row, p.rows - 1), p.sizes[2]);
+  return startOfRow(offsetsOf(batch, 0, RANK).x * p.rows + min(row, p.rows - 1), g.sizes[2]);
 }
 
 ivec4 tapOf(ivec4 start, ivec2 tap) { return start; }
@@ -22,13 +22,13 @@ vec4 inputAt(ivec4 start, int k) { return sourceTexel(ivec4(k, start.yzw)); }
 int rightOf(int batch) { return offsetsOf(batch, 0, RANK).y; }
 
 ivec4 placeOf(int row, int column, int batch) {
-  return startOfRow(batch * p.rows + row, p.sizes[0]) + ivec4(column, 0, 0, 0);
+  return startOfRow(batch * p.rows + row, g.sizes[0]) + ivec4(column, 0, 0, 0);
 }
 
 #ifdef LINEAR
 #include "weights.glsl"
 
-mat4 blockOf(int column, int right, ivec2 tap, int k) { return pointwiseBlock(column, k); }
+Stored blockOf(int column, int right, ivec2 tap, int k) { return pointwiseAt(column, k); }
 #else
 layout(constant_id = 12) const bool RHS_IS_TRANSPOSED = false;
 OPERAND(rhs, 1)
@@ -36,12 +36,13 @@ OPERAND(rhs, 1)
 mat4 rowsOfRhs(int x, int y, int batch) {
   mat4 rows;
   [[unroll]] for (int i = 0; i < 4; ++i)
-    rows[i] = keep(rhsTexel(ivec4(x, min(4 * y + i, p.sizes[1].y - 1), batch, 0)),
-                   bvec4(4 * y + i < p.sizes[1].y));
+    rows[i] = keep(rhsTexel(ivec4(x, min(4 * y + i, g.sizes[1].y - 1), batch, 0)),
+                   bvec4(4 * y + i < g.sizes[1].y));
   return rows;
 }
 
-mat4 blockOf(int column, int right, ivec2 tap, int k) {
-  return RHS_IS_TRANSPOSED ? transpose(rowsOfRhs(k, column, right)) : rowsOfRhs(column, k, right);
+Stored blockOf(int column, int right, ivec2 tap, int k) {
+  return stored(RHS_IS_TRANSPOSED ? transpose(rowsOfRhs(k, column, right)) : rowsOfRhs(column, k, right));
 }
+mat4 decoded(Stored block, int k) { return asFloats(block); }
 #endif

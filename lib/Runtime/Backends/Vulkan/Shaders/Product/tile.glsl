@@ -9,8 +9,8 @@ ivec4 tile;
 int firstStep, lastStep;
 
 void findTile() {
-  tile = positionOf(GROUP, p.grid.yxzw).yxzw * ivec4(ROWS, COLUMNS, 1, 1);
-  int steps = p.kernel.x * p.kernel.y * p.steps;
+  tile = positionOf(GROUP, g.grid.yxzw).yxzw * ivec4(ROWS, COLUMNS, 1, 1);
+  int steps = g.kernel.x * g.kernel.y * p.steps;
   int share = divideUp(divideUp(steps, DEPTH), p.parts) * DEPTH;
   firstStep = tile.w * share;
   lastStep = min(firstStep + share, steps);

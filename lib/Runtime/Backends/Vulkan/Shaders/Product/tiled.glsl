@@ -13,7 +13,7 @@ shared vec4 weights[4 * DEPTH * COLUMNS];
 void addParts() {
   if (!start())
     return;
-  ivec3 at = ROWS_ARE_NEIGHBOURS ? positionOf(item, p.grid).xyz : positionOf(item, p.grid.yxzw).yxz;
+  ivec3 at = ROWS_ARE_NEIGHBOURS ? positionOf(item, g.grid).xyz : positionOf(item, g.grid.yxzw).yxz;
   vec4 sum = vec4(0);
   for (int part = 0; part < p.parts; ++part)
     sum += partials[partialOf(at.x, at.y, at.z, part)];
@@ -26,7 +26,7 @@ void share() {
   [[unroll]] for (int i = 0; i < BLOCKS; ++i)
     [[unroll]] for (int lane = 0; lane < 4; ++lane)
       if (blockPlace(i).y < DEPTH)
-        weights[(4 * blockPlace(i).y + lane) * COLUMNS + blockPlace(i).x] = fetchedBlocks[i][lane];
+        weights[(4 * blockPlace(i).y + lane) * COLUMNS + blockPlace(i).x] = fetchedBlock(i)[lane];
 }
 
 void main() {
