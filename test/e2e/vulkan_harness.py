@@ -24,11 +24,13 @@ class VulkanProgram(Program):
     def __init__(self, model, folder, *flags, backends="vulkan"):
         super().__init__(model, folder, *flags, backends=backends)
 
-    def run(self, inputs, *flags):
+    def run(self, inputs, *flags, **options):
+        """Keeps what the tool has printed."""
         outputs = self.folder / "outputs"
         for stale in outputs.glob("*.npy"):
             stale.unlink()
-        model_run(self.path, "--output-dir", outputs, *self.input_flags(inputs), *flags)
+        flags = ["--output-dir", outputs, *self.input_flags(inputs), *flags]
+        self.printed = model_run(self.path, *flags, **options)
         return [np.load(outputs / f"{i}.npy") for i in range(len(list(outputs.iterdir())))]
 
     def regions(self):

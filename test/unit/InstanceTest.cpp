@@ -279,7 +279,7 @@ InstanceOptions validated() {
   return {.threads = 1, .delegateOptions = {{vulkan::kValidateOption, "on"}}};
 }
 
-TEST(VulkanInstance, FollowsMoreShapesThanItKeepsCommandsFor) {
+TEST(VulkanInstance, FollowsChangingShapes) {
   constexpr std::string_view kAfterBound = R"(>]}) -> tensor<2x?x6xf32> {
     %b = model.constant dense<[0.0, 1.0, 2.0, 3.0, 4.0, 5.0]> : tensor<6xf32>
     %0 = model.squeeze %x {axes = array<i64: 0>} : (tensor<1x2x?x6xf32>) -> tensor<2x?x6xf32>

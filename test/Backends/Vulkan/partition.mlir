@@ -97,16 +97,3 @@ func.func @odd_convolutions(%x: !line, %given: tensor<4x4x1xf32>) -> !line {
   return %2 : !line
 }
 
-// CHECK-LABEL: @state_stays_on_the_cpu
-// CHECK: model.read {{.*}} "vulkan: the back end has no such operator"
-// CHECK-NEXT: model.delegate "vulkan"
-// CHECK: model.yield
-// CHECK: model.write
-model.global @total : !x
-func.func @state_stays_on_the_cpu() {
-  %s = model.get_global @total : !model.state<!x>
-  %0 = model.read %s : (!model.state<!x>) -> !x
-  %1 = model.softmax %0 {axis = 1} : (!x) -> !x
-  model.write %s, %1 : !model.state<!x>, !x
-  return
-}

@@ -52,8 +52,9 @@ public:
     // A part of fewer keys would not repay joining it.
     constexpr int64_t kLeastKeys = 256;
     int64_t parts = std::min<int64_t>({divideUp(2 * int64_t(l.tuning.groups), std::max<int64_t>(blocks * heads, 1)), keys / kLeastKeys, l.tuning.mostParts});
-    auto iterations = [&] { return divideUp(divideUp(keys, step), parts) * perStep; };
-    for (parts = std::clamp<int64_t>(parts, 1, std::max<int64_t>(room, 1)); 2 * parts <= room && !l.checkLoops(iterations()).ok();)
+    const int64_t looking = isTiled && attrs.causal ? divideUp(keys * valueTexels, kGroupSize) : 0;
+    auto iterations = [&] { return divideUp(divideUp(keys, step), parts) * perStep + looking; };
+    for (parts = std::clamp<int64_t>(parts, 1, std::max<int64_t>(room, 1)); 2 * parts <= std::min(room, keys) && !l.checkLoops(iterations()).ok();)
       parts *= 2;
     MODEL_TRY(l.checkLoops(iterations()));
 
@@ -90,7 +91,7 @@ private:
     const int64_t stride = texelsFor(std::max(keyWidth, valueWidth)) | 1;
     constexpr int64_t kTexelsPerQuery = kGroupSize / kQueryLanes + 3;
     for (int queries = l.tuning.queries; queries >= kQueryLanes; queries /= 2)
-      if (((queries + kKeysPerTile) * stride + queries * kTexelsPerQuery) * kTexelBytes <= l.tuning.sharedBytes)
+      if (((queries + kKeysPerTile + 1) * stride + queries * kTexelsPerQuery) * kTexelBytes <= l.tuning.sharedBytes)
         return queries;
     return 0;
   }

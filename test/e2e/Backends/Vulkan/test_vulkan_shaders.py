@@ -382,4 +382,6 @@ def test_every_operator_of_the_table_has_a_test():
         tool("model-opt", "--partition-vulkan=allow=nothing", input="")
     table = set(re.search(r"back end has (.*)", str(error.value))[1].split(", "))
     tested = {op for _, operators, _ in FAMILIES.values() for op in operators}
-    assert table == tested | {"relayout", "rsqrt", "refine"}
+    of_state = {"cached_attention", "read", "update", "write"}
+    quantized = {"quantized_gather", "quantized_linear"}
+    assert table == tested | of_state | quantized | {"relayout", "rsqrt", "refine"}

@@ -15,7 +15,7 @@ void main() {
   part = at.x;
   head = at.z;
   batch = at.w;
-  ivec2 range = shareOf(keysFor(token), SLICES);
+  ivec2 range = shareOf(has(kHasReach) ? keysFor(token) : p.steps, SLICES);
   float peak = kLowest, total = 0;
   vec4 sum = vec4(0);
   for (int first = range.x; first < range.y; first += kGroupSize) {

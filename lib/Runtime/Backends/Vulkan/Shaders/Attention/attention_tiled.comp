@@ -43,6 +43,29 @@ void share(int width) {
   }
 }
 
+/// For each feature of the values, whether it is not finite in some key that is skipped.
+shared bool isSpoilt[4 * VALUE_TEXELS];
+
+/// A weight of 0 still makes NaN of such a value. Looking costs far less than weighing.
+void findSpoilt(int firstSkipped) {
+  for (int i = member; i < 4 * VALUE_TEXELS; i += kGroupSize)
+    isSpoilt[i] = false;
+  barrier();
+  for (int i = member; i < (p.steps - firstSkipped) * VALUE_TEXELS; i += kGroupSize) {
+    vec4 value = valueAt(firstSkipped + i / VALUE_TEXELS, i % VALUE_TEXELS);
+    [[unroll]] for (int lane = 0; lane < 4; ++lane)
+      if (!isFinite(value[lane]))
+        isSpoilt[i % VALUE_TEXELS * 4 + lane] = true;
+  }
+}
+
+vec4 withSpoilt(vec4 sum, int texel) {
+  [[unroll]] for (int lane = 0; lane < 4; ++lane)
+    if (has(kCausal) && isSpoilt[4 * texel + lane])
+      sum[lane] = NAN;
+  return sum;
+}
+
 #define FOR_ROWS(row) [[unroll]] for (int row = 0; row < ROWS; ++row)
 #define OWN(row) (y + row * kQueryLanes)
 
@@ -127,12 +150,15 @@ void main() {
     barrier();
   }
 
+  if (has(kCausal))
+    findSpoilt(part == 0 ? seen : p.steps);
   FOR_ROWS(row) lanes[OWN(row) * kKeyLanes + x] = totals[row];
   barrier();
   FOR_ROWS(row) {
     float total = dot(fourLanes(OWN(row), 0) + fourLanes(OWN(row), 4), vec4(1));
     [[unroll]] for (int i = 0; i < OWN_TEXELS; ++i)
       if (firstToken + OWN(row) <= lastToken && x + i * kKeyLanes < VALUE_TEXELS)
-        storeSum(firstToken + OWN(row), x + i * kKeyLanes, sums[row * OWN_TEXELS + i], peaks[row], total);
+        storeSum(firstToken + OWN(row), x + i * kKeyLanes,
+                 withSpoilt(sums[row * OWN_TEXELS + i], x + i * kKeyLanes), peaks[row], total);
   }
 }

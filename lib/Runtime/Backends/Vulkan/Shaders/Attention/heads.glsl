@@ -54,6 +54,7 @@ ivec2 shareOf(int count, int step) {
   return min(ivec2(part, part + 1) * share, count);
 }
 
+bool isFinite(float x) { return floatBitsToUint(x) << 1 < 0xFF000000u; }
 bool isMinusInfinity(float x) { return floatBitsToUint(x) == 0xFF800000u; }
 
 /// Gives false, and in place of the score its weight, if that is 0 or NaN whatever the others are.
@@ -75,10 +76,9 @@ bool findScore(inout float score, int token, int key, int end) {
     if (!has(kBooleanMask) && !isHidden)
       score += added;
   }
-  bool isFinite = floatBitsToUint(score) << 1 < 0xFF000000u;
-  if (isFinite && !isHidden)
+  if (isFinite(score) && !isHidden)
     return true;
-  score = isFinite || isMinusInfinity(score) ? 0 : NAN;
+  score = isFinite(score) || isMinusInfinity(score) ? 0 : NAN;
   return false;
 }
 
