@@ -41,7 +41,8 @@ double usualTolerance(ModuleOp compiled) {
             QuantizedAvgPoolOp, QuantizedMaxPoolOp, QuantizedMeanOp>(op))
       tolerance = 0.2;
     else if (defOf(op) && llvm::any_of(op->getResultTypes(), [](Type type) {
-               return encodingText(type).find(" f16") != std::string::npos || dtypeOf(type) == DType::F16 || dtypeOf(type) == DType::BF16;
+               return encodingText(type).find(" f16") != std::string::npos ||
+                      dtypeOf(type) == DType::F16 || dtypeOf(type) == DType::BF16;
              }))
       tolerance = std::max(tolerance, 3e-2);
   });

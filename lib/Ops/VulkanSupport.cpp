@@ -189,7 +189,11 @@ constexpr Entry kEntries[] = {
     {"permute", kF32OrBoolTypes},
     {"pow"},
     {"quantized_gather", kF32Type, {kBuffers, {Indices, Weight, Host, Host}}, quantizedGather},
-    {"quantized_linear", kF32Type, {kBuffers, {Tensor, Weight, Vector, Tensor, Host, Host}}, quantizedLinear, kAnchor},
+    {"quantized_linear",
+     kF32Type,
+     {kBuffers, {Tensor, Weight, Vector, Tensor, Host, Host}},
+     quantizedLinear,
+     kAnchor},
     {"read", kF32Type, {kBuffers, {State}}, nullptr, kAnchor},
     {"reduce_max", kF32Type, kWithShapes},
     {"reduce_mean", kF32Type, kWithShapes},
@@ -229,7 +233,8 @@ const char *describe(const OpUse &use, Usage &usage) {
   if (const char *reason = entry.refine ? entry.refine(use, usage) : nullptr)
     return reason;
   for (size_t i = 0; i < use.operands.size(); ++i)
-    if (use.has(i) && (usage.role(i) == Tensor || usage.role(i) == State) && !contains(entry.types, use.operands[i].type))
+    if (use.has(i) && (usage.role(i) == Tensor || usage.role(i) == State) &&
+        !contains(entry.types, use.operands[i].type))
       return "no shader takes its element type";
   return nullptr;
 }
@@ -262,8 +267,10 @@ Fusion canFuse(const OpDef &producer, const OpDef &user, const Usage &usage, siz
       operand == 0 && usage.role(1) == Weight && storage == Storage::Buffer)
     return Fusion::Prologue;
   constexpr std::string_view kToUpdate[] = {"rotary_embedding", "reshape", "permute", "update"};
-  const auto *from = std::ranges::find(kToUpdate, producer.name), *to = std::ranges::find(kToUpdate, user.name);
-  return from < to && to != std::end(kToUpdate) && storage == Storage::Buffer ? Fusion::Update : Fusion::None;
+  const auto *from = std::ranges::find(kToUpdate, producer.name),
+             *to = std::ranges::find(kToUpdate, user.name);
+  return from < to && to != std::end(kToUpdate) && storage == Storage::Buffer ? Fusion::Update
+                                                                              : Fusion::None;
 }
 
 } // namespace vulkan

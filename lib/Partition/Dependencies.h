@@ -7,7 +7,8 @@ namespace mlir::model {
 
 /// The operations of a block in order, each with the earlier ones that must run before it: those
 /// whose results it or its regions use, and those with effects that its own must follow. Effects on
-/// different globals have no order, nor have they one with assertions, since a failed run is undone.
+/// different globals have no order, nor have they one with assertions, since a failed run is
+/// undone.
 struct Dependencies {
   explicit Dependencies(Block &block);
 

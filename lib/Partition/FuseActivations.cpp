@@ -94,8 +94,8 @@ private:
 
   /// gelu(linear or conv) -> linear or conv {activation = "gelu"}, and so for the other activations
   void fuseActivation(Operation *op) {
-    if (auto layer =
-            cast_or_null<LayerOpInterface>(openProducer<ConvOp, LinearOp, QuantizedLinearOp>(op->getOperand(0), op)))
+    if (auto layer = cast_or_null<LayerOpInterface>(
+            openProducer<ConvOp, LinearOp, QuantizedLinearOp>(op->getOperand(0), op)))
       fuse(op, layer, /*mustBeTaken=*/true,
            [&](LayerOpInterface fused) { fused.setActivation(activationOf(op)); });
   }
@@ -106,7 +106,8 @@ private:
         !analysis->haveEqualShapes(add.getLhs(), add.getRhs()))
       return;
     for (auto [sum, residual] : bothOrders(add)) {
-      auto layer = cast_or_null<LayerOpInterface>(openProducer<ConvOp, LinearOp, QuantizedLinearOp>(sum, add));
+      auto layer = cast_or_null<LayerOpInterface>(
+          openProducer<ConvOp, LinearOp, QuantizedLinearOp>(sum, add));
       if (layer && !layer.getResidual() &&
           fuse(add, layer, /*mustBeTaken=*/true, [&, residual = residual](LayerOpInterface fused) {
             fused.getResidualMutable().assign(residual);

@@ -10,8 +10,8 @@
 
 namespace mlir::model {
 
-/// What an operation's effects are confined to: globals, or for an assertion a stand-in. It is empty
-/// if they could be on anything.
+/// What an operation's effects are confined to: globals, or for an assertion a stand-in. It is
+/// empty if they could be on anything.
 static SmallVector<Attribute> subjectsOf(Operation *op) {
   if (isa<AssertOp>(op))
     return {UnitAttr::get(op->getContext())};

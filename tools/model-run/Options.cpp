@@ -50,7 +50,7 @@ static Status setValue(Options &options, std::string_view flag, std::string_view
   }
   const std::map<std::string_view, const char *> settings = {
       {"--device", vulkan::kDeviceOption},
-{"--tuning", vulkan::kTuningOption},
+      {"--tuning", vulkan::kTuningOption},
       {"--texture-limits", vulkan::kTextureLimitsOption},
       {"--buffer-limit", vulkan::kBufferLimitOption}};
   if (auto setting = settings.find(flag); setting != settings.end()) {

@@ -11,7 +11,8 @@ public:
   void record(const OperatorEvent &event);
   void clear() { events.clear(); }
 
-  /// The mean time of a run by kind of operator and by shader, and of the slowest operators by source name.
+  /// The mean time of a run by kind of operator and by shader, and of the slowest operators by
+  /// source name.
   void print(int64_t runs) const;
   /// In Chrome's trace event format, which Perfetto opens.
   Status writeTrace(const std::string &path) const;

@@ -52,7 +52,9 @@ template <typename Visit> void forEachOption(CompileOptions &options, Visit visi
                                      "native,xnnpack, and vulkan is a third"});
   visit(options.dims,
         OptionText{"dims", "NAME=N|NAME=MIN:MAX", "Fixes or bounds a dynamic dimension", "dim"});
-  visit(options.precision, OptionText{"precision", "f32|f16", "Lets back ends store and compute in 16 bits; the default is f32"});
+  visit(options.precision,
+        OptionText{"precision", "f32|f16",
+                   "Lets back ends store and compute in 16 bits; the default is f32"});
   visit(options.vulkan.textureLimits,
         OptionText{"texture-limits", "X,Y,Z",
                    "The largest Vulkan image; the default is 16384,16384,2048"});

@@ -1,6 +1,6 @@
+#include "model-mlir/Transforms/FoldConstants.h"
 #include "model-mlir/Transforms/Rewriting.h"
 #include "model-mlir/Vulkan/Passes.h"
-#include "model-mlir/Transforms/FoldConstants.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_COMPAREASFLOATS
@@ -23,7 +23,8 @@ void rewrite(Operation *op) {
     const Value table = op->getOperand(side), other = op->getOperand(1 - side);
     // Where the other side is as large as the result, sending it would save nothing.
     const Shape sizes = sizesOf(other), all = sizesOf(op->getResult(0));
-    if (!isSmallTable(table) || llvm::count(sizes, 1) + all.size() <= llvm::count(all, 1) + sizes.size())
+    if (!isSmallTable(table) ||
+        llvm::count(sizes, 1) + all.size() <= llvm::count(all, 1) + sizes.size())
       continue;
     IRRewriter rewriter(op);
     GraphBuilder b(rewriter, op->getLoc());
@@ -36,7 +37,8 @@ struct CompareAsFloats : impl::CompareAsFloatsBase<CompareAsFloats> {
   void runOnOperation() override {
     for (FunctionOpInterface function : functionsOf(getOperation())) {
       for (Operation *op : undelegatedOps(function))
-        if (isa<EqualOp, LessOp, LessEqualOp>(op) && llvm::none_of(op->getUsers(), llvm::IsaPred<AssertOp>))
+        if (isa<EqualOp, LessOp, LessEqualOp>(op) &&
+            llvm::none_of(op->getUsers(), llvm::IsaPred<AssertOp>))
           rewrite(op);
       foldConstants(function);
     }

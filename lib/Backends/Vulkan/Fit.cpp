@@ -53,7 +53,8 @@ Result<Fit> findFit(Operation *op, Bounds &bounds, const vulkan::Limits &limits)
 
   Fit fit{vulkan::usageOf(info.use())};
   if (fit.usage.weight.isQuantized()) {
-    MODEL_TRY(limits.check(fit.usage.weight.extents(Storage::PackedBuffer)).within({"the weight is too large even when packed"}));
+    MODEL_TRY(limits.check(fit.usage.weight.extents(Storage::PackedBuffer))
+                  .within({"the weight is too large even when packed"}));
   } else if (llvm::is_contained(fit.usage.roles, vulkan::Role::Weight)) {
     if (Status image = limits.check(fit.usage.weight.extents(fit.weight)); !image.ok()) {
       fit.weight = Storage::PackedBuffer;
@@ -77,7 +78,8 @@ Result<Fit> findFit(Operation *op, Bounds &bounds, const vulkan::Limits &limits)
 
 SmallVector<DelegateOp> vulkanRegions(Operation *root, bool areTagged) {
   auto hasStorage = [](Operation &op) {
-    return llvm::any_of(op.getOperandTypes(), [](Type type) { return !encodingText(type).empty(); });
+    return llvm::any_of(op.getOperandTypes(),
+                        [](Type type) { return !encodingText(type).empty(); });
   };
   SmallVector<DelegateOp> regions;
   root->walk([&](DelegateOp delegate) {

@@ -19,8 +19,9 @@ Fusion fusionOf(Value value) {
     if (!defOf(use.getOwner()))
       return Fusion::None;
     const OpInfo user(use.getOwner());
-    const Fusion fusion = vulkan::canFuse(*defOf(value.getDefiningOp()), user.def, vulkan::usageOf(user.use()),
-                                          use.getOperandNumber(), storageOf(value).getStorage());
+    const Fusion fusion =
+        vulkan::canFuse(*defOf(value.getDefiningOp()), user.def, vulkan::usageOf(user.use()),
+                        use.getOperandNumber(), storageOf(value).getStorage());
     common = common.value_or(fusion) == fusion ? fusion : Fusion::None;
   }
   return common.value_or(Fusion::None);
@@ -48,7 +49,8 @@ struct Chain {
   DenseSet<Value> seen = {};
 };
 
-/// Whether an elementwise operator's one reader has room for it, and would compute no element twice.
+/// Whether an elementwise operator's one reader has room for it, and would compute no element
+/// twice.
 bool joinsChain(Value value, ShapeAnalysis &analysis) {
   Operation *last = *value.user_begin();
   if (!llvm::all_equal(value.getUsers()) || !analysis.haveEqualShapes(value, last->getResult(0)))
@@ -57,7 +59,8 @@ bool joinsChain(Value value, ShapeAnalysis &analysis) {
     last = *last->user_begin();
   Chain chain{.candidate = value};
   chain.add(last);
-  return !isFused(last->getResult(0)) && chain.steps <= vulkan::kMostChainSteps && chain.operands <= vulkan::kMostChainOperands;
+  return !isFused(last->getResult(0)) && chain.steps <= vulkan::kMostChainSteps &&
+         chain.operands <= vulkan::kMostChainOperands;
 }
 
 bool endsInUpdate(Operation *user) { return isa<UpdateOp>(user) || isFused(user->getResult(0)); }
@@ -83,9 +86,10 @@ void fuseVulkanRegions(FunctionOpInterface function) {
         continue;
       const Value value = op.getResult(0);
       const Fusion fusion = fusionOf(value);
-      if (fusion == Fusion::Chain    ? joinsChain(value, bounds.analysis)
-          : fusion == Fusion::Update ? llvm::all_of(value.getUsers(), endsInUpdate)
-                                     : fusion == Fusion::Prologue && llvm::none_of(op.getOperands(), isFused))
+      if (fusion == Fusion::Chain ? joinsChain(value, bounds.analysis)
+          : fusion == Fusion::Update
+              ? llvm::all_of(value.getUsers(), endsInUpdate)
+              : fusion == Fusion::Prologue && llvm::none_of(op.getOperands(), isFused))
         mark(value, /*half=*/false, /*fused=*/true);
     }
   }

@@ -28,7 +28,8 @@ bool isFactor(OpOperand &use) {
   Operation *user = use.getOwner();
   if (isa<QuantizedGatherOp>(user))
     return use.getOperandNumber() == 1;
-  return use.getOperandNumber() < 2 && isa<ConvOp, ConvTransposeOp, LinearOp, MatmulOp, QuantizedLinearOp>(user);
+  return use.getOperandNumber() < 2 &&
+         isa<ConvOp, ConvTransposeOp, LinearOp, MatmulOp, QuantizedLinearOp>(user);
 }
 
 /// A convolution's result, or what pooling and the like make of such. It is about as large as they
@@ -36,11 +37,17 @@ bool isFactor(OpOperand &use) {
 bool isFeatureMap(Operation *op, const DenseSet<Value> &maps) {
   if (isa<ConvOp, ConvTransposeOp>(op))
     return true;
-  const bool keepsRange = activationOf(op) != Activation::None ||
-      isa<AddOp, AvgPoolOp, ClampOp, ConcatOp, LeakyReluOp, MaxPoolOp, MulOp, PadOp, ResizeOp, SliceOp>(op);
-  return keepsRange && llvm::all_of(op->getOperands(), [&](Value operand) {
-    return !storageOf(operand) || maps.contains(operand) || (isConstant(operand) && fitsHalf(operand.getDefiningOp<ConstantOp>()));
-  }) && !llvm::all_of(op->getOperands(), isConstant);
+  const bool keepsRange =
+      activationOf(op) != Activation::None || isa<AddOp, AvgPoolOp, ClampOp, ConcatOp, LeakyReluOp,
+                                                  MaxPoolOp, MulOp, PadOp, ResizeOp, SliceOp>(op);
+  return keepsRange &&
+         llvm::all_of(op->getOperands(),
+                      [&](Value operand) {
+                        return !storageOf(operand) || maps.contains(operand) ||
+                               (isConstant(operand) &&
+                                fitsHalf(operand.getDefiningOp<ConstantOp>()));
+                      }) &&
+         !llvm::all_of(op->getOperands(), isConstant);
 }
 
 void narrow(Block &body) {

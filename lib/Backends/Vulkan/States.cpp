@@ -27,7 +27,9 @@ StatePlaces::StatePlaces(ModuleOp module, function_ref<bool(Operation *, Bounds 
   DenseSet<Attribute> wanted;
   for (FunctionOpInterface function : functionsOf(module)) {
     Bounds bounds(function);
-    auto isTaken = [&](Operation *op) { return !isa<DelegateOp>(op->getParentOp()) && takes(op, bounds); };
+    auto isTaken = [&](Operation *op) {
+      return !isa<DelegateOp>(op->getParentOp()) && takes(op, bounds);
+    };
     // A failed run is undone from what each region's last run has kept.
     const bool runsOnce = SymbolTable::symbolKnownUseEmpty(function, module);
     function.walk([&](Operation *op) {

@@ -33,7 +33,8 @@ public:
       StorageSet storages = fit->storages;
       if (storages & preferred)
         storages &= preferred;
-      else if (hasBuffers && isa<LinearOp, MatmulOp, AttentionOp>(op) && (storages & setOf(Storage::Buffer)))
+      else if (hasBuffers && isa<LinearOp, MatmulOp, AttentionOp>(op) &&
+               (storages & setOf(Storage::Buffer)))
         storages = setOf(Storage::Buffer);
       // Otherwise a convolution and a linear would agree on buffers, to save one conversion.
       else if (fit->usage.storages != vulkan::kAnyStorage && (storages & vulkan::kTextures))
@@ -195,8 +196,10 @@ VulkanAttr storageOf(Value value) {
 
 void mark(Value value, bool half, bool fused) {
   const VulkanAttr old = storageOf(value);
-  const RankedTensorType type = cast<RankedTensorType>(value.getType()).cloneWithEncoding(
-      VulkanAttr::get(value.getContext(), old.getStorage(), old.getHalf() || half, old.getFused() || fused, old.getBounds()));
+  const RankedTensorType type = cast<RankedTensorType>(value.getType())
+                                    .cloneWithEncoding(VulkanAttr::get(
+                                        value.getContext(), old.getStorage(), old.getHalf() || half,
+                                        old.getFused() || fused, old.getBounds()));
   value.setType(type);
   if (auto constant = value.getDefiningOp<ConstantOp>())
     constant.setValueAttr(reshapeConstant(constant.getValue(), type));

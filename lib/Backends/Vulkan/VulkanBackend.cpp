@@ -73,7 +73,8 @@ struct PartitionVulkan : impl::PartitionVulkanBase<PartitionVulkan> {
     return !names(*refuse) && (allow.empty() || names(*allow));
   }
 
-  void outline(FunctionOpInterface function, const vulkan::Limits &limits, const StatePlaces &states) {
+  void outline(FunctionOpInterface function, const vulkan::Limits &limits,
+               const StatePlaces &states) {
     // The planner tidies the function first, so the analysis waits for its first question.
     std::optional<Bounds> bounds;
     auto veto = [&](Operation *op) -> const char * {

@@ -208,7 +208,9 @@ LogicalResult fuse(FunctionOpInterface function, bool weightsOnly) {
   if (!weightsOnly) {
     populateByteMovementPatterns(moving);
     populateByteOperatorPatterns(fusing);
-    fusing.add(fuseConv).add(absorbQuantize<QuantizedLinearOp>).add(absorbQuantize<QuantizedConvOp>);
+    fusing.add(fuseConv)
+        .add(absorbQuantize<QuantizedLinearOp>)
+        .add(absorbQuantize<QuantizedConvOp>);
   }
   for (RewritePatternSet *patterns : {&moving, &fusing}) {
     hoistShapeReads(function);
@@ -227,7 +229,9 @@ struct FuseQuantized : impl::FuseQuantizedBase<FuseQuantized> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(forEachFunction(getOperation(), [&](FunctionOpInterface function) { return fuse(function, weightsOnly); })))
+    if (failed(forEachFunction(getOperation(), [&](FunctionOpInterface function) {
+          return fuse(function, weightsOnly);
+        })))
       signalPassFailure();
   }
 };

@@ -1,6 +1,5 @@
 #include "Commands.h"
 
-
 namespace model_mlir::vulkan {
 
 Status Commands::beginSubmit() {
@@ -31,15 +30,19 @@ Status Commands::prepareTimestamps(size_t count) {
 }
 
 void Commands::noteTime() {
-  device.api.vkCmdWriteTimestamp(current(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps, uint32_t(timed.size()));
+  device.api.vkCmdWriteTimestamp(current(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps,
+                                 uint32_t(timed.size()));
 }
 
 Status Commands::recordDispatch(const Dispatch &dispatch, size_t index) {
   // Starting a dispatch takes about as long as kLaunchWork multiply-adds.
   constexpr int64_t kMillion = 1'000'000, kLaunchWork = kMillion / 2;
-  const int64_t perGroup = kGroupSize / dispatch.parameters.team, groups = divideUp(dispatch.parameters.items, perGroup);
-  const int64_t groupWork = std::max<int64_t>(perGroup * dispatch.work, 1), budget = device.tuning.submitWork * kMillion;
-  const int64_t most = std::clamp<int64_t>(budget / groupWork, 1, device.physical->properties.limits.maxComputeWorkGroupCount[0]);
+  const int64_t perGroup = kGroupSize / dispatch.parameters.team,
+                groups = divideUp(dispatch.parameters.items, perGroup);
+  const int64_t groupWork = std::max<int64_t>(perGroup * dispatch.work, 1),
+                budget = device.tuning.submitWork * kMillion;
+  const int64_t most = std::clamp<int64_t>(
+      budget / groupWork, 1, device.physical->properties.limits.maxComputeWorkGroupCount[0]);
   for (int64_t first = 0; first < groups; first += most) {
     const int64_t count = std::min(most, groups - first);
     if (work > 0 && work + count * groupWork > budget)
@@ -80,7 +83,8 @@ Status Commands::record(const Region &region, const Schedule &schedule) {
   int epoch = -1;
   for (size_t step = 0, next = 0; step < region.steps.size(); ++step) {
     std::vector<VkImage> born;
-    for (; !births.empty() && births.begin()->first <= region.steps[step].epoch; births.erase(births.begin()))
+    for (; !births.empty() && births.begin()->first <= region.steps[step].epoch;
+         births.erase(births.begin()))
       born.push_back(births.begin()->second);
     if (!born.empty()) {
       device.barrier(current(), born);
@@ -90,8 +94,9 @@ Status Commands::record(const Region &region, const Schedule &schedule) {
       const Dispatch &dispatch = schedule.dispatches[next];
       if (dispatch.parameters.items == 0)
         continue;
-      if (!written.empty() && (isTimed || epoch != region.steps[step].epoch ||
-                               std::ranges::find_first_of(written, dispatch.values) != written.end())) {
+      if (!written.empty() &&
+          (isTimed || epoch != region.steps[step].epoch ||
+           std::ranges::find_first_of(written, dispatch.values) != written.end())) {
         device.barrierBetweenShaders(current());
         written.clear();
       }
@@ -126,12 +131,14 @@ Result<std::vector<Commands::Time>> Commands::readTimes() const {
     return times;
   std::vector<uint64_t> ticks(times.size() + 1);
   MODEL_TRY(device.check(device.api.vkGetQueryPoolResults(
-                device.handle, timestamps, 0, uint32_t(ticks.size()), ticks.size() * sizeof(uint64_t),
-                ticks.data(), sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
-            "read timestamps"));
+                             device.handle, timestamps, 0, uint32_t(ticks.size()),
+                             ticks.size() * sizeof(uint64_t), ticks.data(), sizeof(uint64_t),
+                             VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+                         "read timestamps"));
   const uint64_t valid = UINT64_MAX >> (64 - device.physical->timestampBits);
   auto at = [&](size_t query) {
-    return int64_t(double((ticks[query] - ticks[0]) & valid) * device.physical->properties.limits.timestampPeriod);
+    return int64_t(double((ticks[query] - ticks[0]) & valid) *
+                   device.physical->properties.limits.timestampPeriod);
   };
   for (size_t i = 0; i < times.size(); ++i)
     std::tie(times[i].start, times[i].end) = std::pair(at(i), at(i + 1));

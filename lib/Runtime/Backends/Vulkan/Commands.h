@@ -21,10 +21,13 @@ struct Schedule {
 class Commands {
 public:
   Commands(Device &device, Memory &memory, const Descriptors &descriptors, bool isTimed)
-      : device(device), memory(memory), descriptors(descriptors), isTimed(isTimed && device.physical->timestampBits) {}
+      : device(device), memory(memory), descriptors(descriptors),
+        isTimed(isTimed && device.physical->timestampBits) {}
 
   Status record(const Region &region, const Schedule &schedule);
-  Status run(const std::atomic<bool> &cancelled) { return device.submit({submits.data(), used}, done, &cancelled); }
+  Status run(const std::atomic<bool> &cancelled) {
+    return device.submit({submits.data(), used}, done, &cancelled);
+  }
   /// Puts back what the last run has changed in the states.
   Status undo();
 

@@ -5,7 +5,8 @@ namespace model_mlir::vulkan {
 Result<Resource> Constants::create(const Extents &extents) {
   MODEL_TRY(device.limits.check(extents));
   const bool isTexture = isImage(extents.storage);
-  MODEL_ASSIGN(resource, isTexture ? memory.createImage(extents, cleanup) : Result<Resource>(Resource::range(extents)));
+  MODEL_ASSIGN(resource, isTexture ? memory.createImage(extents, cleanup)
+                                   : Result<Resource>(Resource::range(extents)));
   MODEL_TRY((isTexture ? images : buffers).place(resource, cleanup));
   return resource;
 }
@@ -17,7 +18,9 @@ Result<std::byte *> Constants::stage(const Resource &resource) {
     MODEL_TRY(flush());
   if (!staging || bytes > staging->size) {
     staging.reset();
-    MODEL_ASSIGN(block, memory.allocate(Use::Staging, std::max(bytes, std::min(kBatchBytes, memory.largestBlock()))));
+    MODEL_ASSIGN(block,
+                 memory.allocate(Use::Staging,
+                                 std::max(bytes, std::min(kBatchBytes, memory.largestBlock()))));
     staging = block;
   }
   Resource &range = waiting.emplace_back(resource, Resource()).second;
@@ -30,8 +33,11 @@ Result<const Resource *> Constants::get(Weight weight, Storage storage) {
   const bool isPacked = storage > Storage::Buffer;
   if (!isPacked)
     weight = {.values = tensor};
-  const Key key{{tensor.data, weight.scales.data, weight.zeros.data}, tensor.type,
-                {tensor.shape.begin(), tensor.shape.end()}, storage, weight.form};
+  const Key key{{tensor.data, weight.scales.data, weight.zeros.data},
+                tensor.type,
+                {tensor.shape.begin(), tensor.shape.end()},
+                storage,
+                weight.form};
   if (auto found = uploaded.find(key); found != uploaded.end())
     return &found->second;
   MODEL_ASSIGN(extents, isPacked ? weight.form.extents(storage) : extentsOf(storage, tensor.shape));

@@ -4,7 +4,6 @@
 #include "Memory.h"
 #include "Transfer.h"
 
-
 namespace model_mlir::vulkan {
 
 /// The constants on a device. Each is packed and uploaded once for each way in which it is stored,
@@ -26,7 +25,8 @@ public:
   void rest() { staging.reset(); }
 
 private:
-  using Key = std::tuple<std::array<const void *, 3>, DType, std::vector<int64_t>, Storage, PackedWeight>;
+  using Key =
+      std::tuple<std::array<const void *, 3>, DType, std::vector<int64_t>, Storage, PackedWeight>;
 
   Device &device;
   Memory &memory;

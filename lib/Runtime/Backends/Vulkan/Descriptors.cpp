@@ -12,7 +12,8 @@ static int64_t bytesFor(const Dispatch &dispatch) {
   return kParameterBytes + roundUp(int64_t(dispatch.table.size()) * kTexelBytes, kBindingAlignment);
 }
 
-std::vector<VkDescriptorType> Descriptors::typesOf(const Dispatch &dispatch, std::span<const Slot> slots) const {
+std::vector<VkDescriptorType> Descriptors::typesOf(const Dispatch &dispatch,
+                                                   std::span<const Slot> slots) const {
   std::vector<VkDescriptorType> types = {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER};
   for (int value : dispatch.values)
     types.push_back(!slots[value].resource.image ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
@@ -22,7 +23,8 @@ std::vector<VkDescriptorType> Descriptors::typesOf(const Dispatch &dispatch, std
     types.push_back(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
   // Vulkan promises so many storage buffers, but many more that are read as texels.
   constexpr int kPromised = 4;
-  if (device.tuning.hasFewBuffers && std::ranges::count(types, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER) > kPromised)
+  if (device.tuning.hasFewBuffers &&
+      std::ranges::count(types, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER) > kPromised)
     std::fill(types.begin() + 1 + kPromised, types.end(), VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER);
   return types;
 }
@@ -45,20 +47,24 @@ Status Descriptors::allocateSets() {
                                     .pPoolSizes = sizes},
                                    sets, "create a descriptor pool"));
   for (Binding &binding : bindings) {
-    const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+    const VkDescriptorSetAllocateInfo info = {.sType =
+                                                  VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                               .descriptorPool = pool,
                                               .descriptorSetCount = 1,
                                               .pSetLayouts = &binding.pipeline->bindings};
-    MODEL_TRY(device.check(api.vkAllocateDescriptorSets(device.handle, &info, &binding.set), "allocate descriptors"));
+    MODEL_TRY(device.check(api.vkAllocateDescriptorSets(device.handle, &info, &binding.set),
+                           "allocate descriptors"));
     binding.layout = binding.pipeline->bindings;
   }
   return {};
 }
 
 Result<VkBufferView> Descriptors::viewOf(const Resource &range) {
-  const int64_t texels = range.extents.bytes() / kTexelBytes, most = device.physical->properties.limits.maxTexelBufferElements;
+  const int64_t texels = range.extents.bytes() / kTexelBytes,
+                most = device.physical->properties.limits.maxTexelBufferElements;
   if (texels > most)
-    return makeError("it needs a buffer of ", texels, " texels, but maxTexelBufferElements is ", most);
+    return makeError("it needs a buffer of ", texels, " texels, but maxTexelBufferElements is ",
+                     most);
   return device.create(device.api.vkCreateBufferView, device.api.vkDestroyBufferView,
                        {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
                         .buffer = range.buffer,
@@ -68,11 +74,18 @@ Result<VkBufferView> Descriptors::viewOf(const Resource &range) {
                        views, "create a buffer view");
 }
 
-Status Descriptors::writeSet(const Dispatch &dispatch, VkDescriptorSet set, std::span<const Slot> slots, int64_t offset) {
-  std::memcpy(parameters.mapped + offset, static_cast<const Geometry *>(&dispatch.parameters), sizeof(Geometry));
-  std::ranges::copy(dispatch.table, reinterpret_cast<ivec4 *>(parameters.mapped + offset + kParameterBytes));
-  const Resource head{.extents = {Storage::Buffer, kParameterBytes / kTexelBytes}, .buffer = parameters.buffer, .offset = parameters.offset + offset};
-  const Resource table{.extents = {Storage::Buffer, int64_t(dispatch.table.size())}, .buffer = head.buffer, .offset = head.offset + kParameterBytes};
+Status Descriptors::writeSet(const Dispatch &dispatch, VkDescriptorSet set,
+                             std::span<const Slot> slots, int64_t offset) {
+  std::memcpy(parameters.mapped + offset, static_cast<const Geometry *>(&dispatch.parameters),
+              sizeof(Geometry));
+  std::ranges::copy(dispatch.table,
+                    reinterpret_cast<ivec4 *>(parameters.mapped + offset + kParameterBytes));
+  const Resource head{.extents = {Storage::Buffer, kParameterBytes / kTexelBytes},
+                      .buffer = parameters.buffer,
+                      .offset = parameters.offset + offset};
+  const Resource table{.extents = {Storage::Buffer, int64_t(dispatch.table.size())},
+                       .buffer = head.buffer,
+                       .offset = head.offset + kParameterBytes};
 
   const std::vector<VkDescriptorType> types = typesOf(dispatch, slots);
   std::array<VkWriteDescriptorSet, kMostBindings> writes;
@@ -80,8 +93,12 @@ Status Descriptors::writeSet(const Dispatch &dispatch, VkDescriptorSet set, std:
   std::array<VkDescriptorImageInfo, kMostBindings> images;
   std::array<VkBufferView, kMostBindings> texels = {};
   for (uint32_t i = 0; i < types.size(); ++i) {
-    const Resource &resource = i == 0 ? head : i > dispatch.values.size() ? table : slots[dispatch.values[i - 1]].resource;
-    ranges[i] = {resource.buffer, VkDeviceSize(resource.offset), VkDeviceSize(resource.extents.bytes())};
+    const Resource &resource = i == 0 ? head
+                               : i > dispatch.values.size()
+                                   ? table
+                                   : slots[dispatch.values[i - 1]].resource;
+    ranges[i] = {resource.buffer, VkDeviceSize(resource.offset),
+                 VkDeviceSize(resource.extents.bytes())};
     images[i] = {VK_NULL_HANDLE, resource.view, VK_IMAGE_LAYOUT_GENERAL};
     if (types[i] == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER) {
       MODEL_ASSIGN(view, viewOf(resource));
@@ -96,11 +113,13 @@ Status Descriptors::writeSet(const Dispatch &dispatch, VkDescriptorSet set, std:
                  .pBufferInfo = &ranges[i],
                  .pTexelBufferView = &texels[i]};
   }
-  device.api.vkUpdateDescriptorSets(device.handle, uint32_t(types.size()), writes.data(), 0, nullptr);
+  device.api.vkUpdateDescriptorSets(device.handle, uint32_t(types.size()), writes.data(), 0,
+                                    nullptr);
   return {};
 }
 
-Status Descriptors::write(std::span<const Dispatch> dispatches, std::span<const Slot> slots, ThreadPool &threads) {
+Status Descriptors::write(std::span<const Dispatch> dispatches, std::span<const Slot> slots,
+                          ThreadPool &threads) {
   views.clear();
   bindings.resize(dispatches.size());
   bool needsSets = false;
@@ -127,12 +146,15 @@ Status Descriptors::write(std::span<const Dispatch> dispatches, std::span<const 
   return {};
 }
 
-void Descriptors::launch(VkCommandBuffer into, size_t dispatch, const Scalars &scalars, int64_t groups) const {
+void Descriptors::launch(VkCommandBuffer into, size_t dispatch, const Scalars &scalars,
+                         int64_t groups) const {
   const Api &api = device.api;
   const Pipeline &pipeline = *bindings[dispatch].pipeline;
   api.vkCmdBindPipeline(into, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
-  api.vkCmdBindDescriptorSets(into, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout, 0, 1, &bindings[dispatch].set, 0, nullptr);
-  api.vkCmdPushConstants(into, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof scalars, &scalars);
+  api.vkCmdBindDescriptorSets(into, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout, 0, 1,
+                              &bindings[dispatch].set, 0, nullptr);
+  api.vkCmdPushConstants(into, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof scalars,
+                         &scalars);
   api.vkCmdDispatch(into, uint32_t(groups), 1, 1);
 }
 

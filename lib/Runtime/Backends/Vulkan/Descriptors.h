@@ -11,10 +11,12 @@ namespace model_mlir::vulkan {
 class Descriptors {
 public:
   /// `room` is for Use::Parameters.
-  Descriptors(Device &device, Pipelines &pipelines, Pool &room) : device(device), pipelines(pipelines), room(room) {}
+  Descriptors(Device &device, Pipelines &pipelines, Pool &room)
+      : device(device), pipelines(pipelines), room(room) {}
 
   /// A dispatch's values are indices into `slots`.
-  Status write(std::span<const Dispatch> dispatches, std::span<const Slot> slots, ThreadPool &threads);
+  Status write(std::span<const Dispatch> dispatches, std::span<const Slot> slots,
+               ThreadPool &threads);
   /// Records a range of one dispatch's work groups.
   void launch(VkCommandBuffer into, size_t dispatch, const Scalars &scalars, int64_t groups) const;
 
@@ -25,11 +27,13 @@ private:
     VkDescriptorSet set = VK_NULL_HANDLE;
   };
 
-  std::vector<VkDescriptorType> typesOf(const Dispatch &dispatch, std::span<const Slot> slots) const;
+  std::vector<VkDescriptorType> typesOf(const Dispatch &dispatch,
+                                        std::span<const Slot> slots) const;
   Status allocateSets();
   Result<VkBufferView> viewOf(const Resource &range);
   /// Its parameters and its table start at `offset`.
-  Status writeSet(const Dispatch &dispatch, VkDescriptorSet set, std::span<const Slot> slots, int64_t offset);
+  Status writeSet(const Dispatch &dispatch, VkDescriptorSet set, std::span<const Slot> slots,
+                  int64_t offset);
 
   Device &device;
   Pipelines &pipelines;

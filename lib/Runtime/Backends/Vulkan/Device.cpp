@@ -47,12 +47,14 @@ Status Device::open(const Resources &resources) {
   const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                    .queueCreateInfoCount = 1,
                                    .pQueueCreateInfos = &queues};
-  MODEL_TRY(check(physical->features.createDevice(api, physical->handle, info, handle), "open the device"));
+  MODEL_TRY(check(physical->features.createDevice(api, physical->handle, info, handle),
+                  "open the device"));
   cleanup.add([this] { api.vkDestroyDevice(handle, nullptr); });
   api.vkGetDeviceQueue(handle, physical->queueFamily, 0, &queue);
   for (VkFence &fence : fences) {
-    MODEL_ASSIGN(made, create(api.vkCreateFence, api.vkDestroyFence,
-                              {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, cleanup, "create a fence"));
+    MODEL_ASSIGN(made,
+                 create(api.vkCreateFence, api.vkDestroyFence,
+                        {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, cleanup, "create a fence"));
     fence = made;
   }
   MODEL_ASSIGN(pool, createCommandPool(cleanup));
@@ -120,7 +122,8 @@ Status Device::submit(std::span<const VkCommandBuffer> list, size_t &done,
   Status status;
   done = 0;
   for (size_t sent = 0; !isLost && done < list.size();) {
-    if (sent < std::min(list.size(), done + fences.size()) && status.ok() && !(cancelled && *cancelled)) {
+    if (sent < std::min(list.size(), done + fences.size()) && status.ok() &&
+        !(cancelled && *cancelled)) {
       const VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                  .commandBufferCount = 1,
                                  .pCommandBuffers = &list[sent]};
@@ -156,13 +159,15 @@ Status Device::runOnce(const std::function<void(VkCommandBuffer)> &record) {
 void Device::barrierBetweenShaders(VkCommandBuffer commands) const {
   const VkMemoryBarrier memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                   .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
-                                  .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+                                  .dstAccessMask =
+                                      VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
   api.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                           VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &memory, 0, nullptr, 0, nullptr);
+                           VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &memory, 0, nullptr, 0,
+                           nullptr);
 }
 
-void Device::barrier(VkCommandBuffer commands, std::span<const VkImage> images,
-                     VkImageLayout from, VkImageLayout to) const {
+void Device::barrier(VkCommandBuffer commands, std::span<const VkImage> images, VkImageLayout from,
+                     VkImageLayout to) const {
   constexpr VkPipelineStageFlags kStages =
       VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
   constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
@@ -172,15 +177,15 @@ void Device::barrier(VkCommandBuffer commands, std::span<const VkImage> images,
   std::vector<VkImageMemoryBarrier> changes;
   changes.reserve(images.size());
   for (VkImage image : images)
-      changes.push_back({.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                         .srcAccessMask = kWrites,
-                         .dstAccessMask = kAll,
-                         .oldLayout = from,
-                         .newLayout = to,
-                         .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                         .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                         .image = image,
-                         .subresourceRange = kWholeImage});
+    changes.push_back({.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                       .srcAccessMask = kWrites,
+                       .dstAccessMask = kAll,
+                       .oldLayout = from,
+                       .newLayout = to,
+                       .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                       .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                       .image = image,
+                       .subresourceRange = kWholeImage});
   api.vkCmdPipelineBarrier(commands, kStages, kStages, 0, 1, &memory, 0, nullptr, changes.size(),
                            changes.data());
 }

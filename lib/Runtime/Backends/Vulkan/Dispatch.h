@@ -11,8 +11,8 @@
 
 namespace model_mlir::vulkan {
 
-/// The specialization constants, in the order of their ids. No size that can change between runs may
-/// decide one, but for the three that Plan then moves into the parameters.
+/// The specialization constants, in the order of their ids. No size that can change between runs
+/// may decide one, but for the three that Plan then moves into the parameters.
 struct Specialization {
   /// The axis along which a texel's four elements lie: 0 for x, 1 for y and 2 for the channels.
   int packed = 0;

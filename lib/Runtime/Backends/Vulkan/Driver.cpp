@@ -57,7 +57,7 @@ DeviceInfo PhysicalDevice::info() const {
           kKinds[rankOf(*this)].second,
           {limits.maxImageDimension2D, limits.maxImageDimension2D, limits.maxImageDimension3D,
            std::min<int64_t>(limits.maxStorageBufferRange, features.largestAllocation)},
- Tuning::of(*this).text()};
+          Tuning::of(*this).text()};
 }
 
 static VKAPI_ATTR VkBool32 VKAPI_CALL onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT,
@@ -88,14 +88,14 @@ Status Driver::open(bool validate) {
                                             .enabledValidationFeatureCount = 1,
                                             .pEnabledValidationFeatures = &synchronization};
   const char *const layer = "VK_LAYER_KHRONOS_validation";
-    std::vector<const char *> extensions;
+  std::vector<const char *> extensions;
   if (validate)
     extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
   auto listExtensions = reinterpret_cast<PFN_vkEnumerateInstanceExtensionProperties>(
       find(nullptr, "vkEnumerateInstanceExtensionProperties"));
   MODEL_ASSIGN(offered, enumerate<VkExtensionProperties>("start", [&](auto count, auto items) {
-    return listExtensions(nullptr, count, items);
-  }));
+                 return listExtensions(nullptr, count, items);
+               }));
   // Without this, the loader hides drivers that do not conform in full, such as MoltenVK.
   const bool takesPortable = hasExtension(offered, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
   if (takesPortable)
@@ -140,11 +140,11 @@ Status Driver::open(bool validate) {
 
 Status Driver::findDevices(VkInstance instance, uint32_t version) {
   MODEL_ASSIGN(handles, enumerate<VkPhysicalDevice>("list devices", [&](auto count, auto items) {
-    return api.vkEnumeratePhysicalDevices(instance, count, items);
-  }));
+                 return api.vkEnumeratePhysicalDevices(instance, count, items);
+               }));
   for (VkPhysicalDevice handle : handles) {
     uint32_t count = 0;
-api.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, nullptr);
+    api.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, nullptr);
     std::vector<VkQueueFamilyProperties> families(count);
     api.vkGetPhysicalDeviceQueueFamilyProperties(handle, &count, families.data());
     auto family = std::ranges::find_if(families, [](const VkQueueFamilyProperties &queues) {

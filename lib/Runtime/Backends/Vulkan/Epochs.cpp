@@ -16,14 +16,17 @@ void findEpochs(Region &region) {
         continue;
       roots.push_back(values[input].root);
       if (values[input].fusion != Fusion::None)
-        roots.insert(roots.end(), reads[values[input].producer].begin(), reads[values[input].producer].end());
+        roots.insert(roots.end(), reads[values[input].producer].begin(),
+                     reads[values[input].producer].end());
     }
     // The lowering refuses a chain that is longer than this could be.
     constexpr size_t kMostFused = 64;
-    if (!step.outputs.empty() && values[step.outputs[0]].fusion != Fusion::None && roots.size() > kMostFused)
+    if (!step.outputs.empty() && values[step.outputs[0]].fusion != Fusion::None &&
+        roots.size() > kMostFused)
       roots.resize(kMostFused);
     const bool writesState = step.def->has(OpFlags::HasEffect),
-               isRun = writesState || (values[step.outputs[0]].needsMemory() && values[step.outputs[0]].root == step.outputs[0]);
+               isRun = writesState || (values[step.outputs[0]].needsMemory() &&
+                                       values[step.outputs[0]].root == step.outputs[0]);
     if (!isRun) {
       step.epoch = epoch;
       continue;

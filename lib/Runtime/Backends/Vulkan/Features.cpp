@@ -57,10 +57,12 @@ Result<int> findMatrixSide([[maybe_unused]] const Api &api,
                            [[maybe_unused]] VkPhysicalDevice device) {
   int side = 0;
 #ifdef MODEL_MLIR_HAS_MATRICES
-  MODEL_ASSIGN(kinds, enumerate<VkCooperativeMatrixPropertiesKHR>(
-                          "list cooperative matrices",
-                          [&](auto count, auto items) { return api.listMatrices(device, count, items); },
-                          {VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR}));
+  MODEL_ASSIGN(kinds,
+               enumerate<VkCooperativeMatrixPropertiesKHR>(
+                   "list cooperative matrices",
+                   [&](auto count, auto items) { return api.listMatrices(device, count, items); },
+                   {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR,
+                    .scope = VK_SCOPE_DEVICE_KHR}));
   for (const VkCooperativeMatrixPropertiesKHR &kind : kinds)
     if (kind.scope == VK_SCOPE_SUBGROUP_KHR && (kind.MSize == 8 || kind.MSize == 16) &&
         kind.NSize == kind.MSize && kind.KSize == kind.MSize &&
@@ -74,9 +76,10 @@ Result<int> findMatrixSide([[maybe_unused]] const Api &api,
 } // namespace
 
 Status Features::read(const Api &api, VkPhysicalDevice device, uint32_t version) {
-  MODEL_ASSIGN(offered, enumerate<VkExtensionProperties>("list extensions", [&](auto count, auto items) {
-    return api.vkEnumerateDeviceExtensionProperties(device, nullptr, count, items);
-  }));
+  MODEL_ASSIGN(offered,
+               enumerate<VkExtensionProperties>("list extensions", [&](auto count, auto items) {
+                 return api.vkEnumerateDeviceExtensionProperties(device, nullptr, count, items);
+               }));
   auto take = [&](const char *name) {
     return hasExtension(offered, name) && extensions.emplace_back(name);
   };
@@ -86,13 +89,21 @@ Status Features::read(const Api &api, VkPhysicalDevice device, uint32_t version)
     return {};
 
   VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
-  VkPhysicalDeviceSubgroupProperties subgroup = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
-  VkPhysicalDeviceMaintenance3Properties memory = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
-  VkPhysicalDeviceMaintenance4Properties buffers = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES, .maxBufferSize = INT64_MAX};
+  VkPhysicalDeviceSubgroupProperties subgroup = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  VkPhysicalDeviceMaintenance3Properties memory = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
+  VkPhysicalDeviceMaintenance4Properties buffers = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES,
+      .maxBufferSize = INT64_MAX};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): 0 is no driver.
   VkPhysicalDeviceDriverProperties maker = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-  VkPhysicalDeviceFloatControlsProperties floats = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
-  VkPhysicalDeviceShaderIntegerDotProductProperties speeds = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES};
-  VkPhysicalDeviceSubgroupSizeControlProperties sizes = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
+  VkPhysicalDeviceFloatControlsProperties floats = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
+  VkPhysicalDeviceShaderIntegerDotProductProperties speeds = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES};
+  VkPhysicalDeviceSubgroupSizeControlProperties sizes = {
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
   chain(all, subgroup);
   chain(all, memory);
   if (version >= VK_API_VERSION_1_2)

@@ -29,7 +29,8 @@ struct Features {
   int matrixSide = 0, subgroupSize = 0;
   /// The default is the least that Vulkan allows.
   int64_t largestAllocation = int64_t(1) << 30;
-  VkDriverId driver = {};
+  /// A VkDriverId, or 0.
+  int driver = 0;
   std::vector<const char *> extensions;
 };
 

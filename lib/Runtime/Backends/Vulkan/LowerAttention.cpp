@@ -25,7 +25,8 @@ int maskKind(const Call &call) {
 }
 
 Status findReach(Lowering &l) {
-  Dispatch &dispatch = l.schedule.dispatches.emplace_back(Dispatch{"attention_reach", {l.step.reach}});
+  Dispatch &dispatch =
+      l.schedule.dispatches.emplace_back(Dispatch{"attention_reach", {l.step.reach}});
   l.bind(dispatch, l.step.inputs[3]);
   dispatch.constants.kind = maskKind(l.call);
   setGrid(dispatch, {int(l.tensors[l.step.reach].size()), 1, 1, 1});
@@ -36,25 +37,33 @@ class Attention {
 public:
   explicit Attention(Lowering &l)
       : l(l), call(l.call), attrs(call.attrs<AttentionAttrs>()), isCached(l.name() != "attention"),
-        hasPast(call.has(4)), tokens(call.input(0).shape[1]), heads(call.input(0).shape[0] * attrs.heads),
-        keyWidth(call.input(0).shape[2] / attrs.heads), valueWidth(call.output().shape[2] / attrs.heads),
-        past(hasPast ? call.input(4).shape[2] : 0), keys(past + call.input(1).shape[isCached ? 2 : 1]) {}
+        hasPast(call.has(4)), tokens(call.input(0).shape[1]),
+        heads(call.input(0).shape[0] * attrs.heads), keyWidth(call.input(0).shape[2] / attrs.heads),
+        valueWidth(call.output().shape[2] / attrs.heads),
+        past(hasPast ? call.input(4).shape[2] : 0),
+        keys(past + call.input(1).shape[isCached ? 2 : 1]) {}
 
   Status lower() {
     const int64_t keyTexels = texelsFor(keyWidth), valueTexels = texelsFor(valueWidth);
     const int queries = queriesPerTile();
     const bool isTiled = queries && tokens >= kQueryLanes / 2;
-    const int64_t blocks = isTiled ? divideUp(tokens, queries) : tokens, step = isTiled ? kKeysPerTile : kGroupSize;
+    const int64_t blocks = isTiled ? divideUp(tokens, queries) : tokens,
+                  step = isTiled ? kKeysPerTile : kGroupSize;
     // Loops that the driver may not have unrolled count too.
     const int64_t perStep = keyTexels + valueTexels + 64;
     const int64_t perPart = blocks * heads == 0 ? 0 : tokens * heads * (valueTexels + 1);
-    const int64_t room = l.tuning.hasFewBuffers ? 1 : l.tuning.bufferBytes / kTexelBytes / std::max<int64_t>(perPart, 1);
+    const int64_t room = l.tuning.hasFewBuffers
+                             ? 1
+                             : l.tuning.bufferBytes / kTexelBytes / std::max<int64_t>(perPart, 1);
     // A part of fewer keys would not repay joining it.
     constexpr int64_t kLeastKeys = 256;
-    int64_t parts = std::min<int64_t>({divideUp(2 * int64_t(l.tuning.groups), std::max<int64_t>(blocks * heads, 1)), keys / kLeastKeys, l.tuning.mostParts});
+    int64_t parts = std::min<int64_t>(
+        {divideUp(2 * int64_t(l.tuning.groups), std::max<int64_t>(blocks * heads, 1)),
+         keys / kLeastKeys, l.tuning.mostParts});
     const int64_t looking = isTiled && attrs.causal ? divideUp(keys * valueTexels, kGroupSize) : 0;
     auto iterations = [&] { return divideUp(divideUp(keys, step), parts) * perStep + looking; };
-    for (parts = std::clamp<int64_t>(parts, 1, std::max<int64_t>(room, 1)); 2 * parts <= std::min(room, keys) && !l.checkLoops(iterations()).ok();)
+    for (parts = std::clamp<int64_t>(parts, 1, std::max<int64_t>(room, 1));
+         2 * parts <= std::min(room, keys) && !l.checkLoops(iterations()).ok();)
       parts *= 2;
     MODEL_TRY(l.checkLoops(iterations()));
 
@@ -70,7 +79,8 @@ public:
       dispatch.shader = shader;
       dispatch.constants.team = kGroupSize;
       dispatch.constants.rows = std::max(perGroup / kQueryLanes, 1);
-      dispatch.work = divideUp(keys, parts) * (keyWidth + valueWidth) * std::max(perGroup, kQueryLanes);
+      dispatch.work =
+          divideUp(keys, parts) * (keyWidth + valueWidth) * std::max(perGroup, kQueryLanes);
       setGrid(dispatch, {int(parts), int(blocks), int(attrs.heads), int(call.input(0).shape[0])});
       l.offer(dispatch, isChosen);
     };
@@ -91,7 +101,8 @@ private:
     const int64_t stride = texelsFor(std::max(keyWidth, valueWidth)) | 1;
     constexpr int64_t kTexelsPerQuery = kGroupSize / kQueryLanes + 3;
     for (int queries = l.tuning.queries; queries >= kQueryLanes; queries /= 2)
-      if (((queries + kKeysPerTile + 1) * stride + queries * kTexelsPerQuery) * kTexelBytes <= l.tuning.sharedBytes)
+      if (((queries + kKeysPerTile + 1) * stride + queries * kTexelsPerQuery) * kTexelBytes <=
+          l.tuning.sharedBytes)
         return queries;
     return 0;
   }
@@ -115,7 +126,8 @@ private:
     }
     dispatch.constants.kind = maskKind(call) | (attrs.causal ? kCausal : 0) |
                               (attrs.zeroMaskedRows == ZeroRows::Nan ? kZeroesNan : 0) |
-                              (hasPast || isCached ? kHeadsFirst : 0) | (l.step.reach >= 0 ? kHasReach : 0);
+                              (hasPast || isCached ? kHeadsFirst : 0) |
+                              (l.step.reach >= 0 ? kHasReach : 0);
     dispatch.constants.own = {int(texelsFor(keyWidth)), int(texelsFor(valueWidth)), call.has(3)};
     p.rows = int(tokens);
     p.steps = int(keys);

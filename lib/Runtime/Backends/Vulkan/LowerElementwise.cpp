@@ -74,7 +74,8 @@ public:
     }
     MODEL_ASSIGN(function, functionOf(step, numbers));
     const int index = dispatch.constants.kind++;
-    dispatch.constants.own[index] = function | clampsOf(numbers[0], numbers[1]) << kClampsBit | operands << kOperandsBit;
+    dispatch.constants.own[index] =
+        function | clampsOf(numbers[0], numbers[1]) << kClampsBit | operands << kOperandsBit;
     dispatch.parameters.numbers[index] = numbers;
     return kFirstStep + index;
   }
@@ -99,14 +100,17 @@ private:
   /// Gives the function and the activation of a step, and sets its clamp and alpha.
   Result<int> functionOf(const Step &step, vec4 &numbers) const {
     const std::string_view name = step.def->name;
-    const auto *found = std::ranges::find_if(kFunctions, [&](const auto &row) { return row.first == name; });
+    const auto *found =
+        std::ranges::find_if(kFunctions, [&](const auto &row) { return row.first == name; });
     if (found == std::end(kFunctions))
       return makeError("no shader computes it");
     const AttrStorage &attrs = *step.attrs;
     if (name == "add")
-      std::tie(numbers[0], numbers[1]) = std::pair(attrs.as<AddAttrs>().min, attrs.as<AddAttrs>().max);
+      std::tie(numbers[0], numbers[1]) =
+          std::pair(attrs.as<AddAttrs>().min, attrs.as<AddAttrs>().max);
     else if (name == "clamp")
-      std::tie(numbers[0], numbers[1]) = std::pair(attrs.as<ClampAttrs>().min, attrs.as<ClampAttrs>().max);
+      std::tie(numbers[0], numbers[1]) =
+          std::pair(attrs.as<ClampAttrs>().min, attrs.as<ClampAttrs>().max);
     else if (name == "elu")
       numbers[2] = attrs.as<EluAttrs>().alpha;
     else if (name == "leaky_relu")

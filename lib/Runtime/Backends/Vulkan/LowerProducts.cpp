@@ -13,9 +13,15 @@ static Product describeRows(const Lowering &l, Dispatch &dispatch, int64_t rows,
   // Along the packed width, channels and batches are one axis of the image.
   for (ivec4 &sizes : dispatch.parameters.sizes)
     sizes = {sizes[0], sizes[1], sizes[2] * sizes[3], 1};
-  dispatch.constants.aligned = !l.onTextures() && Lowering::isAligned(l.operand(0)) && Lowering::isAligned(l.result());
-  return {l.step.usage.role(1) == Role::Weight ? kLinear : kMatmul, rows, texelsFor(l.call.output().shape.back()),
-          batches, 1, texelsFor(l.call.input(0).shape.back()), mayUseHalves(l)};
+  dispatch.constants.aligned =
+      !l.onTextures() && Lowering::isAligned(l.operand(0)) && Lowering::isAligned(l.result());
+  return {l.step.usage.role(1) == Role::Weight ? kLinear : kMatmul,
+          rows,
+          texelsFor(l.call.output().shape.back()),
+          batches,
+          1,
+          texelsFor(l.call.input(0).shape.back()),
+          mayUseHalves(l)};
 }
 
 /// Gives the dispatch the operands of the norm or the gate that is fused into it.
@@ -59,12 +65,15 @@ Status lowerLinear(Lowering &l) {
   const PackedWeight &weight = l.step.usage.weight;
   const Shape &shape = l.call.output().shape;
   const bool isPacked = l.step.usage.role(1) == Role::Weight;
-  Dispatch common = weight.isQuantized() ? beginLinear<QuantizedLinearAttrs>(l) : beginLinear<LinearAttrs>(l);
-  common.constants.own = {!isPacked && l.call.attrs<LinearAttrs>().weightLayout == WeightLayout::OutIn};
+  Dispatch common =
+      weight.isQuantized() ? beginLinear<QuantizedLinearAttrs>(l) : beginLinear<LinearAttrs>(l);
+  common.constants.own = {!isPacked &&
+                          l.call.attrs<LinearAttrs>().weightLayout == WeightLayout::OutIn};
   Product product = describeRows(l, common, model_mlir::product(shape, 0, shape.size() - 1), 1);
   product.mayUseBytes = weight.isQuantized() && weight.groupSize % 32 == 0 &&
                         l.call.attrs<QuantizedLinearAttrs>().rounding == InputRounding::PerRow;
-  const bool hasRowShader = isPacked && !l.onTextures() && l.tuning.fewRows > 0, isFew = hasRowShader && l.hasFewRows(shape);
+  const bool hasRowShader = isPacked && !l.onTextures() && l.tuning.fewRows > 0,
+             isFew = hasRowShader && l.hasFewRows(shape);
   if (hasRowShader)
     MODEL_TRY(offerOneRow(l, common, product, isFew));
   return offerProduct(l, common, product, isFew);
@@ -79,7 +88,8 @@ Status lowerMatmul(Lowering &l) {
     axes.add(batch[batch.size() - 1 - back], {broadcastStride(batchOf(l.call.input(0)), back),
                                               broadcastStride(batchOf(l.call.input(1)), back)});
   axes.storeIn(common);
-  const Product sizes = describeRows(l, common, l.call.output().shape[batch.size()], product(batch));
+  const Product sizes =
+      describeRows(l, common, l.call.output().shape[batch.size()], product(batch));
   return offerProduct(l, common, sizes);
 }
 

@@ -11,7 +11,8 @@ namespace model_mlir::vulkan {
 static Status offerInParts(Lowering &l, Dispatch first, int parts, int64_t count, bool isChosen) {
   const auto elements = int(l.call.output().size());
   Dispatch second = first;
-  first.values[0] = second.values[1] = l.addTemporary(texelsFor(int64_t(elements) * parts), l.tuning.invocations);
+  first.values[0] = second.values[1] =
+      l.addTemporary(texelsFor(int64_t(elements) * parts), l.tuning.invocations);
   first.parameters.parts = parts;
   first.parameters.scale = 1;
   first.parameters.items = elements * parts;
@@ -55,7 +56,10 @@ Status lowerReduce(Lowering &l) {
   dispatch.parameters.scale = l.name() != "reduce_mean" ? 1 : count ? 1 / float(count) : NAN;
   dispatch.parameters.parts = 1;
   const int kind = dispatch.constants.kind;
-  dispatch.parameters.fill = kind == kMax ? -INFINITY : kind == kMin ? INFINITY : kind == kMul ? 1 : 0;
+  dispatch.parameters.fill = kind == kMax   ? -INFINITY
+                             : kind == kMin ? INFINITY
+                             : kind == kMul ? 1
+                                            : 0;
   constexpr int64_t kPartLength = 4096;
   const int64_t parts =
       std::min(count / kPartLength, l.tuning.bufferBytes / kTexelBytes * 4 / product(kept));

@@ -46,7 +46,8 @@ Status lowerConv(Lowering &l) {
   const kernels::Window window =
       isTransposed ? kernels::convWindow<ConvTransposeAttrs>(call) : kernels::convWindow(call);
   const PackedWeight &weight = l.step.usage.weight;
-  const int64_t groups = window.inputChannels / weight.inputs, taps = kernels::volume(window.kernel),
+  const int64_t groups = window.inputChannels / weight.inputs,
+                taps = kernels::volume(window.kernel),
                 pixels = window.batch * kernels::volume(window.output);
   const ConvAttrs *fused = isTransposed ? nullptr : &call.attrs<ConvAttrs>();
   Dispatch common = fused ? beginProduct(l, fused->activation, fused->min, fused->max)
@@ -56,8 +57,14 @@ Status lowerConv(Lowering &l) {
   common.constants.own = {isTransposed};
   if (weight.kind == PackedWeight::Depthwise)
     return lowerDepthwise(l, common, pixels, taps);
-  return offerProduct(l, common, {{"conv_direct", "conv_tiled", "conv_matrices"}, pixels, texelsFor(weight.outputs / groups),
-                                  groups, taps, texelsFor(weight.inputs), mayUseHalves(l)});
+  return offerProduct(l, common,
+                      {{"conv_direct", "conv_tiled", "conv_matrices"},
+                       pixels,
+                       texelsFor(weight.outputs / groups),
+                       groups,
+                       taps,
+                       texelsFor(weight.inputs),
+                       mayUseHalves(l)});
 }
 
 Status lowerPool(Lowering &l) {

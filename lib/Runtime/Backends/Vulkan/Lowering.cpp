@@ -98,7 +98,10 @@ Status Lowering::checkLoops(int64_t iterations) const {
   constexpr int64_t kOtherIterations = 20000;
   return iterations <= tuning.iterations - kOtherIterations
              ? Status()
-             : makeError("it needs ", iterations, " loop iterations in one invocation, but this driver ends a shader's loops after ", tuning.iterations);
+             : makeError("it needs ", iterations,
+                         " loop iterations in one invocation, but this driver ends a shader's "
+                         "loops after ",
+                         tuning.iterations);
 }
 
 Status Lowering::share(Dispatch &dispatch, int64_t steps, int64_t inner, int largestTeam) const {
@@ -110,7 +113,8 @@ Status Lowering::share(Dispatch &dispatch, int64_t steps, int64_t inner, int lar
     return team < largestTeam && int64_t(dispatch.parameters.items) * team < tuning.invocations &&
            iterations() >= 2 * kLeastWork;
   };
-  while (2 * team <= std::min<int64_t>(kGroupSize, steps) && (isTooSlow() || !checkLoops(iterations()).ok()))
+  while (2 * team <= std::min<int64_t>(kGroupSize, steps) &&
+         (isTooSlow() || !checkLoops(iterations()).ok()))
     team *= 2;
   dispatch.parameters.steps = int(steps);
   dispatch.hasSizedTeam = true;
@@ -137,7 +141,7 @@ static Status lowerByName(Lowering &lowering) {
       {"avg_pool", lowerPool},
       {"batch_norm", lowerBatchNorm},
       {"cached_attention", lowerAttention},
-{"concat", lowerConcat},
+      {"concat", lowerConcat},
       {"conv", lowerConv},
       {"conv_transpose", lowerConv},
       {"expand", lowerExpand},
@@ -150,17 +154,17 @@ static Status lowerByName(Lowering &lowering) {
       {"pad", lowerPad},
       {"permute", lowerPermute},
       {"quantized_gather", lowerQuantizedGather},
-{"quantized_linear", lowerLinear},
-{"read", lowerSameElements},
-{"relayout", lowerSameElements},
+      {"quantized_linear", lowerLinear},
+      {"read", lowerSameElements},
+      {"relayout", lowerSameElements},
       {"resize", lowerResize},
       {"rms_norm", lowerRows},
       {"rotary_embedding", lowerRotaryEmbedding},
       {"slice", lowerSlice},
       {"softmax", lowerRows},
       {"tile", lowerTile},
-{"update", lowerUpdate},
-{"write", lowerUpdate}};
+      {"update", lowerUpdate},
+      {"write", lowerUpdate}};
   for (const auto &[name, function] : kLowerings)
     if (name == lowering.name())
       return function(lowering);

@@ -40,7 +40,8 @@ struct Lowering {
   /// along `axis` and has the shape `part`.
   void copyToPart(size_t source, const Shape &strides, size_t result, const Shape &part,
                   size_t axis, int64_t offset);
-  /// Gives a buffer that lives between this operator's dispatches. At other sizes it may need `most`.
+  /// Gives a buffer that lives between this operator's dispatches. At other sizes it may need
+  /// `most`.
   int addTemporary(int64_t texels, int64_t most);
   /// Chooses the team that shares a loop of `steps`, with `inner` iterations inside each. It is
   /// larger than `largestTeam` only if the loop would otherwise be too long for the driver.
@@ -48,8 +49,8 @@ struct Lowering {
                int largestTeam = kGroupSize) const;
   /// Fails if the driver would end a shader's loops before so many iterations.
   Status checkLoops(int64_t iterations) const;
-  /// Adds one of several ways to run the operator. Unless it is the chosen one it stays idle, and is
-  /// there only if the sizes can change.
+  /// Adds one of several ways to run the operator. Unless it is the chosen one it stays idle, and
+  /// is there only if the sizes can change.
   void offer(Dispatch dispatch, bool isChosen);
   /// Takes back the last dispatch, to offer it in several ways.
   Dispatch takeLast();

@@ -9,13 +9,17 @@ struct Needs {
   VkMemoryPropertyFlags required, preferred;
 };
 
-constexpr VkBufferUsageFlags kCopied = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-constexpr VkMemoryPropertyFlags kMapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+constexpr VkBufferUsageFlags kCopied =
+    VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+constexpr VkMemoryPropertyFlags kMapped =
+    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 constexpr Needs kNeeds[kNumUses] = {
-    {kCopied | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT},
+    {kCopied | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT, 0,
+     VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT},
     {0, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT},
     {kCopied, kMapped, VK_MEMORY_PROPERTY_HOST_CACHED_BIT},
-    {VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, kMapped, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT}};
+    {VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, kMapped,
+     VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT}};
 
 VkFormat formatOf(const Extents &extents) {
   return extents.half ? VK_FORMAT_R16G16B16A16_SFLOAT : VK_FORMAT_R32G32B32A32_SFLOAT;
@@ -30,7 +34,8 @@ VkExtent3D toVulkan(const Extents &extents) {
 /// Tries the preferred kinds of memory, and then any other, until one has room.
 Status Memory::allocateFrom(Block &block, Use use, const VkMemoryRequirements &needs) {
   // Other flags mark memory that needs a feature, or holds no data.
-  constexpr VkMemoryPropertyFlags kKnown = kMapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  constexpr VkMemoryPropertyFlags kKnown =
+      kMapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
   const auto [usage, required, preferred] = kNeeds[size_t(use)];
   VkPhysicalDeviceMemoryProperties kinds;
   device.api.vkGetPhysicalDeviceMemoryProperties(device.physical->handle, &kinds);
@@ -38,14 +43,16 @@ Status Memory::allocateFrom(Block &block, Use use, const VkMemoryRequirements &n
   for (bool isPreferred : {true, false}) {
     for (uint32_t type = 0; type < kinds.memoryTypeCount; ++type) {
       const auto [flags, heap] = kinds.memoryTypes[type];
-      if (!(needs.memoryTypeBits >> type & 1) || (flags & ~kKnown) || (flags & required) != required ||
-          bool(flags & preferred) != isPreferred || needs.size > kinds.memoryHeaps[heap].size)
+      if (!(needs.memoryTypeBits >> type & 1) || (flags & ~kKnown) ||
+          (flags & required) != required || bool(flags & preferred) != isPreferred ||
+          needs.size > kinds.memoryHeaps[heap].size)
         continue;
-      Result<VkDeviceMemory> made = device.create(device.api.vkAllocateMemory, device.api.vkFreeMemory,
-                                                  {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                                   .allocationSize = needs.size,
-                                                   .memoryTypeIndex = type},
-                                                  block.cleanup, "allocate them");
+      Result<VkDeviceMemory> made =
+          device.create(device.api.vkAllocateMemory, device.api.vkFreeMemory,
+                        {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                         .allocationSize = needs.size,
+                         .memoryTypeIndex = type},
+                        block.cleanup, "allocate them");
       block.memory = *made;
       if (status = made.takeError(); status.ok())
         return {};
@@ -57,7 +64,8 @@ Status Memory::allocateFrom(Block &block, Use use, const VkMemoryRequirements &n
 Result<std::shared_ptr<Block>> Memory::allocate(Use use, int64_t bytes, MemoryBudget *budget) {
   const Api &api = device.api;
   if (budget && size_t(bytes) > budget->limit - budget->used)
-    return makeError("it needs ", bytes, " bytes, which is past the memory limit of ", budget->limit);
+    return makeError("it needs ", bytes, " bytes, which is past the memory limit of ",
+                     budget->limit);
   if (bytes > largestBlock())
     return makeError("it needs ", bytes, " bytes, but maxMemoryAllocationSize is ", largestBlock());
   if (allocations >= device.physical->properties.limits.maxMemoryAllocationCount)
@@ -82,20 +90,24 @@ Result<std::shared_ptr<Block>> Memory::allocate(Use use, int64_t bytes, MemoryBu
     block->cleanup.add([budget, bytes] { budget->used -= size_t(bytes); });
   }
   if (block->buffer)
-    MODEL_TRY(device.check(api.vkBindBufferMemory(device.handle, block->buffer, block->memory, 0), "bind a buffer"));
+    MODEL_TRY(device.check(api.vkBindBufferMemory(device.handle, block->buffer, block->memory, 0),
+                           "bind a buffer"));
   void *mapped = nullptr;
   if (kNeeds[size_t(use)].required)
-    MODEL_TRY(device.check(api.vkMapMemory(device.handle, block->memory, 0, VK_WHOLE_SIZE, 0, &mapped), "map memory"));
+    MODEL_TRY(device.check(
+        api.vkMapMemory(device.handle, block->memory, 0, VK_WHOLE_SIZE, 0, &mapped), "map memory"));
   block->mapped = static_cast<std::byte *>(mapped);
   return block;
 }
 
 int64_t Memory::grown(const Block *last, int64_t bytes, const MemoryBudget &budget) const {
   const int64_t roomy = last ? last->size + last->size / 2 : 0;
-  return std::max(bytes, std::min({roomy, largestBlock(), int64_t(budget.limit - budget.used) / 4}));
+  return std::max(bytes,
+                  std::min({roomy, largestBlock(), int64_t(budget.limit - budget.used) / 4}));
 }
 
-Result<std::shared_ptr<Block>> Memory::scratch(Use use, size_t index, int64_t bytes, MemoryBudget &budget) {
+Result<std::shared_ptr<Block>> Memory::scratch(Use use, size_t index, int64_t bytes,
+                                               MemoryBudget &budget) {
   std::vector<std::weak_ptr<Block>> &blocks = scratches[size_t(use)];
   blocks.resize(std::max(blocks.size(), index + 1));
   std::shared_ptr<Block> last = blocks[index].lock();
@@ -111,7 +123,8 @@ Result<Resource> Memory::createImage(const Extents &extents, Cleanup &owner) {
   const Api &api = device.api;
   const bool isWeight = extents.storage == Storage::PackedTexture;
   const VkImageUsageFlags written = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
-  MODEL_ASSIGN(image, device.create(api.vkCreateImage, api.vkDestroyImage,
+  MODEL_ASSIGN(image,
+               device.create(api.vkCreateImage, api.vkDestroyImage,
                              {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                               .imageType = isWeight ? VK_IMAGE_TYPE_2D : VK_IMAGE_TYPE_3D,
                               .format = formatOf(extents),
@@ -125,7 +138,10 @@ Result<Resource> Memory::createImage(const Extents &extents, Cleanup &owner) {
   VkMemoryRequirements needs;
   api.vkGetImageMemoryRequirements(device.handle, image, &needs);
   imageTypes = needs.memoryTypeBits;
-  return Resource{.extents = extents, .image = image, .bytes = int64_t(needs.size), .alignment = int64_t(needs.alignment)};
+  return Resource{.extents = extents,
+                  .image = image,
+                  .bytes = int64_t(needs.size),
+                  .alignment = int64_t(needs.alignment)};
 }
 
 Status Memory::bind(Resource &resource, const Block &block, int64_t offset, Cleanup &owner) {
@@ -135,30 +151,36 @@ Status Memory::bind(Resource &resource, const Block &block, int64_t offset, Clea
   resource.mapped = block.mapped ? block.mapped + offset : nullptr;
   if (!resource.image)
     return {};
-  MODEL_TRY(device.check(api.vkBindImageMemory(device.handle, resource.image, block.memory, VkDeviceSize(offset)), "bind an image"));
+  MODEL_TRY(device.check(
+      api.vkBindImageMemory(device.handle, resource.image, block.memory, VkDeviceSize(offset)),
+      "bind an image"));
   const bool isWeight = resource.extents.storage == Storage::PackedTexture;
-  MODEL_ASSIGN(view, device.create(api.vkCreateImageView, api.vkDestroyImageView,
-                            {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-                             .image = resource.image,
-                             .viewType = isWeight ? VK_IMAGE_VIEW_TYPE_2D : VK_IMAGE_VIEW_TYPE_3D,
-                             .format = formatOf(resource.extents),
-                             .subresourceRange = kWholeImage},
-                            owner, "create an image view"));
+  MODEL_ASSIGN(view,
+               device.create(api.vkCreateImageView, api.vkDestroyImageView,
+                             {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                              .image = resource.image,
+                              .viewType = isWeight ? VK_IMAGE_VIEW_TYPE_2D : VK_IMAGE_VIEW_TYPE_3D,
+                              .format = formatOf(resource.extents),
+                              .subresourceRange = kWholeImage},
+                             owner, "create an image view"));
   resource.view = view;
   return {};
 }
 
 void Memory::copy(VkCommandBuffer commands, std::span<const Copy> copies, bool toDevice) const {
   const Api &api = device.api;
-  const VkImageLayout layout = toDevice ? VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+  const VkImageLayout layout =
+      toDevice ? VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
   std::vector<VkImage> images;
   for (const auto [resource, staging] : copies)
     if (resource->image && !std::ranges::count(images, resource->image))
       images.push_back(resource->image);
-  device.barrier(commands, images, toDevice ? VK_IMAGE_LAYOUT_UNDEFINED : VK_IMAGE_LAYOUT_GENERAL, layout);
+  device.barrier(commands, images, toDevice ? VK_IMAGE_LAYOUT_UNDEFINED : VK_IMAGE_LAYOUT_GENERAL,
+                 layout);
   for (const auto [resource, staging] : copies) {
     const auto [from, to] = toDevice ? std::pair(staging, resource) : std::pair(resource, staging);
-    const VkBufferCopy range = {VkDeviceSize(from->offset), VkDeviceSize(to->offset), VkDeviceSize(resource->extents.bytes())};
+    const VkBufferCopy range = {VkDeviceSize(from->offset), VkDeviceSize(to->offset),
+                                VkDeviceSize(resource->extents.bytes())};
     const VkBufferImageCopy part = {.bufferOffset = VkDeviceSize(staging->offset),
                                     .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
                                     .imageExtent = toVulkan(resource->extents)};

@@ -35,7 +35,9 @@ struct Resource {
   /// The room that it needs.
   int64_t bytes = 0, alignment = kBindingAlignment;
 
-  static Resource range(const Extents &extents) { return {.extents = extents, .bytes = extents.bytes()}; }
+  static Resource range(const Extents &extents) {
+    return {.extents = extents, .bytes = extents.bytes()};
+  }
 };
 
 class Memory {
@@ -46,7 +48,8 @@ public:
   /// With a budget, the block counts against it while it lives.
   Result<std::shared_ptr<Block>> allocate(Use use, int64_t bytes, MemoryBudget *budget = nullptr);
   /// Memory whose contents last for one run of one region. All regions share it.
-  Result<std::shared_ptr<Block>> scratch(Use use, size_t index, int64_t bytes, MemoryBudget &budget);
+  Result<std::shared_ptr<Block>> scratch(Use use, size_t index, int64_t bytes,
+                                         MemoryBudget &budget);
   /// A size for a block that replaces a smaller one, so that growing is rare.
   int64_t grown(const Block *last, int64_t bytes, const MemoryBudget &budget) const;
 

@@ -19,7 +19,8 @@ Status PipelineFile::open(std::string_view where) {
     return {};
   std::string data;
   if (Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path); file.ok()) {
-    const std::string_view text(reinterpret_cast<const char *>((*file)->bytes().data()), (*file)->bytes().size());
+    const std::string_view text(reinterpret_cast<const char *>((*file)->bytes().data()),
+                                (*file)->bytes().size());
     if (!kMagic.starts_with(text.substr(0, kMagic.size())))
       path.clear();
     else
@@ -28,18 +29,21 @@ Status PipelineFile::open(std::string_view where) {
       data.clear();
   }
   savedBytes = data.size();
-  MODEL_ASSIGN(made, device.create(device.api.vkCreatePipelineCache, device.api.vkDestroyPipelineCache,
-                                   {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
-                                    .initialDataSize = data.size(),
-                                    .pInitialData = data.data()},
-                                   cleanup, "create a pipeline cache"));
+  MODEL_ASSIGN(made,
+               device.create(device.api.vkCreatePipelineCache, device.api.vkDestroyPipelineCache,
+                             {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                              .initialDataSize = data.size(),
+                              .pInitialData = data.data()},
+                             cleanup, "create a pipeline cache"));
   cache = made;
   return {};
 }
 
 void PipelineFile::save() {
   size_t size = 0;
-  if (path.empty() || device.api.vkGetPipelineCacheData(device.handle, cache, &size, nullptr) != VK_SUCCESS || size == savedBytes)
+  if (path.empty() ||
+      device.api.vkGetPipelineCacheData(device.handle, cache, &size, nullptr) != VK_SUCCESS ||
+      size == savedBytes)
     return;
   std::string data(size, 0);
   if (device.api.vkGetPipelineCacheData(device.handle, cache, &size, data.data()) != VK_SUCCESS)

@@ -23,12 +23,13 @@ const Shader *findShader(std::string_view name, Variant variant) {
 
 } // namespace
 
-Status Pipelines::load(Module &module, std::string_view name, const std::vector<VkDescriptorType> &types,
-                       bool writesHalves) {
+Status Pipelines::load(Module &module, std::string_view name,
+                       const std::vector<VkDescriptorType> &types, bool writesHalves) {
   const Api &api = device.api;
-  const Shader *shader = findShader(
-      name, {types[1] == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, types[2] == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
-             device.tuning.subgroups != 0, types.back() == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER});
+  const Shader *shader =
+      findShader(name, {types[1] == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                        types[2] == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, device.tuning.subgroups != 0,
+                        types.back() == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER});
   if (!shader)
     return makeError("the shader ", name, " was not built for these storages");
   std::vector<uint32_t> words(shader->code.begin(), shader->code.end());
@@ -65,7 +66,8 @@ Status Pipelines::load(Module &module, std::string_view name, const std::vector<
   return {};
 }
 
-Result<const Pipeline *> Pipelines::request(const Dispatch &dispatch, const std::vector<VkDescriptorType> &types) {
+Result<const Pipeline *> Pipelines::request(const Dispatch &dispatch,
+                                            const std::vector<VkDescriptorType> &types) {
   const bool writesHalves = dispatch.constants.writesHalves != 0;
   Module &module = modules[{dispatch.shader, types, writesHalves}];
   if (!module.code)
@@ -80,7 +82,8 @@ VkResult Pipelines::create(const Request &request) const {
   std::array<VkSpecializationMapEntry, sizeof(Specialization) / sizeof(int)> entries;
   for (uint32_t id = 0; id < entries.size(); ++id)
     entries[id] = {id, uint32_t(id * sizeof(int)), sizeof(int)};
-  const VkSpecializationInfo constants = {entries.size(), entries.data(), sizeof(Specialization), request.constants};
+  const VkSpecializationInfo constants = {entries.size(), entries.data(), sizeof(Specialization),
+                                          request.constants};
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
       .requiredSubgroupSize = uint32_t(device.tuning.subgroupSize)};
@@ -96,7 +99,8 @@ VkResult Pipelines::create(const Request &request) const {
     info.stage.pNext = &size;
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
-  return device.api.vkCreateComputePipelines(device.handle, file.cache, 1, &info, nullptr, &request.pipeline->handle);
+  return device.api.vkCreateComputePipelines(device.handle, file.cache, 1, &info, nullptr,
+                                             &request.pipeline->handle);
 }
 
 Status Pipelines::compile(ThreadPool &pool) {

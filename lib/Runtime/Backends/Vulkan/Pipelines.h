@@ -27,7 +27,8 @@ public:
   Status open(std::string_view cachePath) { return file.open(cachePath); }
   /// `types` has the type of each binding, which also chooses the shader's variant. The pipeline
   /// has no handle until `compile` has succeeded.
-  Result<const Pipeline *> request(const Dispatch &dispatch, const std::vector<VkDescriptorType> &types);
+  Result<const Pipeline *> request(const Dispatch &dispatch,
+                                   const std::vector<VkDescriptorType> &types);
   Status compile(ThreadPool &pool);
   /// Does nothing unless pipelines have been compiled since the last call.
   void save();
@@ -46,7 +47,8 @@ private:
     VkResult result = VK_NOT_READY;
   };
 
-  Status load(Module &module, std::string_view name, const std::vector<VkDescriptorType> &types, bool writesHalves);
+  Status load(Module &module, std::string_view name, const std::vector<VkDescriptorType> &types,
+              bool writesHalves);
   VkResult create(const Request &request) const;
 
   Device &device;

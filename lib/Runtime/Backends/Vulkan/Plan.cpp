@@ -10,12 +10,17 @@ Status Plan::size(int index) {
   if (value.root != index || value.encoding.storage == Storage::Host)
     return {};
   Result<Extents> extents = extentsOf(value.encoding.storage, tensors[index].shape);
-  MODEL_TRY((extents.ok() ? device.limits.check(*extents) : extents.takeError()).within({tensors[index].describe()}));
+  MODEL_TRY((extents.ok() ? device.limits.check(*extents) : extents.takeError())
+                .within({tensors[index].describe()}));
   if (!value.needsMemory())
     return {};
   Result<Extents> most = extentsOf(value.encoding.storage, value.encoding.bounds);
-  Slot &slot = schedule.slots[index] = {{*extents}, value.encoding.bounds.empty() || !most.ok() ? *extents : *most,
-                                        value.first, std::max(value.first, value.last), Slot::Scratch};
+  Slot &slot =
+      schedule.slots[index] = {{*extents},
+                               value.encoding.bounds.empty() || !most.ok() ? *extents : *most,
+                               value.first,
+                               std::max(value.first, value.last),
+                               Slot::Scratch};
   slot.resource.extents.half = slot.most.half = value.isHalf;
   if (value.isKept)
     std::tie(slot.first, slot.last, slot.kind) = std::tuple(-1, kForEver, Slot::Kept);
@@ -38,7 +43,8 @@ Status Plan::lowerStep(const Step &step, Resources &resources) {
     if (!std::ranges::equal(stated.shape, tensors[output].shape, [](int64_t size, int64_t real) {
           return size == kDynamic || size == real;
         }))
-      return makeError("the result is ", tensors[output].describe(), ", but the program states ", stated.describe());
+      return makeError("the result is ", tensors[output].describe(), ", but the program states ",
+                       stated.describe());
     MODEL_TRY(size(output));
   }
   if (step.places >= 0)
@@ -86,8 +92,11 @@ void Plan::listCopies() {
   slots.reserve(slots.size() + copied.size());
   for (size_t i = 0; i < copied.size(); ++i) {
     const Slot &slot = slots[copied[i]];
-    slots.push_back({Resource::range({Storage::Buffer, slot.resource.extents.bytes() / kTexelBytes}), slot.most, -1, kForEver, Slot::Staging});
-    (i < uploads ? schedule.uploads : schedule.downloads).push_back({&slot.resource, &slots.back().resource});
+    slots.push_back(
+        {Resource::range({Storage::Buffer, slot.resource.extents.bytes() / kTexelBytes}), slot.most,
+         -1, kForEver, Slot::Staging});
+    (i < uploads ? schedule.uploads : schedule.downloads)
+        .push_back({&slot.resource, &slots.back().resource});
   }
 }
 
@@ -121,7 +130,9 @@ Status Plan::checkIndices(const Step &step) const {
     return {};
   if (!step.outputs.empty() && tensors[step.outputs[0]].size() == 0)
     return {};
-  const int64_t axis = isTable ? 0 : step.outputs.empty() ? step.attrs->as<PutAttrs>().axis : step.attrs->as<GatherAttrs>().axis;
+  const int64_t axis = isTable                ? 0
+                       : step.outputs.empty() ? step.attrs->as<PutAttrs>().axis
+                                              : step.attrs->as<GatherAttrs>().axis;
   const int64_t size = tensors[step.inputs[isTable]].shape[axis];
   return step.explain(kernels::Indices(tensors[step.inputs[!isTable]]).check({&size, 1}));
 }
@@ -130,7 +141,8 @@ Status Plan::prepare(const Call &call) {
   wanted.clear();
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const Tensor &input = call.input(i);
-    wanted.append(reinterpret_cast<const char *>(input.shape.begin()), input.rank() * sizeof(int64_t));
+    wanted.append(reinterpret_cast<const char *>(input.shape.begin()),
+                  input.rank() * sizeof(int64_t));
     if (region.values[region.arguments[i]].isRead && input.size())
       wanted.append(input.as<char>(), input.bytes());
   }
@@ -169,8 +181,13 @@ Status Plan::report(int64_t start) const {
   MODEL_ASSIGN(times, commands.readTimes());
   for (const Commands::Time &time : times) {
     const Step &step = region.steps[time.step];
-    (*observer)({step.def->name, kVulkanSupport.backend, step.location, {}, start + time.start,
-                 time.end - time.start, schedule.dispatches[time.dispatch].shader});
+    (*observer)({step.def->name,
+                 kVulkanSupport.backend,
+                 step.location,
+                 {},
+                 start + time.start,
+                 time.end - time.start,
+                 schedule.dispatches[time.dispatch].shader});
   }
   return {};
 }

@@ -13,9 +13,11 @@ using Observer = std::function<void(const OperatorEvent &)>;
 class Plan {
 public:
   /// With an observer, each run reports the time of each dispatch.
-  Plan(Region loaded, Device &device, Memory &memory, Pipelines &pipelines, Pool &parameters, const Observer *observer)
+  Plan(Region loaded, Device &device, Memory &memory, Pipelines &pipelines, Pool &parameters,
+       const Observer *observer)
       : region(std::move(loaded)), device(device), observer(observer), workspace(memory),
-        descriptors(device, pipelines, parameters), commands(device, memory, descriptors, observer) {}
+        descriptors(device, pipelines, parameters),
+        commands(device, memory, descriptors, observer) {}
 
   /// Does all that can fail before anything has changed.
   Status prepare(const Call &call);

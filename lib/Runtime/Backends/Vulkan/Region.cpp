@@ -9,7 +9,8 @@ Status misplaced(const Value &value) {
   if (value.encoding.storage == Storage::Host)
     return makeError("a tensor has no storage; the program was written without --tag-vulkan");
   return makeError("it cannot have ", value.declared.describe(), " in a ",
-                   kStorageNames[size_t(value.encoding.storage)], value.encoding.fused ? ", fused" : "");
+                   kStorageNames[size_t(value.encoding.storage)],
+                   value.encoding.fused ? ", fused" : "");
 }
 
 bool isStatic(const Shape &shape) { return !std::ranges::count(shape, kDynamic); }
@@ -64,7 +65,8 @@ private:
   Status loadValue(const DelegateRegion::Value &source) {
     MODEL_ASSIGN(encoding, Encoding::parse(source.encoding));
     if (!encoding.bounds.empty() && encoding.bounds.size() != source.declared.rank())
-      return makeError("the bounds in '", source.encoding, "' do not match ", source.declared.describe());
+      return makeError("the bounds in '", source.encoding, "' do not match ",
+                       source.declared.describe());
     Value &value = region.values[add({source.declared, encoding})];
     if (source.global < 0)
       return {};
@@ -99,7 +101,8 @@ private:
     for (size_t i = 0; i < step.inputs.size(); ++i)
       if (step.inputs[i] >= 0)
         MODEL_TRY(checkOperand(step, i));
-    if (step.def->has(OpFlags::View) && step.storage == Storage::Buffer && !region.values[step.outputs[0]].encoding.fused)
+    if (step.def->has(OpFlags::View) && step.storage == Storage::Buffer &&
+        !region.values[step.outputs[0]].encoding.fused)
       region.values[step.outputs[0]].root = region.values[step.inputs[0]].root;
     if (step.def->has(OpFlags::HasEffect))
       prepareUpdate(step);
@@ -116,7 +119,8 @@ private:
       return {};
     const Storage has = value.encoding.storage, wanted = step.usage.storageOf(index, step.storage);
     const bool isConverted = step.def->name == "relayout" && has <= Storage::Buffer;
-    if (has != wanted && !isConverted && (wanted != Storage::PackedTexture || has != Storage::PackedBuffer))
+    if (has != wanted && !isConverted &&
+        (wanted != Storage::PackedTexture || has != Storage::PackedBuffer))
       return misplaced(value);
     if (has == Storage::Host) {
       value.isRead = !value.declared.data;
@@ -127,20 +131,27 @@ private:
     MODEL_TRY(checkLimits(value, limits));
     if (value.encoding.fused)
       return fuse(step, index, value);
-    return value.declared.data ? upload(step, index).within({"the constant ", region.values[step.inputs[index]].declared.describe()}) : Status();
+    return value.declared.data
+               ? upload(step, index)
+                     .within(
+                         {"the constant ", region.values[step.inputs[index]].declared.describe()})
+               : Status();
   }
 
   Status fuse(Step &step, size_t index, Value &value) {
     const Fusion fusion = value.producer < 0 ? Fusion::None
-        : canFuse(*region.steps[value.producer].def, *step.def, step.usage, index, step.storage);
+                                             : canFuse(*region.steps[value.producer].def, *step.def,
+                                                       step.usage, index, step.storage);
     if (fusion == Fusion::None || (value.fusion != Fusion::None && value.fusion != fusion))
       return misplaced(value);
     const Step &producer = region.steps[value.producer];
     for (int input : producer.inputs)
-      if (input >= 0 && region.values[input].encoding.fused && region.values[input].fusion != fusion)
+      if (input >= 0 && region.values[input].encoding.fused &&
+          region.values[input].fusion != fusion)
         return misplaced(value);
     // Only an update can compute what a view or a permutation has fused into it.
-    if (fusion == Fusion::Update && !step.outputs.empty() && !region.values[step.outputs[0]].encoding.fused)
+    if (fusion == Fusion::Update && !step.outputs.empty() &&
+        !region.values[step.outputs[0]].encoding.fused)
       return misplaced(value);
     value.fusion = fusion;
     step.isDynamic |= producer.isDynamic;
@@ -155,7 +166,8 @@ private:
       form.bits = 16;
     Weight weight{form, value.declared};
     if (form.isQuantized()) {
-      const auto scales = size_t(std::ranges::find(step.usage.roles, Role::Host) - step.usage.roles.begin());
+      const auto scales =
+          size_t(std::ranges::find(step.usage.roles, Role::Host) - step.usage.roles.begin());
       weight.scales = region.values[step.inputs[scales]].declared;
       weight.zeros = form.hasZeros ? region.values[step.inputs[scales + 1]].declared : Tensor();
     }
@@ -167,7 +179,9 @@ private:
 
   /// A buffer of the back end's own, for a value with these sizes and bounds.
   int addBuffer(const Shape &shape, const Shape &bounds, bool isKept) {
-    return add({.declared = {DType::F32, shape}, .encoding = {.storage = Storage::Buffer, .bounds = bounds}, .isKept = isKept});
+    return add({.declared = {DType::F32, shape},
+                .encoding = {.storage = Storage::Buffer, .bounds = bounds},
+                .isKept = isKept});
   }
 
   void prepareUpdate(Step &step) {
@@ -181,7 +195,8 @@ private:
     auto [entry, isNew] = placesOf.try_emplace({step.inputs[1], size});
     if (isNew) {
       const Shape &bounds = updates.encoding.bounds;
-      entry->second = addBuffer({updates.declared.shape[axis]}, bounds.empty() ? Shape() : Shape{bounds[axis]}, true);
+      entry->second = addBuffer({updates.declared.shape[axis]},
+                                bounds.empty() ? Shape() : Shape{bounds[axis]}, true);
       region.places.push_back({entry->second, step.inputs[1], size});
     }
     step.places = entry->second;
@@ -192,9 +207,11 @@ private:
     // A float holds the count.
     constexpr int64_t kMostKeys = 1 << 24;
     const int64_t keys = region.values[step.inputs[1]].declared.shape[2];
-    if (step.inputs.size() < 4 || step.inputs[3] < 0 || step.attrs->as<AttentionAttrs>().causal || keys > kMostKeys)
+    if (step.inputs.size() < 4 || step.inputs[3] < 0 || step.attrs->as<AttentionAttrs>().causal ||
+        keys > kMostKeys)
       return;
-    Shape shape = region.values[step.inputs[3]].declared.shape, bounds = region.values[step.inputs[3]].encoding.bounds;
+    Shape shape = region.values[step.inputs[3]].declared.shape,
+          bounds = region.values[step.inputs[3]].encoding.bounds;
     if (shape.empty() || shape.size() > 4 || shape.back() != keys)
       return;
     auto [entry, isNew] = reaches.try_emplace(step.inputs[3]);
@@ -220,7 +237,8 @@ private:
 
 } // namespace
 
-Result<Region> Region::load(const DelegateRegion &source, const Limits &limits, Constants &constants, States &states) {
+Result<Region> Region::load(const DelegateRegion &source, const Limits &limits,
+                            Constants &constants, States &states) {
   return RegionLoader(limits, constants, states).load(source);
 }
 

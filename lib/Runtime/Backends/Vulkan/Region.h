@@ -1,4 +1,5 @@
-// A region that has been checked against the support table and the device, with its constants there.
+// A region that has been checked against the support table and the device, with its constants
+// there.
 
 #ifndef MODEL_MLIR_RUNTIME_VULKAN_REGION_H
 #define MODEL_MLIR_RUNTIME_VULKAN_REGION_H
@@ -35,7 +36,8 @@ struct Value {
   bool isKept = false;
 
   bool needsMemory() const {
-    return encoding.storage != Storage::Host && !resident && (fusion == Fusion::None || fusion == Fusion::Prologue);
+    return encoding.storage != Storage::Host && !resident &&
+           (fusion == Fusion::None || fusion == Fusion::Prologue);
   }
 };
 
@@ -62,7 +64,8 @@ struct Places {
 };
 
 struct Region {
-  static Result<Region> load(const DelegateRegion &source, const Limits &limits, Constants &constants, States &states);
+  static Result<Region> load(const DelegateRegion &source, const Limits &limits,
+                             Constants &constants, States &states);
 
   std::vector<Value> values;
   std::vector<int> arguments, results;

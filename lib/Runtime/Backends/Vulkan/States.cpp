@@ -32,7 +32,8 @@ Status States::prepare() {
   MODEL_TRY(device.runOnce([&](VkCommandBuffer commands) {
     for (const auto &[index, buffer] : buffers)
       if (!globalAt(index).initial.data)
-        device.api.vkCmdFillBuffer(commands, buffer.buffer, VkDeviceSize(buffer.offset), VkDeviceSize(buffer.bytes), 0);
+        device.api.vkCmdFillBuffer(commands, buffer.buffer, VkDeviceSize(buffer.offset),
+                                   VkDeviceSize(buffer.bytes), 0);
   }));
   areReady = true;
   return {};

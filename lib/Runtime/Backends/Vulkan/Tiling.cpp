@@ -18,7 +18,8 @@ Dispatch beginProduct(Lowering &l, Activation activation, float low, float high)
 void describeWeight(const Lowering &l, Dispatch &dispatch) {
   const PackedWeight &weight = l.step.usage.weight;
   Parameters &p = dispatch.parameters;
-  dispatch.constants.weights = int(weight.bits) | (weight.narrowScales ? kNarrowScales : 0) | (weight.hasZeros ? kHasZeros : 0);
+  dispatch.constants.weights = int(weight.bits) | (weight.narrowScales ? kNarrowScales : 0) |
+                               (weight.hasZeros ? kHasZeros : 0);
   p.sizes[1] = {int(weight.extents(Storage::PackedBuffer).width)};
   p.columns = int(weight.columns());
   if (weight.isQuantized()) {
@@ -28,7 +29,9 @@ void describeWeight(const Lowering &l, Dispatch &dispatch) {
   }
 }
 
-bool mayUseHalves(const Lowering &l) { return l.operand(0).encoding.half && l.operand(1).encoding.half; }
+bool mayUseHalves(const Lowering &l) {
+  return l.operand(0).encoding.half && l.operand(1).encoding.half;
+}
 
 namespace {
 
@@ -49,16 +52,21 @@ public:
   /// Gives whether one of the tiles was chosen.
   bool offer(bool mayChoose) {
     const std::optional<Tile> small = tileOf(tuning.smallRows, tuning.smallColumns);
-    const std::optional<Tile> large = small && product.columns <= small->columns && l.step.usage.role(1) == Role::Weight
-                                          ? std::nullopt : tileOf(tuning.largeRows, tuning.largeColumns);
-    const bool takesLarge = large && (!small || (product.rows > small->rows && 2 * count(*large) * partsFor(*large) >= tuning.groups));
+    const std::optional<Tile> large =
+        small && product.columns <= small->columns && l.step.usage.role(1) == Role::Weight
+            ? std::nullopt
+            : tileOf(tuning.largeRows, tuning.largeColumns);
+    const bool takesLarge =
+        large && (!small || (product.rows > small->rows &&
+                             2 * count(*large) * partsFor(*large) >= tuning.groups));
     const std::optional<Tile> &chosen = takesLarge ? large : small;
     if (!chosen)
       return false;
     parts = mayChoose ? partsFor(*chosen) : 1;
     const int64_t texels = product.rows * product.columns * product.batches;
     const Tile &widest = large ? *large : *small;
-    partials = l.addTemporary(parts > 1 ? parts * texels : 0, 2 * int64_t(tuning.groups) * widest.rows * widest.columns);
+    partials = l.addTemporary(parts > 1 ? parts * texels : 0,
+                              2 * int64_t(tuning.groups) * widest.rows * widest.columns);
     for (const std::optional<Tile> *tile : {&large, &small})
       if (*tile)
         l.offer(dispatchFor(**tile), mayChoose && tile == &chosen);
@@ -70,14 +78,16 @@ public:
 private:
   int64_t steps() const { return product.taps * product.steps; }
   int64_t count(const Tile &tile) const {
-    return divideUp(product.rows, tile.rows) * divideUp(product.columns, tile.columns) * product.batches;
+    return divideUp(product.rows, tile.rows) * divideUp(product.columns, tile.columns) *
+           product.batches;
   }
 
   /// Too few tiles for the device split their inputs.
   int64_t partsFor(const Tile &tile) const {
     const int64_t texels = product.rows * product.columns * product.batches;
-    const int64_t wanted = std::min<int64_t>({(tuning.groups + count(tile) / 2) / count(tile), 4 * steps() / tuning.partInputs,
-                                              tuning.mostParts, tuning.bufferBytes / kTexelBytes / texels});
+    const int64_t wanted = std::min<int64_t>({(tuning.groups + count(tile) / 2) / count(tile),
+                                              4 * steps() / tuning.partInputs, tuning.mostParts,
+                                              tuning.bufferBytes / kTexelBytes / texels});
     // No part is left empty.
     const int64_t rounds = std::max<int64_t>(divideUp(steps(), tile.depth), 1);
     return divideUp(rounds, divideUp(rounds, std::max<int64_t>(wanted, 1)));
@@ -86,20 +96,25 @@ private:
   /// The best shader that can have a tile of so many elements.
   std::optional<Tile> tileOf(int rows, int width) const {
     const int columns = width / 4, narrow = tuning.narrowDepth / 4, depth = tuning.depth / 4;
-    auto fits = [&](int inputs, int64_t bytes) { return rows * inputs >= kGroupSize && bytes <= tuning.sharedBytes; };
+    auto fits = [&](int inputs, int64_t bytes) {
+      return rows * inputs >= kGroupSize && bytes <= tuning.sharedBytes;
+    };
     if (!rows || !columns)
       return std::nullopt;
     if (product.mayUseHalves && tuning.matrices &&
-        fits(narrow, (rows * (narrow + 2) + 4 * narrow * (columns + 2)) * kTexelBytes / 2 + kTexelBytes * rows * (columns + 1))) {
+        fits(narrow, (rows * (narrow + 2) + 4 * narrow * (columns + 2)) * kTexelBytes / 2 +
+                         kTexelBytes * rows * (columns + 1))) {
       // The squarest blocks need the fewest loads.
-      const int subgroups = kGroupSize / tuning.subgroupSize, tall = rows / tuning.matrixSide, wide = width / tuning.matrixSide;
+      const int subgroups = kGroupSize / tuning.subgroupSize, tall = rows / tuning.matrixSide,
+                wide = width / tuning.matrixSide;
       int down = 1;
       while (down < subgroups && tall / down >= wide * 2 * down / subgroups && tall / down > 1)
         down *= 2;
       if (subgroups / down <= wide)
         return Tile{product.shaders.matrices, rows, columns, narrow, down, subgroups / down};
     }
-    if (product.mayUseBytes && tuning.dots && fits(narrow, (rows * (narrow / 2 + 1) + narrow * columns) * kTexelBytes))
+    if (product.mayUseBytes && tuning.dots &&
+        fits(narrow, (rows * (narrow / 2 + 1) + narrow * columns) * kTexelBytes))
       return Tile{"linear_dots", rows, columns, narrow};
     if (fits(depth, (rows * (depth + 1) + 4 * depth * columns) * kTexelBytes))
       return Tile{product.shaders.tiled, rows, columns, depth};
@@ -121,9 +136,12 @@ private:
     constants.team = kGroupSize;
     constants.rows = tile.rows;
     constants.columns = tile.columns;
-    constants.own = {constants.own[0], tile.depth, tile.down ? tuning.matrixSide : 0, tile.down, tile.across};
+    constants.own = {constants.own[0], tile.depth, tile.down ? tuning.matrixSide : 0, tile.down,
+                     tile.across};
     dispatch.work = int64_t(16) * tile.rows * tile.columns * (divideUp(steps(), parts) + 8);
-    setGrid(dispatch, {int(divideUp(product.rows, tile.rows)), int(divideUp(product.columns, tile.columns)), int(product.batches), int(parts)});
+    setGrid(dispatch,
+            {int(divideUp(product.rows, tile.rows)), int(divideUp(product.columns, tile.columns)),
+             int(product.batches), int(parts)});
     return dispatch;
   }
 
@@ -149,14 +167,17 @@ private:
 /// A larger tile reads less for each product, but leaves fewer invocations.
 Status offerDirect(Lowering &l, Dispatch dispatch, const Product &product, bool isChosen) {
   Specialization &tile = dispatch.constants;
-  const bool isWide = product.columns > 1 && product.rows * product.columns * product.batches >= 8 * int64_t(l.tuning.invocations);
+  const bool isWide = product.columns > 1 && product.rows * product.columns * product.batches >=
+                                                 8 * int64_t(l.tuning.invocations);
   dispatch.shader = product.shaders.direct;
   tile.rows = product.rows >= 4 || l.step.isDynamic ? 4 : 1;
   tile.columns = isWide && !l.step.isDynamic ? 2 : 1;
-  setGrid(dispatch, {int(divideUp(product.rows, tile.rows)), int(divideUp(product.columns, tile.columns)), int(product.batches), 1});
+  setGrid(dispatch, {int(divideUp(product.rows, tile.rows)),
+                     int(divideUp(product.columns, tile.columns)), int(product.batches), 1});
   // Each tap is an iteration too, and starts the loop over the inputs.
   Status status = l.share(dispatch, product.steps, product.taps > 1 ? 2 * product.taps : 1, 32);
-  dispatch.work = 16 * product.taps * product.steps * tile.rows * tile.columns + Dispatch::kElementWork;
+  dispatch.work =
+      16 * product.taps * product.steps * tile.rows * tile.columns + Dispatch::kElementWork;
   l.offer(dispatch, isChosen);
   return isChosen ? std::move(status) : Status();
 }
@@ -173,10 +194,12 @@ Status offerProduct(Lowering &l, Dispatch common, const Product &product, bool i
   // The tiled shaders split a step with floats, and their inner loops may not be unrolled.
   constexpr int64_t kMostSteps = 1 << 21, kLeastRows = 8;
   const int64_t steps = product.taps * product.steps;
-  const bool suitsTiles = 4 * steps >= l.tuning.leastInputs && steps < kMostSteps && l.checkLoops(8 * steps).ok();
+  const bool suitsTiles =
+      4 * steps >= l.tuning.leastInputs && steps < kMostSteps && l.checkLoops(8 * steps).ok();
   // A weight's sizes are static, so tiles that do not suit it never will.
   if (suitsTiles || l.step.usage.role(1) != Role::Weight)
-    isTaken |= Tiler(l, common, product).offer(suitsTiles && !isTaken && product.rows >= kLeastRows);
+    isTaken |=
+        Tiler(l, common, product).offer(suitsTiles && !isTaken && product.rows >= kLeastRows);
   return offerDirect(l, common, product, !isTaken);
 }
 

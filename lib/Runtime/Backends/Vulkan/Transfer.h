@@ -10,7 +10,8 @@ namespace model_mlir::vulkan {
 
 /// Indices become i32, which is exact for any that is in range, and all else becomes f32.
 void pack(const Tensor &tensor, const Extents &extents, std::byte *texels, ThreadPool &pool);
-void unpack(const std::byte *texels, const Extents &extents, const Tensor &tensor, ThreadPool &pool);
+void unpack(const std::byte *texels, const Extents &extents, const Tensor &tensor,
+            ThreadPool &pool);
 
 /// Writes checked indices as places from the start, with -1 for each that a later one overrides.
 void packPlaces(const Tensor &indices, int64_t size, std::byte *places);

@@ -51,7 +51,8 @@ Status setField(Tuning &tuning, std::string_view entry) {
     return makeError("there is no '", name, "'; the device has ", tuning.text());
   int value = -1;
   const char *end = entry.data() + entry.size();
-  const bool isNumber = name != entry && std::from_chars(entry.data() + name.size() + 1, end, value).ptr == end;
+  const bool isNumber =
+      name != entry && std::from_chars(entry.data() + name.size() + 1, end, value).ptr == end;
   const bool fits = value >= field->least && value <= field->most &&
                     (field->kind == Field::Number || std::has_single_bit(unsigned(value)));
   if (!isNumber || !(fits || (value == 0 && field->kind == Field::Size)))

@@ -23,7 +23,8 @@ struct Session {
     const bool isTimed = !resources.option(kProfileOption).empty() && observer && *observer;
     MODEL_ASSIGN(region, Region::load(source, device.limits, constants, states));
     MODEL_TRY(constants.flush());
-    plans.emplace_back(std::move(region), device, memory, pipelines, parameters, isTimed ? observer : nullptr);
+    plans.emplace_back(std::move(region), device, memory, pipelines, parameters,
+                       isTimed ? observer : nullptr);
     return device.driver.checkValidation();
   }
 

@@ -6,7 +6,8 @@ namespace model_mlir::vulkan {
 /// crosses a multiple of the largest block.
 int64_t Workspace::lay(Arena &arena) const {
   using Entry = std::pair<Slot *, int64_t>;
-  std::ranges::sort(arena.placed, {}, [](const Entry &entry) { return std::pair(entry.first->first, entry.first); });
+  std::ranges::sort(arena.placed, {},
+                    [](const Entry &entry) { return std::pair(entry.first->first, entry.first); });
   const int64_t block = memory.largestBlock();
   std::vector<Entry> live;
   int64_t end = 0;
@@ -38,7 +39,8 @@ Status Workspace::bind(Arena &arena, Use use, bool isShared, MemoryBudget &budge
       continue;
     const int64_t bytes = memory.grown(own.get(), sizes[i], budget);
     own.reset();
-    MODEL_ASSIGN(fresh, isShared ? memory.scratch(use, i, bytes, budget) : memory.allocate(use, bytes, &budget));
+    MODEL_ASSIGN(fresh, isShared ? memory.scratch(use, i, bytes, budget)
+                                 : memory.allocate(use, bytes, &budget));
     own = fresh;
   }
   for (const auto &[slot, offset] : arena.placed)
@@ -56,13 +58,15 @@ Status Workspace::placeImages(std::span<Slot> slots, MemoryBudget &budget) {
     if (slot.kind == Slot::Scratch && isImage(slot.resource.extents.storage))
       wanted.push_back(&slot);
   std::vector<Extents> present(wanted.size());
-  std::ranges::transform(wanted, present.begin(), [](const Slot *slot) { return slot->resource.extents; });
+  std::ranges::transform(wanted, present.begin(),
+                         [](const Slot *slot) { return slot->resource.extents; });
   if (!std::ranges::equal(made, present, holds, &Resource::extents)) {
     made.clear();
     cleanup.clear();
     images.placed.clear();
     for (Slot *slot : wanted) {
-      const Extents &extents = holds(slot->most, slot->resource.extents) ? slot->most : slot->resource.extents;
+      const Extents &extents =
+          holds(slot->most, slot->resource.extents) ? slot->most : slot->resource.extents;
       MODEL_ASSIGN(image, memory.createImage(extents, cleanup));
       slot->resource = image;
       images.placed.emplace_back(slot, 0);
@@ -86,14 +90,19 @@ Status Workspace::place(std::span<Slot> slots, MemoryBudget &budget) {
     for (Slot &slot : slots) {
       if (slot.kind == Slot::None || slot.resource.image)
         continue;
-      slot.resource.bytes = std::max(slot.resource.extents.bytes(), atBounds ? slot.most.bytes() : 0);
-      (slot.kind == Slot::Scratch ? buffers : slot.kind == Slot::Kept ? kept : staging).placed.emplace_back(&slot, 0);
+      slot.resource.bytes =
+          std::max(slot.resource.extents.bytes(), atBounds ? slot.most.bytes() : 0);
+      (slot.kind == Slot::Scratch ? buffers
+       : slot.kind == Slot::Kept  ? kept
+                                  : staging)
+          .placed.emplace_back(&slot, 0);
     }
   };
   if (!reserves) {
     constexpr size_t kMostReserved = 64 << 20;
     list(true);
-    reserves = size_t(lay(buffers) + lay(kept) + lay(staging)) <= std::min(kMostReserved, (budget.limit - budget.used) / 2);
+    reserves = size_t(lay(buffers) + lay(kept) + lay(staging)) <=
+               std::min(kMostReserved, (budget.limit - budget.used) / 2);
   }
   list(*reserves);
   MODEL_TRY(bind(buffers, Use::Buffers, true, budget));

@@ -43,12 +43,16 @@ def test_four_storage_buffers(name, tmp_path):
 def test_quotients_and_roots_are_exact_on_a_rough_device(tmp_path):
     g = Graph()
     x, y = g.input("x", [9000]), g.input("y", [9000])
-    program = VulkanProgram(g.model(g.Div(x, y), g.Sqrt(g.Abs(x)), g.Floor(g.Div(x, 41.0))), tmp_path)
+    program = VulkanProgram(
+        g.model(g.Div(x, y), g.Sqrt(g.Abs(x)), g.Floor(g.Div(x, 41.0))), tmp_path
+    )
     wide = g.floats(2, 6000) * np.float32(10) ** g.random.integers(-15, 15, (2, 6000), np.int8)
     whole = np.arange(1, 3001, dtype=np.float32)
     a, b = np.concatenate([wide[0], whole * 41]), np.concatenate([wide[1], whole])
     outputs, _ = run(program, {"x": a, "y": b}, rough=1)
-    np.testing.assert_array_equal(outputs, [a / b, np.sqrt(np.abs(a)), np.floor(a / np.float32(41))])
+    np.testing.assert_array_equal(
+        outputs, [a / b, np.sqrt(np.abs(a)), np.floor(a / np.float32(41))]
+    )
 
 
 def test_sines_are_accurate_at_any_angle_on_a_rough_device(tmp_path):

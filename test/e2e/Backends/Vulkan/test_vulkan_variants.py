@@ -58,7 +58,9 @@ def test_products(limits, driver, tuning, shaders, tmp_path):
 
 
 @pytest.mark.parametrize("limits", [[], ["--texture-limits=1,1,1"]])
-@pytest.mark.parametrize("driver, tuning", [("recent", ""), ("recent", "matrices=0"), ("system", "")])
+@pytest.mark.parametrize(
+    "driver, tuning", [("recent", ""), ("recent", "matrices=0"), ("system", "")]
+)
 def test_products_in_f16(limits, driver, tuning, tmp_path):
     g = Graph(opset=20)
     model, inputs = g.model(*tiles(g)), g.feed()
@@ -75,7 +77,9 @@ def test_f16_keeps_sums_and_norms_that_would_overflow(tmp_path):
     g = Graph(opset=23)
     x = g.input("x", [9, 64])
     stream = g.Add(g.Mul(x, 1e6), g.MatMul(g.RMSNormalization(x, g.weight(64)), g.weight(64, 64)))
-    wide = g.MatMul(g.LayerNormalization(stream, np.full(64, 1e4, np.float32)), g.floats(64, 8) * 99)
+    wide = g.MatMul(
+        g.LayerNormalization(stream, np.full(64, 1e4, np.float32)), g.floats(64, 8) * 99
+    )
     model = g.model(g.Neg(wide), g.MatMul(x, g.floats(64, 8) * 1e5))
     inputs = g.feed()
     outputs, _ = run(VulkanProgram(model, tmp_path, "--precision=f16"), inputs)
@@ -138,10 +142,14 @@ def four_bit_layer(g, x, features, outputs, block, zeros, **options):
         g.floats(outputs * blocks) / 20,
         *[g.random.integers(0, 256, outputs * -(-blocks // 2), np.uint8)] * zeros,
     ]
-    return g.MatMulNBits(x, *stored, K=features, N=outputs, bits=4, block_size=block, **options, **MS)
+    return g.MatMulNBits(
+        x, *stored, K=features, N=outputs, bits=4, block_size=block, **options, **MS
+    )
 
 
-@pytest.mark.parametrize("driver, tuning", [("recent", ""), ("system", "large-rows=0,small-rows=0")])
+@pytest.mark.parametrize(
+    "driver, tuning", [("recent", ""), ("system", "large-rows=0,small-rows=0")]
+)
 def test_weights_that_arrive_quantized(driver, tuning, tmp_path):
     g = Graph(opset=21)
     x, odd = g.input("x", ["T", 160]), g.input("odd", ["T", 77])
@@ -169,7 +177,9 @@ def test_integer_dot_products(tuning, tmp_path):
     """Each run of the input is whole multiples of a step, so rounding it changes nothing."""
     g = Graph(opset=21)
     x = g.input("x", [41, 200])
-    layers = [four_bit_layer(g, x, 200, 70, block, block > 32, accuracy_level=4) for block in (32, 64)]
+    layers = [
+        four_bit_layer(g, x, 200, 70, block, block > 32, accuracy_level=4) for block in (32, 64)
+    ]
     model = g.model(*layers)
     steps = g.random.integers(-127, 128, (41, 200))
     steps[:, ::32] = 127

@@ -67,14 +67,16 @@ PFN_vkVoidFunction findReal(VkInstance owner, const char *name) {
 
 #define REAL(name) reinterpret_cast<PFN_vk##name>(findReal(instance, "vk" #name))
 
-VkResult EnumerateInstanceExtensionProperties(const char *, uint32_t *count, VkExtensionProperties *items) {
+VkResult EnumerateInstanceExtensionProperties(const char *, uint32_t *count,
+                                              VkExtensionProperties *items) {
   *count = setting("MOCK_PORTABLE") ? 1 : 0;
   if (items && *count)
     *items = {VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME, 1};
   return VK_SUCCESS;
 }
 
-VkResult CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *, VkInstance *made) {
+VkResult CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *,
+                        VkInstance *made) {
   if (setting("MOCK_OLD") && info->pApplicationInfo->apiVersion != VK_API_VERSION_1_0)
     return VK_ERROR_INCOMPATIBLE_DRIVER;
   seesPortable = (info->flags & VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR) != 0;
@@ -91,7 +93,8 @@ VkResult EnumeratePhysicalDevices(VkInstance owner, uint32_t *count, VkPhysicalD
   return VK_SUCCESS;
 }
 
-VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char *layer, uint32_t *count, VkExtensionProperties *items) {
+VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char *layer,
+                                            uint32_t *count, VkExtensionProperties *items) {
   if (!setting("MOCK_OLD") && !setting("MOCK_PORTABLE"))
     return REAL(EnumerateDeviceExtensionProperties)(device, layer, count, items);
   *count = setting("MOCK_PORTABLE") ? 1 : 0;
@@ -115,24 +118,32 @@ void GetPhysicalDeviceProperties(VkPhysicalDevice device, VkPhysicalDeviceProper
     limits.maxMemoryAllocationCount = count;
 }
 
-void GetPhysicalDeviceProperties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2 *properties) {
+void GetPhysicalDeviceProperties2(VkPhysicalDevice device,
+                                  VkPhysicalDeviceProperties2 *properties) {
   require(!setting("MOCK_OLD"), "Vulkan 1.0 has no vkGetPhysicalDeviceProperties2");
   REAL(GetPhysicalDeviceProperties2)(device, properties);
-  for (auto *link = static_cast<VkBaseOutStructure *>(properties->pNext); link; link = link->pNext) {
-    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES && setting("MOCK_LARGEST"))
-      reinterpret_cast<VkPhysicalDeviceMaintenance3Properties *>(link)->maxMemoryAllocationSize = setting("MOCK_LARGEST");
-    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES && setting("MOCK_ROUGH"))
-      reinterpret_cast<VkPhysicalDeviceFloatControlsProperties *>(link)->shaderSignedZeroInfNanPreserveFloat32 = VK_FALSE;
+  for (auto *link = static_cast<VkBaseOutStructure *>(properties->pNext); link;
+       link = link->pNext) {
+    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES &&
+        setting("MOCK_LARGEST"))
+      reinterpret_cast<VkPhysicalDeviceMaintenance3Properties *>(link)->maxMemoryAllocationSize =
+          setting("MOCK_LARGEST");
+    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES &&
+        setting("MOCK_ROUGH"))
+      reinterpret_cast<VkPhysicalDeviceFloatControlsProperties *>(link)
+          ->shaderSignedZeroInfNanPreserveFloat32 = VK_FALSE;
   }
 }
 
 /// Both kinds are lavapipe's one.
-void GetPhysicalDeviceMemoryProperties(VkPhysicalDevice device, VkPhysicalDeviceMemoryProperties *kinds) {
+void GetPhysicalDeviceMemoryProperties(VkPhysicalDevice device,
+                                       VkPhysicalDeviceMemoryProperties *kinds) {
   REAL(GetPhysicalDeviceMemoryProperties)(device, kinds);
   kinds->memoryTypeCount = kinds->memoryHeapCount = 2;
   kinds->memoryHeaps[1] = {kinds->memoryHeaps[0].size, 0};
   kinds->memoryTypes[0] = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0};
-  kinds->memoryTypes[1] = {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, 1};
+  kinds->memoryTypes[1] = {
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, 1};
 }
 
 void GetBufferMemoryRequirements(VkDevice device, VkBuffer buffer, VkMemoryRequirements *needs) {
@@ -146,25 +157,32 @@ void GetImageMemoryRequirements(VkDevice device, VkImage image, VkMemoryRequirem
   needs->memoryTypeBits = 3;
 }
 
-VkResult CreateDevice(VkPhysicalDevice device, const VkDeviceCreateInfo *given, const VkAllocationCallbacks *, VkDevice *made) {
+VkResult CreateDevice(VkPhysicalDevice device, const VkDeviceCreateInfo *given,
+                      const VkAllocationCallbacks *, VkDevice *made) {
   note("device");
   isLost = isHung = false;
-  std::vector<const char *> names(given->ppEnabledExtensionNames, given->ppEnabledExtensionNames + given->enabledExtensionCount);
-  require(std::erase(names, kSubset) == size_t(setting("MOCK_PORTABLE")), "a portability subset must be enabled");
-  require(!setting("MOCK_OLD") || (names.empty() && !given->pNext), "the device has no such feature");
+  std::vector<const char *> names(given->ppEnabledExtensionNames,
+                                  given->ppEnabledExtensionNames + given->enabledExtensionCount);
+  require(std::erase(names, kSubset) == size_t(setting("MOCK_PORTABLE")),
+          "a portability subset must be enabled");
+  require(!setting("MOCK_OLD") || (names.empty() && !given->pNext),
+          "the device has no such feature");
   VkDeviceCreateInfo info = *given;
   info.enabledExtensionCount = names.size();
   info.ppEnabledExtensionNames = names.data();
   return REAL(CreateDevice)(device, &info, nullptr, made);
 }
 
-VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *given, const VkAllocationCallbacks *, VkDeviceMemory *made) {
+VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *given,
+                        const VkAllocationCallbacks *, VkDeviceMemory *made) {
   VkMemoryAllocateInfo info = *given;
   const auto bytes = int64_t(info.allocationSize);
-  require(!setting("MOCK_LARGEST") || bytes <= setting("MOCK_LARGEST"), "an allocation is too large");
+  require(!setting("MOCK_LARGEST") || bytes <= setting("MOCK_LARGEST"),
+          "an allocation is too large");
   if (info.memoryTypeIndex == 0 && setting("MOCK_HEAP") && ownBytes + bytes > setting("MOCK_HEAP"))
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
-  require(++allocations <= setting("MOCK_ALLOCATIONS") || !setting("MOCK_ALLOCATIONS"), "there are too many allocations");
+  require(++allocations <= setting("MOCK_ALLOCATIONS") || !setting("MOCK_ALLOCATIONS"),
+          "there are too many allocations");
   ownBytes += info.memoryTypeIndex == 0 ? bytes : 0;
   note(info.memoryTypeIndex == 0 ? "device-memory" : "host-memory", info.allocationSize);
   info.memoryTypeIndex = 0;
@@ -177,18 +195,24 @@ void FreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCallba
   REAL(FreeMemory)(device, memory, nullptr);
 }
 
-VkResult CreateDescriptorSetLayout(VkDevice device, const VkDescriptorSetLayoutCreateInfo *info, const VkAllocationCallbacks *, VkDescriptorSetLayout *made) {
-  const int64_t buffers = std::ranges::count(std::span(info->pBindings, info->bindingCount), VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, &VkDescriptorSetLayoutBinding::descriptorType);
-  require(!setting("MOCK_BUFFERS") || buffers <= setting("MOCK_BUFFERS"), "there are too many storage buffers");
+VkResult CreateDescriptorSetLayout(VkDevice device, const VkDescriptorSetLayoutCreateInfo *info,
+                                   const VkAllocationCallbacks *, VkDescriptorSetLayout *made) {
+  const int64_t buffers = std::ranges::count(std::span(info->pBindings, info->bindingCount),
+                                             VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                             &VkDescriptorSetLayoutBinding::descriptorType);
+  require(!setting("MOCK_BUFFERS") || buffers <= setting("MOCK_BUFFERS"),
+          "there are too many storage buffers");
   return REAL(CreateDescriptorSetLayout)(device, info, nullptr, made);
 }
 
-VkResult AllocateDescriptorSets(VkDevice device, const VkDescriptorSetAllocateInfo *info, VkDescriptorSet *made) {
+VkResult AllocateDescriptorSets(VkDevice device, const VkDescriptorSetAllocateInfo *info,
+                                VkDescriptorSet *made) {
   note("descriptors");
   return REAL(AllocateDescriptorSets)(device, info, made);
 }
 
-VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo *given, const VkAllocationCallbacks *, VkShaderModule *made) {
+VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo *given,
+                            const VkAllocationCallbacks *, VkShaderModule *made) {
   constexpr uint32_t kFirstVersion = 0x10000, kPreservesSpecials = 4466;
   VkShaderModuleCreateInfo info = *given;
   std::vector<uint32_t> code(info.pCode, info.pCode + info.codeSize / sizeof(uint32_t));
@@ -202,12 +226,15 @@ VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo *giv
   return REAL(CreateShaderModule)(device, &info, nullptr, made);
 }
 
-VkResult CreatePipelineCache(VkDevice device, const VkPipelineCacheCreateInfo *info, const VkAllocationCallbacks *, VkPipelineCache *made) {
+VkResult CreatePipelineCache(VkDevice device, const VkPipelineCacheCreateInfo *info,
+                             const VkAllocationCallbacks *, VkPipelineCache *made) {
   note("cached-bytes", info->initialDataSize);
   return REAL(CreatePipelineCache)(device, info, nullptr, made);
 }
 
-VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count, const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *, VkPipeline *made) {
+VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                const VkComputePipelineCreateInfo *infos,
+                                const VkAllocationCallbacks *, VkPipeline *made) {
   note("pipeline", count);
   return REAL(CreateComputePipelines)(device, cache, count, infos, nullptr, made);
 }
@@ -217,16 +244,20 @@ void CmdDispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
   REAL(CmdDispatch)(commands, x, y, z);
 }
 
-void CmdCopyBuffer(VkCommandBuffer commands, VkBuffer from, VkBuffer to, uint32_t count, const VkBufferCopy *ranges) {
+void CmdCopyBuffer(VkCommandBuffer commands, VkBuffer from, VkBuffer to, uint32_t count,
+                   const VkBufferCopy *ranges) {
   note("copied", ranges->size);
   REAL(CmdCopyBuffer)(commands, from, to, count, ranges);
 }
 
-void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags from, VkPipelineStageFlags to, VkDependencyFlags flags,
-                        uint32_t count, const VkMemoryBarrier *memory, uint32_t bufferCount, const VkBufferMemoryBarrier *buffers,
-                        uint32_t imageCount, const VkImageMemoryBarrier *images) {
+void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags from,
+                        VkPipelineStageFlags to, VkDependencyFlags flags, uint32_t count,
+                        const VkMemoryBarrier *memory, uint32_t bufferCount,
+                        const VkBufferMemoryBarrier *buffers, uint32_t imageCount,
+                        const VkImageMemoryBarrier *images) {
   note(from == VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT ? "shader-barrier" : "barrier");
-  REAL(CmdPipelineBarrier)(commands, from, to, flags, count, memory, bufferCount, buffers, imageCount, images);
+  REAL(CmdPipelineBarrier)(commands, from, to, flags, count, memory, bufferCount, buffers,
+                           imageCount, images);
 }
 
 VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFence fence) {
@@ -238,7 +269,8 @@ VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, V
   return isLost ? VK_ERROR_DEVICE_LOST : REAL(QueueSubmit)(queue, count, infos, fence);
 }
 
-VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all, uint64_t timeout) {
+VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all,
+                       uint64_t timeout) {
   require(timeout < 1'000'000'000, "a wait is too long to be cancelled");
   if (isHung)
     std::this_thread::sleep_for(std::chrono::nanoseconds(timeout));
@@ -248,14 +280,33 @@ VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, V
 } // namespace
 
 extern "C" PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance owner, const char *name) {
-#define MOCKED(name) {"vk" #name, reinterpret_cast<PFN_vkVoidFunction>(PFN_vk##name(name))}
+#define MOCKED(name)                                                                               \
+  {                                                                                                \
+    "vk" #name, reinterpret_cast<PFN_vkVoidFunction>(PFN_vk##name(name))                           \
+  }
   static const std::map<std::string, PFN_vkVoidFunction> kMocked = {
-      MOCKED(AllocateDescriptorSets), MOCKED(AllocateMemory), MOCKED(CmdCopyBuffer), MOCKED(CmdDispatch), MOCKED(CmdPipelineBarrier),
-      MOCKED(CreateComputePipelines), MOCKED(CreateDescriptorSetLayout), MOCKED(CreateDevice), MOCKED(CreateInstance),
-      MOCKED(CreatePipelineCache), MOCKED(CreateShaderModule), MOCKED(EnumerateDeviceExtensionProperties),
-      MOCKED(EnumerateInstanceExtensionProperties), MOCKED(EnumeratePhysicalDevices), MOCKED(FreeMemory),
-      MOCKED(GetBufferMemoryRequirements), MOCKED(GetImageMemoryRequirements), MOCKED(GetPhysicalDeviceMemoryProperties),
-      MOCKED(GetPhysicalDeviceProperties), MOCKED(GetPhysicalDeviceProperties2), MOCKED(QueueSubmit), MOCKED(WaitForFences)};
+      MOCKED(AllocateDescriptorSets),
+      MOCKED(AllocateMemory),
+      MOCKED(CmdCopyBuffer),
+      MOCKED(CmdDispatch),
+      MOCKED(CmdPipelineBarrier),
+      MOCKED(CreateComputePipelines),
+      MOCKED(CreateDescriptorSetLayout),
+      MOCKED(CreateDevice),
+      MOCKED(CreateInstance),
+      MOCKED(CreatePipelineCache),
+      MOCKED(CreateShaderModule),
+      MOCKED(EnumerateDeviceExtensionProperties),
+      MOCKED(EnumerateInstanceExtensionProperties),
+      MOCKED(EnumeratePhysicalDevices),
+      MOCKED(FreeMemory),
+      MOCKED(GetBufferMemoryRequirements),
+      MOCKED(GetImageMemoryRequirements),
+      MOCKED(GetPhysicalDeviceMemoryProperties),
+      MOCKED(GetPhysicalDeviceProperties),
+      MOCKED(GetPhysicalDeviceProperties2),
+      MOCKED(QueueSubmit),
+      MOCKED(WaitForFences)};
   if (setting("MOCK_OLD") && std::string_view(name) == "vkEnumerateInstanceVersion")
     return nullptr;
   const auto found = kMocked.find(name);

@@ -36,7 +36,8 @@ std::vector<uint32_t> roughened(std::span<const uint32_t> code) {
     out.insert(out.end(), words);
   };
   for (size_t at = kHeaderWords; at < code.size(); at += code[at] >> 16) {
-    std::vector<uint32_t> words(code.begin() + ptrdiff_t(at), code.begin() + ptrdiff_t(at + (code[at] >> 16)));
+    std::vector<uint32_t> words(code.begin() + ptrdiff_t(at),
+                                code.begin() + ptrdiff_t(at + (code[at] >> 16)));
     const uint32_t opcode = words[0] & 0xFFFF;
     uint32_t factor = 0;
     if (opcode == OpTypeFloat && words[2] == 32) {
@@ -64,7 +65,8 @@ std::vector<uint32_t> roughened(std::span<const uint32_t> code) {
       words[2] = out[kBound]++;
     out.insert(out.end(), words.begin(), words.end());
     if (factor)
-      emit(vectors.contains(words[1]) ? OpVectorTimesScalar : OpFMul, {words[1], result, words[2], factor});
+      emit(vectors.contains(words[1]) ? OpVectorTimesScalar : OpFMul,
+           {words[1], result, words[2], factor});
   }
   return out;
 }
