@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness import Program, ToolError, assert_close
 from Pipelines.test_random_graphs import Generator
+from vulkan_drivers import LIKE_A_GPU
 from vulkan_harness import VulkanProgram, pipeline_ir
 
 GRAPHS = int(os.environ.get("MODEL_MLIR_VULKAN_GRAPHS", 64))
@@ -38,7 +39,8 @@ def test_what_compiles_runs_within_its_limits(seed, tmp_path):
             expected = on_cpu.run(inputs)
         except ToolError:
             continue  # The graph is not valid for these sizes.
-        assert_close(program.run(inputs, *limits), expected)
+        tuning = [f"--tuning={LIKE_A_GPU}"] * (seed % 2)
+        assert_close(program.run(inputs, *limits, *tuning), expected)
 
 
 def test_the_limits_reach_every_outcome(tmp_path):
