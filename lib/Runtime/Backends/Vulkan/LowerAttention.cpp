@@ -71,7 +71,8 @@ public:
     common.parameters.parts = int(parts);
     if (!l.tuning.hasFewBuffers || l.onTextures()) {
       const int64_t most = 4 * int64_t(l.tuning.groups) * std::max(queries, 1) * (valueTexels + 1);
-      common.values.push_back(l.addTemporary(parts > 1 ? parts * perPart : 0, most));
+      common.values.push_back(
+          l.addTemporary(parts > 1 ? parts * perPart : 0, most, 2 * int64_t(l.tuning.mostParts)));
       common.alsoWrites = common.values.back();
     }
     auto offer = [&](std::string_view shader, int perGroup, bool isChosen) {

@@ -11,8 +11,8 @@ namespace model_mlir::vulkan {
 static Status offerInParts(Lowering &l, Dispatch first, int parts, int64_t count, bool isChosen) {
   const auto elements = int(l.call.output().size());
   Dispatch second = first;
-  first.values[0] = second.values[1] =
-      l.addTemporary(texelsFor(int64_t(elements) * parts), l.tuning.invocations);
+  first.values[0] = second.values[1] = l.addTemporary(texelsFor(int64_t(elements) * parts),
+                                                      l.tuning.invocations, l.tuning.invocations);
   first.parameters.parts = parts;
   first.parameters.scale = 1;
   first.parameters.items = elements * parts;

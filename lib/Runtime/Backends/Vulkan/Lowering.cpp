@@ -86,7 +86,9 @@ Dispatch &Lowering::addByElement(std::string_view shader, std::initializer_list<
   return dispatch;
 }
 
-int Lowering::addTemporary(int64_t texels, int64_t most) {
+int Lowering::addTemporary(int64_t texels, int64_t most, int64_t times) {
+  if (const Shape &bounds = result().encoding.bounds; !bounds.empty())
+    most = std::min(most, times * product(bounds, 0, bounds.size() - 1) * texelsFor(bounds.back()));
   const Extents extents{Storage::Buffer, std::max<int64_t>(texels, 1)};
   const Extents bound{Storage::Buffer, std::max(step.isDynamic ? most : 0, extents.width)};
   schedule.slots.push_back({{extents}, bound, step.epoch, step.epoch, Slot::Scratch});

@@ -40,9 +40,9 @@ struct Lowering {
   /// along `axis` and has the shape `part`.
   void copyToPart(size_t source, const Shape &strides, size_t result, const Shape &part,
                   size_t axis, int64_t offset);
-  /// Gives a buffer that lives between this operator's dispatches. At other sizes it may need
-  /// `most`.
-  int addTemporary(int64_t texels, int64_t most);
+  /// Gives a buffer for partial results, which lives between this operator's dispatches. At other
+  /// sizes it needs at most `most` texels, and at most `times` those of the result.
+  int addTemporary(int64_t texels, int64_t most, int64_t times);
   /// Chooses the team that shares a loop of `steps`, with `inner` iterations inside each. It is
   /// larger than `largestTeam` only if the loop would otherwise be too long for the driver.
   Status share(Dispatch &dispatch, int64_t steps, int64_t inner,

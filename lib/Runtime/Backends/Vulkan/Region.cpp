@@ -51,6 +51,9 @@ public:
         return misplaced(value);
       value.isHalf = false;
     }
+    for (const Value &value : region.values)
+      if (value.encoding.fused && value.fusion == Fusion::None)
+        return misplaced(value);
     findEpochs(region);
     return std::move(region);
   }

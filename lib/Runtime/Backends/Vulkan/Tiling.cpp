@@ -52,10 +52,9 @@ public:
   /// Gives whether one of the tiles was chosen.
   bool offer(bool mayChoose) {
     const std::optional<Tile> small = tileOf(tuning.smallRows, tuning.smallColumns);
-    const std::optional<Tile> large =
-        small && product.columns <= small->columns && l.step.usage.role(1) == Role::Weight
-            ? std::nullopt
-            : tileOf(tuning.largeRows, tuning.largeColumns);
+    const std::optional<Tile> large = small && product.columns <= small->columns && hasWeight()
+                                          ? std::nullopt
+                                          : tileOf(tuning.largeRows, tuning.largeColumns);
     const bool takesLarge =
         large && (!small || (product.rows > small->rows &&
                              2 * count(*large) * partsFor(*large) >= tuning.groups));
@@ -65,8 +64,11 @@ public:
     parts = mayChoose ? partsFor(*chosen) : 1;
     const int64_t texels = product.rows * product.columns * product.batches;
     const Tile &widest = large ? *large : *small;
+    const int64_t mostParts =
+        hasWeight() ? std::min<int64_t>(tuning.mostParts, 4 * steps() / tuning.partInputs)
+                    : tuning.mostParts;
     partials = l.addTemporary(parts > 1 ? parts * texels : 0,
-                              2 * int64_t(tuning.groups) * widest.rows * widest.columns);
+                              2 * int64_t(tuning.groups) * widest.rows * widest.columns, mostParts);
     for (const std::optional<Tile> *tile : {&large, &small})
       if (*tile)
         l.offer(dispatchFor(**tile), mayChoose && tile == &chosen);
@@ -76,6 +78,8 @@ public:
   }
 
 private:
+  /// Then only the rows can change between runs.
+  bool hasWeight() const { return l.step.usage.role(1) == Role::Weight; }
   int64_t steps() const { return product.taps * product.steps; }
   int64_t count(const Tile &tile) const {
     return divideUp(product.rows, tile.rows) * divideUp(product.columns, tile.columns) *

@@ -7,10 +7,11 @@ namespace model_mlir::vulkan {
 
 namespace {
 
-// `./dev bench vulkan --search` prints better rows. Only the first and the last were measured.
+// `./dev bench vulkan --search` prints better rows. The first was searched on an H100; the second
+// is an estimate.
 // clang-format off
 //                              busy          large    small    depth   split         rows            submits
-constexpr Tuning kDiscrete =   {65536, 512,   32, 64,  32, 32,  32, 64, 64, 32, 128,  4, 64, 32, 1,   50000, 2000};
+constexpr Tuning kDiscrete =   {65536, 1024,  32, 64,  32, 32,  32, 64, 64, 16, 128,  4, 64, 32, 1,   50000, 2000};
 constexpr Tuning kIntegrated = {8192,  32,    32, 64,  32, 32,  32, 32, 64, 4,  256,  2, 16, 16, 4,   500,   0};
 constexpr Tuning kCpu =        {128,   1,     0,  0,   0,  0,   32, 32, 64, 1,  256,  1, 1,  32, 4,   100,   0};
 // clang-format on
