@@ -42,7 +42,7 @@ public:
   /// Empty if the weight has not been packed.
   Bytes find(const Key &key) const;
   /// Gives zeroed memory that lives as long as the program, or null.
-  std::byte *allocate(size_t bytes);
+  std::byte *allocate(uint64_t bytes);
   void insert(const Key &key, Bytes packed) { entries[key] = packed; }
   const std::map<Key, Bytes> &all() const { return entries; }
   /// For entries that were inserted from a file, before any instance exists.
@@ -56,7 +56,7 @@ public:
   /// Finds a packed weight, or has `pack(std::byte *)` write it.
   template <typename Pack>
   Result<const std::byte *> get(const Tensor &weight, std::initializer_list<int64_t> format,
-                                size_t bytes, Pack &&pack) {
+                                uint64_t bytes, Pack &&pack) {
     std::lock_guard lock(guard);
     Key key = keyFor(weight, nullptr, format);
     if (Bytes found = find(key); found.size() == bytes && bytes)
@@ -65,7 +65,7 @@ public:
     if (!memory)
       return makeError("cannot allocate ", bytes, " bytes for a packed weight");
     pack(memory);
-    insert(key, {memory, bytes});
+    insert(key, {memory, size_t(bytes)});
     release(weight.span());
     return memory;
   }

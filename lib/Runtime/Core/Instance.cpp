@@ -159,7 +159,7 @@ struct Instance::State {
         pool(std::min<int64_t>(options.threads ? options.threads : quota.cores, usableCores()),
              &resources.cancelled) {
     resources.budget.limit = options.memoryLimit
-                                 ? std::min<size_t>(options.memoryLimit, INT64_MAX / 4)
+                                 ? std::min<uint64_t>({options.memoryLimit, INT64_MAX / 4, PTRDIFF_MAX})
                                  : std::min(physicalMemory(), quota.bytes);
     resources.checksums = &program->checksums;
     resources.randomState = options.seed;

@@ -35,9 +35,10 @@ Bytes PackedWeights::find(const Key &key) const {
   return found == entries.end() ? Bytes() : found->second;
 }
 
-std::byte *PackedWeights::allocate(size_t bytes) {
+std::byte *PackedWeights::allocate(uint64_t bytes) {
   // Weights lie back to back in large mappings, which are zero and cost nothing until written.
-  constexpr size_t kChunk = size_t(256) << 20;
+  // A 32-bit address space has no room to spare, and WebAssembly's pages are not free.
+  constexpr uint64_t kChunk = (sizeof(void *) == 8 ? 256 : 2) << 20;
   bytes = roundUp(int64_t(bytes), Buffer::kPadding);
   if (chunks.empty() || bytes > chunks.back().capacity() - usedInChunk) {
     Buffer chunk;
