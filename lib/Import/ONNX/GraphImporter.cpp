@@ -354,8 +354,10 @@ OwningOpRef<ModuleOp> importOnnx(const std::string &path, MLIRContext *context,
 }
 
 std::vector<std::string> supportedOnnxOps() {
-  auto names = llvm::make_first_range(onnx::allHandlers());
-  return {names.begin(), names.end()};
+  std::vector<std::string> names;
+  for (const auto &entry : onnx::allHandlers())
+    names.push_back(entry.first);
+  return names;
 }
 
 } // namespace mlir::model

@@ -74,8 +74,10 @@ OwningOpRef<ModuleOp> importTorch(const std::string &path, MLIRContext *context)
 }
 
 std::vector<std::string> supportedTorchOps() {
-  auto names = llvm::make_first_range(torch::allHandlers());
-  return {names.begin(), names.end()};
+  std::vector<std::string> names;
+  for (const auto &entry : torch::allHandlers())
+    names.push_back(entry.first);
+  return names;
 }
 
 } // namespace mlir::model
