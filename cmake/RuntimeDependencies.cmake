@@ -1,7 +1,5 @@
 # Defines ModelMLIR::hwy and, if it is wanted, ModelMLIR::libXNNPACK.
 
-find_package(Threads REQUIRED)
-
 # Where ./dev keeps the libraries that Debian 12 lacks.
 if(DEFINED ENV{MODEL_MLIR_CACHE})
   list(APPEND CMAKE_PREFIX_PATH $ENV{MODEL_MLIR_CACHE}/xnnpack)

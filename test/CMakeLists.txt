@@ -2,11 +2,23 @@
 
 find_package(GTest REQUIRED)
 
-model_mlir_tool(runtime-tests unit/KernelRegistryTest.cpp unit/ScalarsTest.cpp unit/SimdTest.cpp
-  unit/QuantizedTest.cpp unit/StatusTest.cpp unit/ThreadPoolTest.cpp
-  LINK ModelMLIR::Runtime GTest::gmock_main)
+model_mlir_tool(runtime-tests unit/FilesTest.cpp unit/KernelRegistryTest.cpp unit/QuantizedTest.cpp
+  unit/RuntimeInterfaceTest.cpp unit/ScalarsTest.cpp unit/SimdTest.cpp unit/StatusTest.cpp
+  unit/ThreadPoolTest.cpp $<$<PLATFORM_ID:Linux>:unit/QuotaTest.cpp>
+  LINK ModelMLIR::Runtime ModelMLIR::RuntimeC GTest::gmock_main)
+set_source_files_properties(unit/RuntimeInterfaceTest.cpp PROPERTIES
+  COMPILE_DEFINITIONS MODEL_MLIR_STORED="${CMAKE_CURRENT_SOURCE_DIR}/format/0.2")
 target_include_directories(runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 add_test(NAME runtime-tests COMMAND runtime-tests)
+if(EMSCRIPTEN)
+  # Under Node.js, with its files.
+  foreach(tool model-run runtime-tests)
+    target_link_options(${tool} PRIVATE ${model_mlir_wasm_memory} -sNODERAWFS -sPROXY_TO_PTHREAD -sEXIT_RUNTIME)
+  endforeach()
+endif()
+if(MODEL_MLIR_PACKAGE)
+  return()
+endif()
 model_mlir_tool(count-allocations e2e/count-allocations.cpp LINK ModelMLIR::Runtime)
 
 # mlir-runner loads the runtime from this.

@@ -14,6 +14,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
 
 typedef struct ModelCall ModelCall;
 
@@ -31,6 +34,9 @@ size_t modelCallGetSize(const ModelCall *call, size_t output, size_t axis);
 void modelCallGetData(const ModelCall *call, size_t output, void *data);
 void modelCallEnd(ModelCall *call);
 
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
 #ifdef __cplusplus
 }
 #endif

@@ -10,7 +10,6 @@ KERNEL(native, linear)
 KERNEL(vulkan, delegate)
 #endif
 
-#ifdef MODEL_MLIR_HAS_XNNPACK
 KERNEL(xnnpack, abs)
 KERNEL(xnnpack, avg_pool)
 KERNEL(xnnpack, ceil)
@@ -36,4 +35,3 @@ KERNEL(xnnpack, sigmoid)
 KERNEL(xnnpack, softmax)
 KERNEL(xnnpack, sub)
 KERNEL(xnnpack, tanh)
-#endif

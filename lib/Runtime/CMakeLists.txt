@@ -37,6 +37,8 @@ if(MODEL_MLIR_XNNPACK)
   target_include_directories(ModelMLIRXNNPACK SYSTEM PRIVATE ${MODEL_MLIR_pthreadpool_INCLUDE_DIR})
   target_link_libraries(ModelMLIRRuntime PUBLIC ModelMLIR::XNNPACK)
   target_compile_definitions(ModelMLIRRuntime PRIVATE MODEL_MLIR_HAS_XNNPACK)
+else()
+  target_sources(ModelMLIRRuntime PRIVATE Backends/XNNPACK/StandIns.cpp)
 endif()
 
 if(MODEL_MLIR_VULKAN)

@@ -1,4 +1,5 @@
 set(sources AtomicFile.cpp Interruption.cpp Machine.cpp MappedFile.cpp Pages.cpp Paths.cpp
-  SharedLibrary.cpp Thread.cpp)
+  Processor.cpp SharedLibrary.cpp Thread.cpp ${model_mlir_platform_sources})
 list(TRANSFORM sources PREPEND ${model_mlir_platform}/)
-model_mlir_library(Support Status.cpp ${sources} LINK Threads::Threads ${CMAKE_DL_LIBS})
+model_mlir_library(Support Files.cpp Status.cpp ${sources} LINK ${model_mlir_system_libraries})
+target_compile_definitions(ModelMLIRSupport PRIVATE ${model_mlir_system_definitions})

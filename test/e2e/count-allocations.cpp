@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 
 using namespace model_mlir;
 
@@ -15,6 +16,11 @@ void *operator new(size_t bytes) {
   ++allocations;
   return std::malloc(bytes);
 }
+void *operator new(size_t bytes, std::align_val_t alignment, const std::nothrow_t &) noexcept {
+  ++allocations;
+  return std::aligned_alloc(size_t(alignment), bytes);
+}
+void operator delete(void *memory, std::align_val_t) noexcept { std::free(memory); }
 void operator delete(void *memory) noexcept { std::free(memory); }
 void operator delete(void *memory, size_t) noexcept { std::free(memory); }
 

@@ -4,6 +4,7 @@
 #include "model-mlir/Format/Program_generated.h"
 #include "model-mlir/Ops/OpDef.h"
 #include "model-mlir/Support/Files.h"
+#include "model-mlir/Support/Paths.h"
 
 #include <cstdio>
 #include <set>
@@ -29,7 +30,6 @@ static Result<std::string> asMacro(const std::string &kernel) {
               op = kernel.substr(colon + 1);
   bool exists = false;
 #define MODEL_MLIR_HAS_VULKAN
-#define MODEL_MLIR_HAS_XNNPACK
 #define KERNEL(kernelBackend, kernelOp) exists |= backend == #kernelBackend && op == #kernelOp;
 #include "AllKernels.inc"
   if (!exists)
@@ -65,7 +65,7 @@ static Status run(std::span<char *> arguments) {
 
 int main(int argc, char **argv) {
   AtomicFile::handleSignals();
-  Status status = run({argv + 1, argv + argc});
+  Status status = run(toolArguments(argc, argv));
   if (!status.ok())
     std::fprintf(stderr, "model-kernels: %s\n", std::string(status.message()).c_str());
   return status.ok() ? 0 : 1;

@@ -8,12 +8,12 @@
 #include "model-mlir/Runtime/Npy.h"
 #include "model-mlir/Runtime/PackedCache.h"
 #include "model-mlir/Support/Machine.h"
+#include "model-mlir/Support/Paths.h"
 
 #include <chrono>
+#include <cinttypes>
 #include <cstdio>
 #include <deque>
-#include <filesystem>
-
 #include <numeric>
 
 using namespace model_mlir;
@@ -32,6 +32,15 @@ private:
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };
 
+void printElement(const Tensor &tensor, int64_t index) {
+  if (isFloat(tensor.type))
+    std::printf(" %g", loadElement<double>(tensor, index));
+  else if (tensor.type == DType::U64)
+    std::printf(" %" PRIu64, loadElement<uint64_t>(tensor, index));
+  else
+    std::printf(" %" PRId64, loadElement<int64_t>(tensor, index));
+}
+
 void printOutputs(const Signature &signature, std::span<const Tensor> outputs) {
   constexpr int64_t kShown = 5;
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -39,7 +48,7 @@ void printOutputs(const Signature &signature, std::span<const Tensor> outputs) {
         "%s",
         printable(join({signature.outputs[i].name, ": ", outputs[i].describe(), " ="})).c_str());
     for (int64_t j = 0; j < std::min(kShown, outputs[i].size()); ++j)
-      std::printf(" %g", loadElement<double>(outputs[i], j));
+      printElement(outputs[i], j);
     std::puts(outputs[i].size() > kShown ? " ..." : "");
   }
 }
@@ -49,7 +58,7 @@ std::vector<std::string> outputPaths(const std::string &folder, size_t count) {
   std::vector<std::string> paths;
   for (std::error_code ignored; !folder.empty();) {
     std::string path = join({folder, "/", paths.size(), ".npy"});
-    if (paths.size() >= count && !std::filesystem::is_regular_file(path, ignored))
+    if (paths.size() >= count && !std::filesystem::is_regular_file(toPath(path), ignored))
       break;
     paths.push_back(std::move(path));
   }
@@ -67,7 +76,7 @@ Status checkPaths(const Options &options, const Signature &signature) {
 
 Status writeOutputs(const std::string &folder, std::span<const Tensor> outputs) {
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
+  std::filesystem::create_directories(toPath(folder), error);
   if (error)
     return makeError("cannot create ", folder, ": ", error.message());
   const std::vector<std::string> paths = outputPaths(folder, outputs.size());
@@ -77,7 +86,7 @@ Status writeOutputs(const std::string &folder, std::span<const Tensor> outputs) 
     MODEL_TRY(files.back().finish());
   }
   for (size_t i = paths.size(); i-- > outputs.size();)
-    if (!std::filesystem::remove(paths[i], error))
+    if (!std::filesystem::remove(toPath(paths[i]), error))
       return makeError("cannot remove ", paths[i], ", an earlier run's output: ", error.message());
   for (AtomicFile &file : files)
     MODEL_TRY(file.commit());
@@ -147,7 +156,7 @@ Status run(Options &options) {
 int main(int argc, char **argv) {
   AtomicFile::handleSignals();
   MappedFile::surviveTruncation();
-  Result<Options> options = parseOptions({argv + 1, argv + argc});
+  Result<Options> options = parseOptions(toolArguments(argc, argv));
   if (options.ok() && options->help) {
     std::fputs(kUsage, stdout);
     return 0;

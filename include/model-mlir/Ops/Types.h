@@ -128,15 +128,16 @@ inline int64_t product(const Shape &shape, size_t first = 0, size_t last = kMaxR
 }
 
 /// Gives nothing if a dimension is negative, or if those that are not zero overflow together.
+/// With 32-bit pointers, that is from 2 GiB on.
 inline std::optional<int64_t> byteSize(DType type, Ints shape) {
-  auto bytes = int64_t(byteWidth(type));
+  auto bytes = ptrdiff_t(byteWidth(type));
   bool empty = false;
   for (int64_t size : shape) {
     empty |= size == 0;
     if (size < 0 || __builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes))
       return std::nullopt;
   }
-  return empty ? 0 : bytes;
+  return empty ? 0 : int64_t(bytes);
 }
 
 constexpr int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }

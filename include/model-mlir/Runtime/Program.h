@@ -43,6 +43,12 @@ public:
   static Loaded load(const std::string &path, const KernelRegistry &registry = defaultRegistry());
   /// The bytes must be aligned to 16, and outlive the program.
   static Loaded load(Bytes bytes, const KernelRegistry &registry = defaultRegistry());
+  /// Takes bytes at any address, which need not outlive the call.
+  static Loaded loadCopy(Bytes bytes, const KernelRegistry &registry = defaultRegistry());
+  /// A program that lies uncompressed in a larger file, such as an app's archive. It is mapped if
+  /// `offset` is a multiple of 16, and otherwise copied.
+  static Loaded loadPart(const std::string &path, uint64_t offset, uint64_t size,
+                         const KernelRegistry &registry = defaultRegistry());
 
   Program();
   ~Program();

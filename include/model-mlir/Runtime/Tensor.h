@@ -27,7 +27,7 @@ public:
   ~Buffer();
 
   /// Makes room for `bytes`, keeping only the first `keep`. The budget must outlive the buffer.
-  Status reserve(size_t bytes, MemoryBudget *budget = nullptr, size_t keep = 0);
+  Status reserve(uint64_t bytes, MemoryBudget *budget = nullptr, size_t keep = 0);
   /// Makes room for a tensor of its type and shape, and points it here.
   Status place(Tensor &tensor, MemoryBudget *budget = nullptr);
   /// Makes `copy` a copy of `source` that lives here.

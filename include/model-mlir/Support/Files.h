@@ -1,4 +1,4 @@
-// Reading files by mapping them, and writing them whole or not at all.
+// Reading files by mapping them, and writing them whole or not at all. Paths are UTF-8 on Windows.
 
 #ifndef MODEL_MLIR_SUPPORT_FILES_H
 #define MODEL_MLIR_SUPPORT_FILES_H
@@ -14,6 +14,13 @@ using Bytes = std::span<const std::byte>;
 /// Where a byte lies in a block of memory; at or past its size if it lies elsewhere.
 inline size_t offsetIn(Bytes block, const void *byte) {
   return reinterpret_cast<uintptr_t>(byte) - reinterpret_cast<uintptr_t>(block.data());
+}
+
+/// Fails if one block of memory cannot be this large, as from 2 GiB on with 32-bit pointers.
+inline Status checkAddressable(uint64_t bytes) {
+  return bytes <= PTRDIFF_MAX
+             ? Status()
+             : makeError(bytes, " bytes are too many for a ", 8 * sizeof(void *), "-bit runtime");
 }
 
 /// Whether a path ends in a suffix such as ".pte", in either case.
@@ -60,7 +67,8 @@ private:
 
   std::string name;
   Bytes mapping;
-  int descriptor = -1;
+  /// On Windows, a handle.
+  intptr_t descriptor = -1;
   Stamp stamp = {};
   std::atomic<bool> wasCut = false;
   /// In the list of all mappings.
@@ -88,10 +96,10 @@ public:
 
 private:
   std::string path, temporary;
-  int descriptor = -1;
+  intptr_t descriptor = -1;
   int failure = 0;
-  /// Its entry in the list of unfinished files.
-  std::atomic<const char *> *entry = nullptr;
+  /// Its entry in the list of unfinished files, where the system does not remove those itself.
+  [[maybe_unused]] std::atomic<const char *> *entry = nullptr;
 };
 
 } // namespace model_mlir

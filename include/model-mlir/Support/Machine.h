@@ -19,10 +19,11 @@ struct Quota {
 Quota readQuota(std::string_view root = "");
 /// The cores that the process may be scheduled on.
 unsigned usableCores();
+/// No more than a pointer difference can count.
 int64_t physicalMemory();
 /// The most memory that the process has had resident, in bytes.
 int64_t peakMemory();
-/// A text that differs between processors with different instructions.
+/// A text that differs between processors with different instructions, or different kinds of core.
 std::string describeProcessor();
 
 /// Differs between a process and a child that it forks after the first call.

@@ -5,8 +5,8 @@
 
 namespace model_mlir {
 
-/// Looks a function up in the system's library of this name and version, as in `libNAME.so.1`. The
-/// library stays loaded, since its threads may outlive the caller.
+/// Looks a function up in the system's library of this name and version, as in `libNAME.so.1` or
+/// `NAME-1.dll`. The library stays loaded, since its threads may outlive the caller.
 Result<void *> findInSystemLibrary(std::string_view name, int version, const char *function);
 
 } // namespace model_mlir

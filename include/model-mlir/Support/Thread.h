@@ -1,6 +1,7 @@
 #ifndef MODEL_MLIR_SUPPORT_THREAD_H
 #define MODEL_MLIR_SUPPORT_THREAD_H
 
+#include <atomic>
 #include <cstdint>
 
 namespace model_mlir {
@@ -16,6 +17,10 @@ public:
 private:
   uintptr_t handle = 0;
 };
+
+/// As std::atomic's wait and notify_all, which some libraries implement by polling.
+void waitWhile(std::atomic<uint32_t> &word, uint32_t value);
+void wakeAll(std::atomic<uint32_t> &word);
 
 /// Tells the processor that this thread is spinning.
 inline void relax() {

@@ -1,51 +1,15 @@
-#include "model-mlir-c/Runtime.h"
-#include "model-mlir/Runtime/Instance.h"
+#include "Handles.h"
 
 using namespace model_mlir;
+using namespace model_mlir::capi;
 
 static_assert(ModelMaxRank == kMaxRank && ModelDynamic == kDynamic &&
               ModelBool == int(DType::Bool));
 
-struct ModelError {
-  std::string message;
-};
-
-struct ModelProgram {
-  std::shared_ptr<const Program> program;
-};
-
-struct ModelInstance {
-  struct Call {
-    std::vector<Input> inputs;
-    std::vector<bool> isSet;
-    /// Nothing until a run succeeds.
-    std::optional<std::span<const Tensor>> outputs;
-  };
-
-  std::shared_ptr<const Program> program;
-  std::unique_ptr<Instance> instance;
-  std::vector<Call> calls;
-};
-
 namespace {
-
-template <typename Body> ModelError *guarded(Body body) {
-  const Status status = body();
-  return status.ok() ? nullptr : new ModelError{std::string(status.message())};
-}
-
-Status checkIndex(const char *what, size_t index, size_t count) {
-  return index < count ? Status() : makeError("there is no ", what, " number ", index);
-}
 
 /// The loader has checked that a program's texts end in a zero.
 const char *toText(std::string_view text) { return text.empty() ? "" : text.data(); }
-
-ModelTensor toC(const Tensor &tensor) {
-  ModelTensor result{ModelType(tensor.type), tensor.rank(), {}, tensor.data};
-  std::ranges::copy(tensor.shape, result.sizes);
-  return result;
-}
 
 ModelError *adopt(Program::Loaded loaded, ModelProgram **program) {
   *program = loaded.ok() ? new ModelProgram{*loaded} : nullptr;
@@ -77,6 +41,12 @@ const Signature *signatureOf(const ModelProgram *program, size_t method) {
 
 } // namespace
 
+const char *modelVersion() { return MODEL_MLIR_VERSION; }
+
+size_t modelTypeSize(ModelType type) {
+  return unsigned(type) < kNumDTypes ? byteWidth(DType(type)) : 0;
+}
+
 const char *modelErrorMessage(const ModelError *error) {
   return error ? error->message.c_str() : "";
 }
@@ -87,6 +57,13 @@ ModelError *modelProgramLoad(const char *path, ModelProgram **program) {
 }
 ModelError *modelProgramLoadMemory(const void *bytes, size_t size, ModelProgram **program) {
   return adopt(Program::load(Bytes(static_cast<const std::byte *>(bytes), size)), program);
+}
+ModelError *modelProgramLoadCopy(const void *bytes, size_t size, ModelProgram **program) {
+  return adopt(Program::loadCopy(Bytes(static_cast<const std::byte *>(bytes), size)), program);
+}
+ModelError *modelProgramLoadPart(const char *path, uint64_t offset, uint64_t size,
+                                 ModelProgram **program) {
+  return adopt(Program::loadPart(path, offset, size), program);
 }
 void modelProgramFree(ModelProgram *program) { delete program; }
 
@@ -120,64 +97,29 @@ ModelError *modelProgramOutput(const ModelProgram *program, size_t method, size_
   return guarded([&] { return describe(*program->program, method, false, index, *port); });
 }
 
-ModelError *modelInstanceCreate(const ModelProgram *program, unsigned threads, size_t memoryLimit,
-                                ModelInstance **instance) {
-  *instance = nullptr;
+uint64_t modelProgramHash(const ModelProgram *program) { return program->program->contentHash(); }
+size_t modelProgramConstantBytes(const ModelProgram *program) {
+  return program->program->constantBytes();
+}
+
+size_t modelProgramNumBackends(const ModelProgram *program) {
+  return program->program->backends().size();
+}
+const char *modelProgramBackendName(const ModelProgram *program, size_t index) {
+  const auto names = program->program->backends();
+  return index < names.size() ? toText(names[index]) : nullptr;
+}
+
+size_t modelProgramNumStates(const ModelProgram *program) {
+  return program->program->globals().size();
+}
+ModelError *modelProgramState(const ModelProgram *program, size_t index, ModelPort *port) {
   return guarded([&]() -> Status {
-    MODEL_ASSIGN(created, Instance::create(program->program, {threads, memoryLimit}));
-    *instance = new ModelInstance{program->program, std::move(created)};
-    for (size_t method = 0; method < modelProgramNumMethods(program); ++method) {
-      const size_t count = modelProgramNumInputs(program, method);
-      (*instance)->calls.push_back({std::vector<Input>(count), std::vector<bool>(count)});
-    }
+    MODEL_TRY(checkIndex("state", index, modelProgramNumStates(program)));
+    const auto &[name, initial] = program->program->globals()[index];
+    *port = {toText(name), toC({initial.type, initial.shape})};
+    std::ranges::copy(initial.shape, port->min);
+    std::ranges::copy(initial.shape, port->max);
     return {};
   });
 }
-void modelInstanceFree(ModelInstance *instance) { delete instance; }
-
-ModelError *modelInstanceSetInput(ModelInstance *instance, size_t method, size_t index,
-                                  const ModelTensor *tensor) {
-  return guarded([&]() -> Status {
-    MODEL_TRY(checkIndex("method", method, instance->calls.size()));
-    ModelInstance::Call &call = instance->calls[method];
-    MODEL_TRY(checkIndex("input", index, call.inputs.size()));
-    if (unsigned(tensor->type) >= kNumDTypes || tensor->rank > kMaxRank)
-      return makeError("input '", instance->program->signature(method).inputs[index].name,
-                       "': the element type or the rank is invalid");
-    call.inputs[index] = {
-        {DType(tensor->type), Ints(tensor->sizes, tensor->rank), const_cast<void *>(tensor->data)}};
-    call.isSet[index] = true;
-    return {};
-  });
-}
-
-ModelError *modelInstanceRun(ModelInstance *instance, size_t method) {
-  return guarded([&]() -> Status {
-    MODEL_TRY(checkIndex("method", method, instance->calls.size()));
-    ModelInstance::Call &call = instance->calls[method];
-    call.outputs.reset();
-    for (size_t i = 0; i < call.inputs.size(); ++i)
-      if (!call.isSet[i])
-        return makeError("input '", instance->program->signature(method).inputs[i].name,
-                         "' is missing");
-    MODEL_ASSIGN(outputs, instance->instance->run(call.inputs, method));
-    call.outputs = outputs;
-    return {};
-  });
-}
-
-ModelError *modelInstanceOutput(const ModelInstance *instance, size_t method, size_t index,
-                                ModelTensor *tensor) {
-  return guarded([&]() -> Status {
-    MODEL_TRY(checkIndex("method", method, instance->calls.size()));
-    const auto &outputs = instance->calls[method].outputs;
-    if (!outputs)
-      return makeError("the method has no outputs until a run succeeds");
-    MODEL_TRY(checkIndex("output", index, outputs->size()));
-    *tensor = toC((*outputs)[index]);
-    return {};
-  });
-}
-
-void modelInstanceReset(ModelInstance *instance) { instance->instance->reset(); }
-void modelInstanceCancel(ModelInstance *instance) { instance->instance->cancel(); }

@@ -1,23 +1,25 @@
 #include "model-mlir/Runtime/Tensor.h"
 #include "model-mlir/Support/Pages.h"
 
-#include <cstdlib>
 #include <cstring>
+#include <new>
 
 namespace model_mlir {
 
 constexpr size_t kHugePage = size_t(2) << 20;
+constexpr std::align_val_t kAlignment{Buffer::kPadding};
 
 /// Large buffers are mapped, so that they get huge pages and go back to the system when freed.
 static std::byte *allocate(size_t bytes) {
   if (bytes < kHugePage)
-    return static_cast<std::byte *>(std::aligned_alloc(Buffer::kPadding, bytes + Buffer::kPadding));
+    return static_cast<std::byte *>(operator new(bytes + Buffer::kPadding, kAlignment,
+                                                 std::nothrow));
   return mapPages(bytes + Buffer::kPadding);
 }
 
 Buffer::~Buffer() {
   if (size < kHugePage)
-    std::free(memory);
+    operator delete(memory, kAlignment);
   else
     unmapPages(memory, size + kPadding);
   if (budget)
@@ -30,17 +32,18 @@ void Buffer::swap(Buffer &other) noexcept {
   std::swap(budget, other.budget);
 }
 
-Status Buffer::reserve(size_t bytes, MemoryBudget *newBudget, size_t keep) {
+Status Buffer::reserve(uint64_t bytes, MemoryBudget *newBudget, size_t keep) {
   if (memory && bytes <= size)
     return {};
   size_t room = newBudget ? newBudget->limit - newBudget->used + size : SIZE_MAX;
   room -= room % kPadding;
-  if (newBudget && std::max<size_t>(bytes, 1) > room)
+  if (newBudget && std::max<uint64_t>(bytes, 1) > room)
     return makeError("it needs ", bytes, " bytes, which is past the memory limit of ",
                      newBudget->limit);
   Buffer grown;
   // Sizes that creep up, as a cache's do, should not allocate on every call.
-  size_t wanted = std::min({std::max(bytes, size + size / 2), room, size_t(INT64_MAX / 2)});
+  constexpr uint64_t kMost = std::min<uint64_t>(INT64_MAX / 2, PTRDIFF_MAX);
+  size_t wanted = std::min<uint64_t>({std::max<uint64_t>(bytes, size + size / 2), room, kMost});
   size_t rounded = roundUp(int64_t(std::max<size_t>(wanted, 1)), kPadding);
   grown.memory = rounded < bytes ? nullptr : allocate(rounded);
   if (!grown.memory)

@@ -47,9 +47,11 @@ public:
       : program(program), container(container), registry(registry) {}
 
   static Program::Loaded load(Bytes bytes, std::shared_ptr<MappedFile> file,
-                              const KernelRegistry &registry) {
+                              const KernelRegistry &registry, Buffer *holder = nullptr) {
     MODEL_ASSIGN(container, openContainer(bytes));
     auto program = std::make_shared<Program>();
+    if (holder)
+      program->copies.emplace_back() = std::move(*holder);
     program->file = std::move(file);
     program->checksums.attach(bytes, container.checksums, program->file.get());
     Tensor head{
@@ -115,8 +117,10 @@ private:
       Global &global = program.states[i];
       global.name = view(globals->Get(i)->name());
       MODEL_TRY(loadTensor(*globals->Get(i)->value(), global.initial));
-      MODEL_TRY(expect(byteSize(global.initial.type, global.initial.shape.span()).has_value(),
-                       "a value's type is invalid"));
+      const Ints shape = global.initial.shape.span();
+      MODEL_TRY(expect(!std::ranges::count(shape, kDynamic), "a value's type is invalid"));
+      if (!byteSize(global.initial.type, shape))
+        return makeError("state '", global.name, "' is too large");
     }
     return {};
   }
@@ -419,6 +423,27 @@ Program::Loaded Program::load(const std::string &path, const KernelRegistry &reg
   Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
   Loaded program = file.ok() ? Loader::load((*file)->bytes(), *file, registry) : file.takeError();
   return program.ok() ? std::move(program) : program.takeError().within({path});
+}
+
+Program::Loaded Program::loadCopy(Bytes bytes, const KernelRegistry &registry) {
+  Buffer copy;
+  MODEL_TRY(copy.reserve(bytes.size()));
+  std::ranges::copy(bytes, copy.data());
+  return Loader::load({copy.data(), bytes.size()}, nullptr, registry, &copy);
+}
+
+Program::Loaded Program::loadPart(const std::string &path, uint64_t offset, uint64_t size,
+                                  const KernelRegistry &registry) {
+  Loaded program = [&]() -> Loaded {
+    MODEL_ASSIGN(file, MappedFile::open(path));
+    const Bytes whole = file->bytes();
+    if (offset > whole.size() || size > whole.size() - offset)
+      return makeError("the file has only ", whole.size(), " bytes");
+    const Bytes part = whole.subspan(offset, size);
+    return offset % 16 ? loadCopy(part, registry) : Loader::load(part, file, registry);
+  }();
+  return program.ok() ? std::move(program)
+                      : program.takeError().within({path, " at byte ", offset});
 }
 
 size_t Program::numMethods() const { return methods.size(); }

@@ -72,7 +72,7 @@ private:
   void announce() {
     ++loops;
     if (workersSleep.load() && workersSleep.exchange(false))
-      loops.notify_all();
+      wakeAll(loops);
   }
 
   /// Runs tasks until none is left to begin, and gives their number. The loop's description is read
@@ -101,7 +101,7 @@ private:
         continue;
       callerSleeps = true;
       if (const uint32_t left = unfinished.load())
-        unfinished.wait(left);
+        waitWhile(unfinished, left);
       callerSleeps = false;
     }
   }
@@ -111,7 +111,7 @@ private:
       const int64_t waited = steadyNanoseconds() - start;
       if (waited > kSpinBeforeSleep || resting.load(std::memory_order_relaxed)) {
         workersSleep = true;
-        loops.wait(seen);
+        waitWhile(loops, seen);
       } else if (waited > kSpinBeforeYield) {
         std::this_thread::yield();
       }
@@ -123,7 +123,7 @@ private:
     for (uint32_t seen = crew.loops; !crew.stopping; seen = crew.loops) {
       const uint32_t done = crew.work(static_cast<Share *>(own) - crew.shares.data());
       if (done && crew.unfinished.fetch_sub(done) == done && crew.callerSleeps)
-        crew.unfinished.notify_one();
+        wakeAll(crew.unfinished);
       crew.awaitLoop(seen);
     }
     return nullptr;

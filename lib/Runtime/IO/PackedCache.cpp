@@ -2,8 +2,8 @@
 #include "Simd/Simd.h"
 #include "model-mlir/Support/Machine.h"
 #include "model-mlir/Support/Pages.h"
+#include "model-mlir/Support/Paths.h"
 
-#include <filesystem>
 #ifdef MODEL_MLIR_HAS_XNNPACK
 #include <xnnpack.h>
 #endif
@@ -33,7 +33,8 @@ uint64_t ownerOf(const Program &program) {
   text.append(static_cast<const char *>(xnn_experimental_get_build_identifier_data()),
               xnn_experimental_get_build_identifier_size());
 #endif
-  return std::hash<std::string>()(text);
+  text.resize(roundUp(int64_t(text.size()), kBlock));
+  return Checksums::of(std::as_bytes(std::span(text)));
 }
 
 uint64_t checksum(Bytes bytes) { return simd::checksum(bytes.data(), int64_t(bytes.size())); }
@@ -106,8 +107,10 @@ createWithPackedCache(const std::shared_ptr<const Program> &program, const std::
     return makeError(path, " is not a cache of packed weights, so it is not replaced by one");
   const bool adopted = file.ok() && adopt(*program, *file);
   MODEL_ASSIGN(instance, Instance::create(program, std::move(options)));
+  // Windows does not replace a file that is mapped.
+  (*file).reset();
   // A cache only saves time, so the program runs without one that cannot be read or written.
-  if (std::error_code ignored; file.ok() ? !adopted : !std::filesystem::exists(path, ignored))
+  if (std::error_code ignored; file.ok() ? !adopted : !exists(toPath(path), ignored))
     std::ignore = save(*program, path);
   return std::move(instance);
 }

@@ -161,7 +161,7 @@ private:
         const auto *begin = first + offset + row * stride, *end = begin + numKeys;
         while (end > begin && hides(end[-1]))
           --end;
-        most = end == begin ? numKeys : std::max(most, end - begin);
+        most = end == begin ? numKeys : std::max<int64_t>(most, end - begin);
       }
       return most;
     };

@@ -56,7 +56,8 @@ class PackedLinear : public Operator {
                      memory + column * columnBytes);
         });
         if (weight.matrix.rowStride == 1)
-          store.release({call.data<std::byte>(1) + first * columnBytes, count * columnBytes});
+          store.release(
+              {call.data<std::byte>(1) + first * columnBytes, size_t(count * columnBytes)});
       }
     };
     MODEL_ASSIGN(packed, store.get(call.input(1), {'L', panel, weight.matrix.rowStride},

@@ -125,7 +125,7 @@ void roundGroups(const float *x, int64_t count, int64_t group, int8_t *y, Roundi
     const Vec factor = splat(scale >= 0x1p-126F ? 1 / scale : 0);
     IntVec sum = splatInt(0);
     forVectors(std::min(group, count - first), [&](int64_t i, auto lanes) HWY_ATTR {
-      const Vec rounded = hn::MulAdd(lanes.load(x + first + i), factor, splat(kRounder));
+      const Vec rounded = mulAdd(lanes.load(x + first + i), factor, splat(kRounder));
       const IntVec integer =
           hn::Sub(hn::BitCast(kInts, rounded), hn::BitCast(kInts, splat(kRounder)));
       storeBytes(lanes, integer, reinterpret_cast<uint8_t *>(y) + first + i);

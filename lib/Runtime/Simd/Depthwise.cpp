@@ -27,7 +27,7 @@ static void runPixels(const DepthwiseRow &row, int64_t x, int64_t firstTap, int6
         for (int v = 0; v < Vectors; ++v) {
           const Vec weight = lanes.load(weights + v * kLanes);
           for (int p = 0; p < Pixels; ++p)
-            sums[v][p] = hn::MulAdd(lanes.load(input + p * step + v * kLanes), weight, sums[v][p]);
+            sums[v][p] = mulAdd(lanes.load(input + p * step + v * kLanes), weight, sums[v][p]);
         }
       }
     }
@@ -80,7 +80,7 @@ template <int Width, int Stride> static void runKnown(const DepthwiseRow &row, i
         HWY_UNROLL(8)
         for (int p = 0; p < kRun; ++p)
           if (const int tap = i - p * Stride; tap >= 0 && tap < Width)
-            sums[p] = hn::MulAdd(value, weights[tap], sums[p]);
+            sums[p] = mulAdd(value, weights[tap], sums[p]);
       }
     }
     if (residual)

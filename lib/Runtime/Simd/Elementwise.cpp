@@ -57,7 +57,7 @@ void rotateHalves(const float *x, const float *cos, const float *sin, float *y, 
   forVectors(half, [&](int64_t i, auto lanes) HWY_ATTR {
     Vec a = lanes.load(x + i), b = lanes.load(x + half + i);
     lanes.store(hn::NegMulAdd(b, lanes.load(sin + i), hn::Mul(a, lanes.load(cos + i))), y + i);
-    lanes.store(hn::MulAdd(a, lanes.load(sin + half + i), hn::Mul(b, lanes.load(cos + half + i))),
+    lanes.store(mulAdd(a, lanes.load(sin + half + i), hn::Mul(b, lanes.load(cos + half + i))),
                 y + half + i);
   });
 }
@@ -65,8 +65,8 @@ void rotateHalves(const float *x, const float *cos, const float *sin, float *y, 
 void lstmCell(const float *input, const float *output, const float *forget, const float *candidate,
               float *cell, float *hidden, int64_t count) {
   forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    Vec next = hn::MulAdd(sigmoid(lanes.load(forget + i)), lanes.load(cell + i),
-                          hn::Mul(sigmoid(lanes.load(input + i)), tanh(lanes.load(candidate + i))));
+    Vec next = mulAdd(sigmoid(lanes.load(forget + i)), lanes.load(cell + i),
+                      hn::Mul(sigmoid(lanes.load(input + i)), tanh(lanes.load(candidate + i))));
     lanes.store(next, cell + i);
     lanes.store(hn::Mul(sigmoid(lanes.load(output + i)), tanh(next)), hidden + i);
   });

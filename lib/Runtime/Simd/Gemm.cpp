@@ -159,7 +159,7 @@ static HWY_INLINE void accumulate(const float *const (&rows)[Rows],
     panel += kPanel;
     for (int r = 0; r < Rows; ++r)
       for (int v = 0; v < Vectors; ++v)
-        into[r][v] = hn::MulAdd(splat(a[r][k]), b[v], into[r][v]);
+        into[r][v] = mulAdd(splat(a[r][k]), b[v], into[r][v]);
   };
   for (const int64_t offset : offsets) {
     int64_t k = offset;
@@ -309,7 +309,7 @@ int64_t spinFma(int64_t rounds) {
   const Vec factor = splat(1 / float(rounds));
   for (int64_t round = 0; round < rounds; ++round)
     for (Vec &sum : sums)
-      sum = hn::MulAdd(sum, factor, factor);
+      sum = mulAdd(sum, factor, factor);
   for (int i = 1; i < kChains; ++i)
     sums[0] = hn::Add(sums[0], sums[i]);
   return std::isnan(hn::ReduceSum(kTag, sums[0])) ? 0 : rounds * kChains * kLanes * 2;

@@ -263,7 +263,7 @@ template <int Bits, bool Scaled, int Rows> void multiplyGroups(const Tile &tile)
         Vec sum = hn::ConvertTo(kTag, sums[r][v]);
         if constexpr (Scaled)
           sum = hn::Mul(sum, scales[v]);
-        hn::Store(hn::MulAdd(sum, factor, hn::Load(kTag, total)), kTag, total);
+        hn::Store(mulAdd(sum, factor, hn::Load(kTag, total)), kTag, total);
       }
     }
   }
@@ -379,10 +379,10 @@ void multiplyByPanel(const float *x, const PanelLayout &layout, const std::byte 
               for (Vec &sum : sums)
                 sum = splat(0);
               forWeights<Bits>(group, count, [&](int64_t k, int v, Vec weights) HWY_ATTR {
-                sums[v] = hn::MulAdd(weights, splat(x[first + k]), sums[v]);
+                sums[v] = mulAdd(weights, splat(x[first + k]), sums[v]);
               });
               for (int v = 0; v < kVectors; ++v)
-                Whole::store(hn::MulAdd(sums[v], group.scale(v), Whole::load(y + v * kLanes)),
+                Whole::store(mulAdd(sums[v], group.scale(v), Whole::load(y + v * kLanes)),
                              y + v * kLanes);
             });
 }

@@ -23,6 +23,15 @@ constexpr int64_t kLanes = hn::MaxLanes(kTag);
 
 HWY_INLINE Vec splat(float value) { return hn::Set(kTag, value); }
 
+/// a * b + c. Highway does not use WebAssembly's fused form.
+HWY_INLINE Vec mulAdd(Vec a, Vec b, Vec c) {
+#if defined(__wasm_relaxed_simd__) && HWY_TARGET == HWY_WASM
+  return Vec{wasm_f32x4_relaxed_madd(a.raw, b.raw, c.raw)};
+#else
+  return hn::MulAdd(a, b, c);
+#endif
+}
+
 /// Loads and stores of a whole vector, or of the first `count` lanes.
 struct Whole {
   static HWY_INLINE Vec load(const float *from) { return hn::LoadU(kTag, from); }
@@ -72,7 +81,7 @@ HWY_INLINE Vec clamp(Vec value, Vec min, Vec max) {
 /// Horner's rule, from the highest coefficient.
 template <typename... Rest> HWY_INLINE Vec polynomial(Vec x, float first, Rest... rest) {
   Vec result = splat(first);
-  ((result = hn::MulAdd(result, x, splat(rest))), ...);
+  ((result = mulAdd(result, x, splat(rest))), ...);
   return result;
 }
 
@@ -81,11 +90,11 @@ template <typename... Rest> HWY_INLINE Vec polynomial(Vec x, float first, Rest..
 template <int Sign = 1> HWY_INLINE Vec splitExp(Vec x, Vec &power) {
   // Adding this leaves round(x / ln 2) + 127 in the low bits, which shift into a float's exponent.
   const Vec magic = splat(0x1.8000FEp23F), toBase2 = splat(Sign * std::numbers::log2e_v<float>);
-  const Vec shifted = hn::MulAdd(x, toBase2, magic);
+  const Vec shifted = mulAdd(x, toBase2, magic);
   power = hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
   // The rounding of toBase2 costs less than that of x did. The polynomial is the one with the least
   // relative error, 9.2e-8, for 2^rest from -0.5 to 0.5.
-  const Vec rest = hn::MulAdd(x, toBase2, hn::Sub(magic, shifted));
+  const Vec rest = mulAdd(x, toBase2, hn::Sub(magic, shifted));
   return polynomial(rest, 0.00132647274F, 0.00967151297F, 0.0555073375F, 0.240222421F, 0.693146978F,
                     1.0F);
 }
@@ -101,7 +110,7 @@ HWY_INLINE Vec expBounded(Vec x) {
 HWY_INLINE Vec sigmoid(Vec x, Vec scale) {
   Vec power;
   const Vec factor = splitExp<-1>(clamp(x, splat(-89), splat(87)), power);
-  return hn::Div(scale, hn::MulAdd(power, factor, splat(1)));
+  return hn::Div(scale, mulAdd(power, factor, splat(1)));
 }
 
 HWY_INLINE Vec sigmoid(Vec x) { return sigmoid(x, splat(1)); }
@@ -118,7 +127,7 @@ HWY_INLINE Vec tanh(Vec x) {
 
 /// With erfc by formula 7.1.26 of Abramowitz and Stegun, whose error is under 1.5e-7.
 HWY_INLINE Vec gelu(Vec x) {
-  Vec t = hn::Div(splat(1), hn::MulAdd(hn::Abs(x), splat(0.3275911F * 0.70710678F), splat(1)));
+  Vec t = hn::Div(splat(1), mulAdd(hn::Abs(x), splat(0.3275911F * 0.70710678F), splat(1)));
   Vec tail = hn::Mul(hn::Mul(t, expBounded(hn::Mul(hn::Mul(x, splat(-0.5F)), x))),
                      polynomial(t, 1.061405429F / 2, -1.453152027F / 2, 1.421413741F / 2,
                                 -0.284496736F / 2, 0.254829592F / 2));

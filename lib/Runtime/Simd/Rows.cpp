@@ -33,7 +33,7 @@ float softmaxTerms(const float *x, const float *mask, float scale, float *y, int
   const Vec lowest = splat(-INFINITY);
   Vec greatest = lowest;
   forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    lanes.store(hn::MulAdd(lanes.load(x + i), splat(scale), mask ? lanes.load(mask + i) : splat(0)),
+    lanes.store(mulAdd(lanes.load(x + i), splat(scale), mask ? lanes.load(mask + i) : splat(0)),
                 y + i);
     greatest = hn::Max(lanes.loadOr(lowest, y + i), greatest);
   });
@@ -56,8 +56,8 @@ void normalize(const float *x, const float *scale, const float *bias, float *y, 
   const Vec inverse = splat(1 / std::sqrt(squares / float(count) + epsilon));
   forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
     Vec unit = hn::Mul(hn::Sub(lanes.load(x + i), mean), inverse);
-    lanes.store(hn::MulAdd(unit, scale ? lanes.load(scale + i) : splat(1),
-                           bias ? lanes.load(bias + i) : splat(0)),
+    lanes.store(mulAdd(unit, scale ? lanes.load(scale + i) : splat(1),
+                       bias ? lanes.load(bias + i) : splat(0)),
                 y + i);
   });
 }
@@ -91,8 +91,8 @@ void weighRows(const float *weights, const float *matrix, int64_t stride, int64_
     std::fill_n(sums, Vectors, splat(0));
     for (int64_t row = 0; row < rows; ++row)
       for (int v = 0; v < Vectors; ++v)
-        sums[v] = hn::MulAdd(splat(weights[row]),
-                             lanes.load(matrix + row * stride + first + v * kLanes), sums[v]);
+        sums[v] = mulAdd(splat(weights[row]),
+                         lanes.load(matrix + row * stride + first + v * kLanes), sums[v]);
     for (int v = 0; v < Vectors; ++v)
       lanes.store(sums[v], y + first + v * kLanes);
   };

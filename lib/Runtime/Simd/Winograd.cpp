@@ -12,7 +12,7 @@ namespace model_mlir::simd::HWY_NAMESPACE {
 constexpr float kA = kWinogradPoints[0], kB = kWinogradPoints[1];
 
 static HWY_INLINE Vec fma(float factor, Vec x, Vec addend) {
-  return hn::MulAdd(splat(factor), x, addend);
+  return mulAdd(splat(factor), x, addend);
 }
 
 // Each row is the polynomial that vanishes at every point but its own, in the order 0, a, -a, b, -b

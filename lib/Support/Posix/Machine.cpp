@@ -7,14 +7,9 @@
 #include <cstdio>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <thread>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/auxv.h>
-#endif
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 namespace model_mlir {
 
@@ -73,8 +68,17 @@ unsigned usableCores() {
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-int64_t physicalMemory() { return int64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+int64_t physicalMemory() {
+  return std::min<int64_t>(int64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE), PTRDIFF_MAX);
+}
 
+#ifdef __APPLE__
+int64_t peakMemory() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+}
+#else
 /// Unlike getrusage's figure, this one does not carry over from the process that started us.
 int64_t peakMemory() {
   int64_t kilobytes = 0;
@@ -86,20 +90,7 @@ int64_t peakMemory() {
   }
   return kilobytes * 1024;
 }
-
-std::string describeProcessor() {
-  std::string text;
-#ifdef __linux__
-  text += join({getauxval(AT_HWCAP)});
 #endif
-#ifdef __x86_64__
-  unsigned model = 0, features[3] = {}, unused = 0;
-  __get_cpuid(1, &model, &unused, &unused, &unused);
-  __get_cpuid_count(7, 0, &unused, &features[0], &features[1], &features[2]);
-  text += join({" ", model, " ", features[0], " ", features[1], " ", features[2]});
-#endif
-  return text;
-}
 
 unsigned forkCount() {
   // Only a child that has no other thread yet writes it.

@@ -25,8 +25,13 @@ Result<MappedFile::Stamp> MappedFile::readStamp() const {
   if ((descriptor >= 0 ? fstat(descriptor, &status) : stat(name.c_str(), &status)) != 0 ||
       !S_ISREG(status.st_mode))
     return makeError("not a regular file");
+#ifdef __APPLE__
+  const timespec written = status.st_mtimespec;
+#else
+  const timespec written = status.st_mtim;
+#endif
   return Stamp{int64_t(status.st_ino), status.st_size,
-               int64_t(uint64_t(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec)};
+               int64_t(uint64_t(written.tv_sec) * 1'000'000'000 + written.tv_nsec)};
 }
 
 Result<std::shared_ptr<MappedFile>> MappedFile::open(const std::string &path) {
@@ -38,6 +43,7 @@ Result<std::shared_ptr<MappedFile>> MappedFile::open(const std::string &path) {
   file->stamp = stamp;
   if (stamp.size == 0)
     return file;
+  MODEL_TRY(checkAddressable(stamp.size));
   void *address = mmap(nullptr, stamp.size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
   if (address == MAP_FAILED)
     return makeError(std::strerror(errno));

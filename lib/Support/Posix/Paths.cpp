@@ -1,18 +1,15 @@
+#include "model-mlir/Support/Paths.h"
 #include "model-mlir/Support/Files.h"
 
-#include <algorithm>
-#include <filesystem>
 #include <set>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace model_mlir {
 
-bool hasSuffix(std::string_view path, std::string_view suffix) {
-  return path.size() >= suffix.size() &&
-         std::ranges::equal(path.substr(path.size() - suffix.size()), suffix,
-                            [](unsigned char a, char b) { return std::tolower(a) == b; });
-}
+std::filesystem::path toPath(const std::string &path) { return path; }
+
+std::span<char *> toolArguments(int argc, char **argv) { return {argv + 1, argv + argc}; }
 
 Status checkDistinct(std::span<const std::string> outputs, std::span<const std::string> inputs) {
   namespace fs = std::filesystem;

@@ -18,7 +18,7 @@ def includes(*folders):
 def test_only_the_platform_layer_calls_the_system():
     found = includes("include", "lib", "python", "tools")
     callers = {str(path.parent) for path, header in found if SYSTEM.fullmatch(header)}
-    assert callers == {"lib/Support/Posix"}
+    assert callers == {"lib/Support/Posix", "lib/Support/Windows"}
 
 
 def test_the_runtime_needs_no_llvm():
