@@ -1,11 +1,11 @@
 # The extension holds the runtime alone. The package compiles by running the tools beside it.
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS Runtime.cpp)
+nanobind_add_module(_runtime STABLE_ABI NB_SUPPRESS_WARNINGS Runtime.cpp)
 model_mlir_configure(_runtime)
 target_link_libraries(_runtime PRIVATE ModelMLIR::Runtime)
 
@@ -23,4 +23,7 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS _runtime LIBRARY DESTINATION . COMPONENT tools)
+endif()
+if(MODEL_MLIR_NOTICES)
+  install(FILES ${MODEL_MLIR_NOTICES} DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT tools)
 endif()

@@ -1,38 +1,20 @@
 #!/usr/bin/env bash
-# Builds Debian 13's XNNPACK source package into PREFIX, beside its pthreadpool, cpuinfo and Highway.
+# Builds XNNPACK, cpuinfo and Highway into PREFIX, as static libraries: build-xnnpack.sh PREFIX [OPTION...]
 #
-# Debian 12's XNNPACK predates dynamic fully-connected and runtime reshaping, and Debian 13's
-# binary needs a newer glibc. apt gets a private source list and state, so the system's own stay
-# untouched.
+# The options go to CMake, and may name a toolchain. The sources come from DEBIAN_MIRROR, or else
+# from the mirror that apt uses.
 set -euo pipefail
-prefix=$(realpath -m "${1:?usage: build-xnnpack.sh PREFIX}")
-work=$prefix.work
-rm -rf "$prefix" "$work"
-mkdir -p "$work"/{lists/partial,cache/archives/partial,empty} "$prefix"/{include,lib}
-cd "$work"
-
+source "$(dirname "$0")/tools.sh"
+prefix=${1:?usage: build-xnnpack.sh PREFIX [CMAKE_OPTION...]}
+[[ $prefix == /* ]] || prefix=$PWD/$prefix
 # shellcheck disable=SC2016
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | head -n 1)
-printf '%s %s trixie main\n' deb "${mirror:?run apt-get update first}" deb-src "$mirror" >sources.list
-apt=(apt-get -q -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/empty"
-  -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
-"${apt[@]}" update
-"${apt[@]}" source xnnpack
-"${apt[@]}" download libpthreadpool0 libpthreadpool-dev libcpuinfo0 libcpuinfo-dev libhwy-dev libhwy1t64
-for package in ./*.deb; do dpkg-deb -x "$package" root; done
-cp -a root/usr/include/. "$prefix/include"
-cp -a root/usr/lib/*/lib{pthreadpool,cpuinfo,hwy}.so* "$prefix/lib"
+mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 2>/dev/null |
+  grep -m 1 '^http.*/debian/$' || true)}
 
-source=$(echo "$work"/xnnpack-*/)
-cmake -S "$source" -B build -G Ninja -DCMAKE_BUILD_TYPE=Release \
-  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_PREFIX_PATH="$prefix" \
-  -DCMAKE_C_FLAGS="-I$prefix/include -Wno-incompatible-pointer-types -ffunction-sections" \
-  -DCMAKE_CXX_FLAGS="-I$prefix/include" -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
-  -DCPUINFO_SOURCE_DIR="$prefix" -DPTHREADPOOL_SOURCE_DIR="$prefix" \
-  -DXNNPACK_LIBRARY_TYPE=static -DXNNPACK_USE_SYSTEM_LIBS=ON -DXNNPACK_BUILD_TESTS=OFF \
-  -DXNNPACK_BUILD_BENCHMARKS=OFF -DXNNPACK_ENABLE_KLEIDIAI=OFF -DXNNPACK_BUILD_ALL_MICROKERNELS=OFF
-cmake --build build
-cp build/libXNNPACK.a build/libmicrokernels-prod.a "$prefix/lib"
-cp "$source/include/xnnpack.h" "$prefix/include"
+rm -rf "$prefix.work"
+cmake -S "$root/cmake/third-party" -B "$prefix.work" -G Ninja --log-level=WARNING -Wno-dev -Wno-deprecated \
+  -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
+  -DCMAKE_INSTALL_MESSAGE=NEVER -DMIRROR="${mirror:+${mirror%/}/}" -DSOURCES="$cache/sources" "${@:2}"
+ninja -C "$prefix.work" -j "$(getconf _NPROCESSORS_ONLN)" install
 touch "$prefix/complete"
-rm -rf "$work"
+rm -rf "$prefix.work"

@@ -1,0 +1,5 @@
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(processor aarch64)
+set(environment linux-aarch64)
+include(${CMAKE_CURRENT_LIST_DIR}/Linux.cmake)
