@@ -32,7 +32,11 @@ elseif(MODEL_MLIR_STATIC_MLIR)
   # MLIR's own targets would bring the shared LLVM. The linker takes only what is used.
   file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
   list(JOIN archives "," archives)
-  target_link_libraries(ModelMLIRUpstream INTERFACE "-Wl,--start-group,${archives},--end-group" z zstd)
+  foreach(name z zstd)
+    find_library(MODEL_MLIR_${name}_LIBRARY ${name} HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+  endforeach()
+  target_link_libraries(ModelMLIRUpstream INTERFACE "-Wl,--start-group,${archives},--end-group"
+    ${MODEL_MLIR_z_LIBRARY} ${MODEL_MLIR_zstd_LIBRARY})
 else()
   target_link_libraries(ModelMLIRUpstream INTERFACE MLIR LLVM)
   set(model_mlir_llvm_rpath ${LLVM_LIBRARY_DIR})

@@ -19,7 +19,7 @@ class SeparableConv : public Operator {
     MODEL_ASSIGN(floats, widenWeight(tensor, room));
     const ConvWeight weight{floats, tensor.shape[0], tensor.shape[1] * tensor.shape[2],
                             tensor.shape[3], operand == Weight ? tensor.shape[0] : 1};
-    const size_t bytes = algorithm.packedFloats(weight) * sizeof(float);
+    const uint64_t bytes = algorithm.packedFloats(weight) * sizeof(float);
     auto write = [&](std::byte *to) {
       algorithm.pack(call.pool(), weight, reinterpret_cast<float *>(to));
       packed[operand] = reinterpret_cast<const float *>(to);

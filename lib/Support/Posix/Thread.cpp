@@ -3,6 +3,10 @@
 #include <bit>
 #include <pthread.h>
 #include <utility>
+#ifdef __EMSCRIPTEN__
+#include <cmath>
+#include <emscripten/threading.h>
+#endif
 
 namespace model_mlir {
 
@@ -16,14 +20,13 @@ void Thread::join() {
     pthread_join(std::bit_cast<pthread_t>(std::exchange(handle, 0)), nullptr);
 }
 
-#ifdef __wasm__
+#ifdef __EMSCRIPTEN__
+// With the instruction itself in this loop, Node.js 20's baseline compiler makes it wait for ever.
 void waitWhile(std::atomic<uint32_t> &word, uint32_t value) {
   while (word == value)
-    __builtin_wasm_memory_atomic_wait32(reinterpret_cast<int *>(&word), int(value), -1);
+    emscripten_futex_wait(&word, value, INFINITY);
 }
-void wakeAll(std::atomic<uint32_t> &word) {
-  __builtin_wasm_memory_atomic_notify(reinterpret_cast<int *>(&word), UINT32_MAX);
-}
+void wakeAll(std::atomic<uint32_t> &word) { emscripten_futex_wake(&word, INT32_MAX); }
 #else
 void waitWhile(std::atomic<uint32_t> &word, uint32_t value) { word.wait(value); }
 void wakeAll(std::atomic<uint32_t> &word) { word.notify_all(); }
