@@ -1,0 +1,117 @@
+"""The packages of the runtime, unpacked from their archives as an app's build would."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from harness import ROOT, Program
+from targets import CONDA, DIST, NATIVE, QEMU, VERSION, launcher, output
+
+ALL = [*NATIVE, "macos-arm64"]
+SHARED = {
+    "windows-x86_64": "bin/model-mlir.dll",
+    "macos-arm64": "lib/libmodel-mlir.dylib",
+}
+COMPILERS = {
+    "linux-x86_64": ["gcc", "g++"],
+    "linux-aarch64": ["aarch64-linux-gnu-gcc", "aarch64-linux-gnu-g++"],
+    "windows-x86_64": ["x86_64-w64-mingw32-gcc-posix", "x86_64-w64-mingw32-g++-posix"],
+}
+SYSTEM = re.compile(
+    r"(lib(c|dl|m|pthread)|ld-linux-\S+)\.so\.\d|/usr/lib/libSystem\.B\.dylib|@rpath/libmodel-mlir\S+"
+    r"|(advapi32|kernel32|msvcrt|shell32|api-ms-win-core-synch-l1-2-0)\.dll",
+    re.I,
+)
+# The image rises by 1 to the right and by 8 downwards.
+EDGES = [f"{8 * 65**0.5:g}"] * 36
+
+
+@pytest.fixture
+def package(target, tmp_path):
+    (archive,) = DIST.glob(f"model-mlir-{VERSION}-{target}.*")
+    shutil.unpack_archive(archive, tmp_path)
+    return tmp_path / target
+
+
+def run_app(target, app, package, folder):
+    program = Program(ROOT / "examples/edges.mlir", folder).path
+    if target == "windows-x86_64":
+        shutil.copy(package / SHARED[target], app.parent)
+        return output(*launcher(target), app.with_suffix(".exe"), program).split()
+    start = [QEMU, "-L", "/usr/aarch64-linux-gnu"] if target == "linux-aarch64" else []
+    return output(*start, app, program, env={"LD_LIBRARY_PATH": package / "lib"}).split()
+
+
+@pytest.mark.parametrize("target", ALL)
+def test_it_needs_only_the_system(target, package):
+    (runner,) = package.glob("bin/model-run*")
+    for file in (runner, package / SHARED.get(target, "lib/libmodel-mlir.so")):
+        listed = output("llvm-readobj", "--needed-libs", file).split("[")[1].split("]")[0].split()
+        assert listed and [name for name in listed if not SYSTEM.fullmatch(name)] == []
+        assert str(CONDA) not in output("llvm-objdump", "--private-headers", file)
+
+
+@pytest.mark.parametrize("target", ALL)
+def test_the_shared_library_exports_the_c_interface(target, package):
+    file = package / SHARED.get(target, "lib/libmodel-mlir.so")
+    names = exported(target, file)
+    lists = (ROOT / "test/format").glob("*/symbols.txt")
+    assert set(names) == {name for path in lists for name in path.read_text().split()}
+
+
+def exported(target, file):
+    if target == "windows-x86_64":
+        return re.findall(r"Name: (\w+)", output("llvm-readobj", "--coff-exports", file))
+    if target == "macos-arm64":
+        # Every library has a header, and Apple's loader chooses one of the weak operators new.
+        trie = output("llvm-objdump", "--macho", "--exports-trie", file)
+        names = re.findall(r"^0x\w+ +_(\S+)", trie, re.M)
+        return [x for x in names if not re.match(r"_Z(n[aw]|d[al])|__dso_handle|_mh_dylib", x)]
+    return output("llvm-nm", "--dynamic", "--defined-only", "--just-symbol-name", file).split()
+
+
+@pytest.mark.parametrize("target", ALL)
+def test_it_has_the_notices_and_no_licence_of_its_own(target, package):
+    notices = (package / "THIRD-PARTY-NOTICES.txt").read_text()
+    for name in ("xnnpack", "cpuinfo", "fxdiv", "pthreadpool", "highway", "FlatBuffers"):
+        assert re.search(rf"== {name} =+\n\n[^=]{{500}}", notices)
+    assert not list(package.rglob("LICEN*"))
+
+
+@pytest.mark.parametrize("module", ["model-mlir", "model-mlir-static"])
+@pytest.mark.parametrize("target", NATIVE)
+def test_a_c99_app_through_pkg_config(target, module, package, tmp_path):
+    flags = output("pkg-config", "--cflags", "--libs", package / f"lib/pkgconfig/{module}.pc")
+    flags += " -static" * (target == "windows-x86_64" and module.endswith("static"))
+    source, app = ROOT / "examples/c-app/main.c", tmp_path / "app"
+    strict = "-std=c99", "-pedantic-errors", "-Wall", "-Werror"
+    output(COMPILERS[target][0], *strict, source, "-o", app, *shlex.split(flags))
+    assert run_app(target, app, package, tmp_path) == EDGES
+
+
+HOST = f"""
+cmake_minimum_required(VERSION 3.25)
+project(Host LANGUAGES C CXX)
+find_package(ModelMLIR {VERSION} REQUIRED COMPONENTS Runtime)
+add_subdirectory("{ROOT}/examples/c-app" static)
+add_subdirectory("{ROOT}/examples/custom-kernel" kernel)
+add_executable(shared "{ROOT}/examples/c-app/main.c")
+target_link_libraries(shared PRIVATE ModelMLIR::RuntimeShared)
+"""
+
+
+@pytest.mark.parametrize("target", NATIVE)
+def test_apps_through_cmake(target, package, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(HOST)
+    c, cxx = COMPILERS[target]
+    options = [f"-DCMAKE_C_COMPILER={c}", f"-DCMAKE_CXX_COMPILER={cxx}"]
+    if target == "windows-x86_64":
+        options += ["-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_EXE_LINKER_FLAGS=-static"]
+    build = tmp_path / "build"
+    output(
+        "cmake", "-S", tmp_path, "-B", build, "-GNinja", f"-DCMAKE_PREFIX_PATH={package}", *options
+    )
+    output("cmake", "--build", build)
+    for app in ("static/c-app", "shared"):
+        assert run_app(target, build / app, package, tmp_path) == EDGES
