@@ -12,7 +12,7 @@ mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --no-release-info --format '$(REP
   grep -m 1 '^http.*/debian/$' || true)}
 
 rm -rf "$prefix.work"
-cmake -S "$root/cmake/third-party" -B "$prefix.work" -G Ninja --log-level=WARNING -Wno-dev -Wno-deprecated \
+cmake -S "$root/cmake/third-party" -B "$prefix.work" -G Ninja --log-level=WARNING -Wno-deprecated \
   -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
   -DCMAKE_INSTALL_MESSAGE=NEVER -DMIRROR="${mirror:+${mirror%/}/}" -DSOURCES="$cache/sources" "${@:2}"
 ninja -C "$prefix.work" -j "$(getconf _NPROCESSORS_ONLN)" install

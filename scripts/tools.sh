@@ -37,7 +37,7 @@ need_packages() {
 declare -A conda_packages=(
   [clang]="clangxx=22 lld=22 llvm-tools=22 sysroot_linux-64=2.28 libstdcxx-devel_linux-64=14
     libgcc-devel_linux-64=14 ccache cmake ninja flatbuffers=25 glslang=16 libvulkan-headers"
-  [mlir]="mlir=21 llvmdev=21 zlib"
+  [mlir]="mlir=21 llvmdev=21 lit zlib"
   [linux-x86_64]="sysroot_linux-64=2.28 libstdcxx-devel_linux-64=12 libgcc-devel_linux-64=12"
   [linux-aarch64]="sysroot_linux-aarch64=2.28 libstdcxx-devel_linux-aarch64=13 libgcc-devel_linux-aarch64=13"
   [emscripten]="emscripten=4.0.9"

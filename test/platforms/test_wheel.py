@@ -47,7 +47,7 @@ def test_it_compiles_and_runs_a_model(python, tmp_path):
     output(tools / "pip", "install", wheel_for(python))
     model, (inputs,) = written("mobilenet_v2")
     np.save(tmp_path / "x.npy", inputs["x"])
-    alone = {"cwd": tmp_path, "env": {"PATH": tools}}
+    alone = {"cwd": tmp_path, "env": {"PATH": str(tools)}}
     output("python", "-c", SCRIPT, model, **alone)
     assert_close([np.load(tmp_path / "y.npy")], oracle(model, inputs))
 
