@@ -14,7 +14,10 @@ notices() {
   [[ $1 == wasm ]] || rows+=("Vulkan's headers" "$conda/clang/licenses/libvulkan-headers")
   case $1 in
   linux-* | wheel) rows+=("GCC's libstdc++ and libgcc" "$conda/clang/share/licenses/libstdc++") ;;&
-  wheel) rows+=("LLVM and MLIR" "$conda/mlir/licenses/mlir" nanobind "$(echo "$conda"/python3.11/lib/python3.11/site-packages/nanobind-*-info/licenses)") ;;
+  wheel)
+    folder=$conda/python3.11/lib/python3.11/site-packages
+    rows+=("LLVM and MLIR" "$conda/mlir/licenses/mlir" nanobind "$(echo "$folder"/nanobind-*-info/licenses)")
+    ;;
   windows-*)
     rows+=(mingw-w64 /usr/share/doc/mingw-w64-common/copyright)
     rows+=("GCC's libstdc++ and libgcc" "$conda/clang/share/licenses/libstdc++")
@@ -40,7 +43,11 @@ runtime() {
   case $target in
   linux-*) need_conda "$target" ;;
   windows-*) need_packages g++-mingw-w64-x86-64-posix ;;
-  macos-*) need_conda python3.11 && pip_install 3.11 'ziglang==0.17.*' && tests=OFF ;;
+  macos-*)
+    need_conda python3.11
+    pip_install 3.11 'ziglang==0.17.*'
+    tests=OFF
+    ;;
   wasm) need_conda emscripten ;;
   esac
   need_third_party "$target"

@@ -75,7 +75,8 @@ need_conda() {
     echo "Installing $name into $prefix, once."
     rm -rf "$prefix"
     # shellcheck disable=SC2086
-    "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge $wanted
+    "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge $wanted ||
+      fail "could not install from conda-forge: $(xargs <<<"$wanted")"
     keep_licences "$prefix"
     echo "$wanted" >"$prefix/complete"
   done
