@@ -17,6 +17,8 @@ notices() {
   wheel)
     folder=$conda/python3.11/lib/python3.11/site-packages
     rows+=("LLVM and MLIR" "$conda/mlir/licenses/mlir" nanobind "$(echo "$folder"/nanobind-*-info/licenses)")
+    sed '/\*\//q' "$folder/nanobind/ext/robin_map/include/tsl/robin_map.h" >build-package/wheel/robin-map
+    rows+=(robin-map build-package/wheel/robin-map)
     ;;
   windows-*)
     rows+=(mingw-w64 /usr/share/doc/mingw-w64-common/copyright)
