@@ -34,7 +34,12 @@ void mutate(json::Value &document, fuzz::Random &random) {
   const auto [key, value] = places[random() % places.size()];
   if (json::Array *array = value->getAsArray(); array && !array->empty() && random() % 2) {
     auto item = array->begin() + random() % array->size();
-    random() % 2 ? array->erase(item) : array->insert(item, json::Value(*item));
+    if (random() % 2) {
+      std::move(item + 1, array->end(), item);
+      array->pop_back();
+    } else {
+      array->insert(item, json::Value(*item));
+    }
   } else if (value->getAsInteger()) {
     *value = fuzz::edgeNumber(random);
   } else if (std::optional<bool> flag = value->getAsBoolean()) {
