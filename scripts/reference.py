@@ -25,6 +25,15 @@ def llvm_folder() -> Path:
     return Path(folder).parents[2]
 
 
+def llvm_library(name: str) -> Path:
+    """conda-forge has some only under their numbered names."""
+    return min(llvm_folder().glob(f"lib/lib{name}.so*"))
+
+
+def has_mlir_21() -> bool:
+    return output(llvm_folder() / "bin/llvm-config", "--version").startswith("21.")
+
+
 def tablegen(tool: str, action: str, source: Path) -> str:
     llvm = llvm_folder()
     return output(llvm / "bin" / tool, action, f"-I{ROOT}/include", f"-I{llvm}/include", source)

@@ -16,10 +16,23 @@ from pathlib import Path
 import numpy as np
 import onnx
 from harness import ROOT, ToolError, tool
-from reference import llvm_folder
+from reference import has_mlir_21, llvm_folder, llvm_library
 
 LLVM = llvm_folder()
 TO_LLVM = (ROOT / "examples/mixed-app/to-llvm.txt").read_text().replace("\n", "")
+RSQRT = ""
+if has_mlir_21():
+    # It lacks this pass, so the code calls functions that the C library may lack too.
+    TO_LLVM = TO_LLVM.replace("math-expand-ops{ops=rsqrt},", "")
+    RSQRT = "".join(
+        f"""func.func @{name}(%x: {kind}) -> {kind} {{
+          %one = arith.constant 1.0 : {kind}
+          %root = math.sqrt %x : {kind}
+          %y = arith.divf %one, %root : {kind}
+          return %y : {kind}
+        }}\n"""
+        for name, kind in [("rsqrtf", "f32"), ("rsqrt", "f64")]
+    )
 
 
 class Failure(Exception):
@@ -102,14 +115,14 @@ def run_upstream(lowered, inputs, *libraries):
     arguments, results = (re.findall(r"tensor<[^>]*>", part) for part in signature.groups())
     added = driver(list(zip(arguments, inputs, strict=True)), results)
     start = signature.start()
-    (folder / "driven.mlir").write_text(f"{text[:start]}{added}\n{text[start:]}")
+    (folder / "driven.mlir").write_text(f"{text[:start]}{RSQRT}{added}\n{text[start:]}")
     (folder / "inputs").write_bytes(b"".join(x.tobytes() for x in inputs))
     passes = [f"--pass-pipeline={TO_LLVM}", "--emit-bytecode"]
     call(LLVM / "bin/mlir-opt", folder / "driven.mlir", *passes, "-o", folder / "llvm.mlirbc")
     with open(folder / "inputs", "rb") as stdin, open(folder / "outputs", "wb") as stdout:
         done = subprocess.run(
             [LLVM / "bin/mlir-runner", folder / "llvm.mlirbc", "-e=drive", "-O1"]
-            + ["--entry-point-result=void", f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so"]
+            + ["--entry-point-result=void", f"--shared-libs={llvm_library('mlir_c_runner_utils')}"]
             + [f"--shared-libs={library}" for library in libraries],
             stdin=stdin,
             stdout=stdout,

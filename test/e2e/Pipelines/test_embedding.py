@@ -10,6 +10,7 @@ import pytest
 import reference
 from harness import BUILD, ROOT, assert_close, oracle, tool
 from Pipelines.test_models import written
+from runners import CACHE
 
 
 def build_example(name, folder, *options, source=ROOT / "examples"):
@@ -17,6 +18,12 @@ def build_example(name, folder, *options, source=ROOT / "examples"):
     subprocess.run(["cmake", "-S", folder / name, "-B", folder / "build", *options], check=True)
     subprocess.run(["cmake", "--build", folder / "build"], check=True)
     return folder / "build" / name
+
+
+def names_the_build(text):
+    """conda-forge's compilers and MLIR lie in the cache too, but stand for the system's."""
+    text = text.replace(str(CACHE / "conda"), "")
+    return str(ROOT) in text or str(CACHE) in text
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +35,7 @@ def prefix(tmp_path_factory):
 
 def test_the_package_names_no_folder_of_the_build(prefix):
     for path in prefix.rglob("*.cmake"):
-        assert str(ROOT) not in path.read_text() and "/.cache/" not in path.read_text()
+        assert not names_the_build(path.read_text())
 
 
 def test_a_c_app_links_the_runtime_alone(prefix, tmp_path):
@@ -37,7 +44,7 @@ def test_a_c_app_links_the_runtime_alone(prefix, tmp_path):
         "ModelMLIR", ""
     )
     libraries = subprocess.check_output(["ldd", app], text=True)
-    assert "LLVM" not in libraries and "/.cache/" not in libraries
+    assert "LLVM" not in libraries and not names_the_build(libraries)
     tool(prefix / "bin/model-compile", ROOT / "examples/edges.mlir", "-o", tmp_path / "m.mprog")
     # The image rises by 1 to the right and by 8 downwards.
     assert tool(app, tmp_path / "m.mprog").split() == [f"{8 * 65**0.5:g}"] * 36
@@ -53,6 +60,7 @@ def test_a_compiler_with_its_own_dialect_and_back_end(prefix, tmp_path):
     assert printed.split()[-4:] == ["3", "1", "9", "4"]
 
 
+@pytest.mark.xfail(reference.has_mlir_21(), reason="to-llvm.txt is a pipeline of MLIR 22")
 def test_an_app_whose_model_runs_on_xnnpack_and_on_its_own_code(prefix, tmp_path):
     model, _ = written("minilm")
     app = build_example("mixed-app", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", f"-DMODEL={model}")
@@ -75,11 +83,12 @@ def test_a_host_from_gcc_and_mlir_see_the_same_traits(prefix, tmp_path):
     assert tool(host).splitlines() == ["symbol 1", "symbol user 0"]
 
 
-def test_a_host_from_clang_gets_no_linker_wrapper(prefix, tmp_path):
+def test_a_host_from_clang_gets_a_linker_wrapper_only_if_gcc_built_mlir(prefix, tmp_path):
     options = f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=clang++-22"
     host = build_example("traits-host", tmp_path, *options, source=ROOT / "test/e2e/Pipelines")
     assert tool(host).splitlines() == ["symbol 1", "symbol user 0"]
-    assert "--wrap" not in (tmp_path / "build/CMakeFiles/traits-host.dir/link.txt").read_text()
+    command = (tmp_path / "build/CMakeFiles/traits-host.dir/link.txt").read_text()
+    assert ("--wrap" in command) == (reference.llvm_folder() / "conda-meta").exists()
 
 
 def test_the_plugin_has_every_pass(prefix):

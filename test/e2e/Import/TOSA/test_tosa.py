@@ -6,9 +6,9 @@ import subprocess
 import numpy as np
 import pytest
 from harness import Program, assert_close
-from reference import llvm_folder
+from reference import has_mlir_21, llvm_folder, llvm_library
 
-LLVM = llvm_folder()
+LLVM, IS_21 = llvm_folder(), has_mlir_21()
 LOWERING = """builtin.module(
     func.func(tosa-optional-decompositions, tosa-to-linalg-named, tosa-to-linalg,
               tosa-to-arith, tosa-to-tensor),
@@ -118,7 +118,7 @@ class Case:
         return "\n".join([*lines, f"return {results} : {types} }}"])
 
     def ours(self, folder, backends):
-        (folder / "m.mlir").write_text(self.function())
+        (folder / "m.mlir").write_text(spelled(self.function()))
         program = Program(folder / "m.mlir", folder, backends=backends)
         return program.run({name: value for name, (value, _) in self.inputs.items()})
 
@@ -131,8 +131,8 @@ class Case:
         for i, kind in enumerate(self.types):
             lines.append(f"%u{i} = tensor.cast %y{i} : {kind} to tensor<*xf32>")
             lines.append(f"call @printMemrefF32(%u{i}) : (tensor<*xf32>) -> ()")
-        text = "\n".join([*lines, "return }"])
-        libraries = [f"--shared-libs={LLVM}/lib/libmlir_{c}runner_utils.so" for c in ("", "c_")]
+        text = spelled("\n".join([*lines, "return }"]))
+        libraries = [f"--shared-libs={llvm_library(f'mlir_{c}runner_utils')}" for c in ("", "c_")]
         for command in (
             [LLVM / "bin/mlir-opt", f"--pass-pipeline={''.join(LOWERING.split())}"],
             [LLVM / "bin/mlir-runner", "-O0", "--entry-point-result=void", *libraries],
@@ -142,6 +142,14 @@ class Case:
             np.float32(re.findall(r"[-+.\w]+", data)).reshape([int(n) for n in sizes.split(",")])
             for sizes, data in re.findall(r"sizes = \[(.*?)\].*data = \s*([^U]*)", text)
         ]
+
+
+def spelled(text):
+    """MLIR 21 quotes a mode, and has no brackets around the result of a select."""
+    if not IS_21:
+        return text
+    text = re.sub(r"mode = (\w+)", r'mode = "\1"', text)
+    return re.sub(r"(tosa\.select .*-> )\((.*)\)", r"\1\2", text)
 
 
 def constant(name, value, kind):
