@@ -11,12 +11,14 @@ import pytest
 from harness import Program, assert_close, tool
 from linalg_harness import lower, run_upstream
 from Pipelines.test_random_graphs import Case
+from reference import has_mlir_21
 from Target.Linalg.test_calls import RUNTIME
 from Target.test_format import STORED, check_stored
 
 SEEDS = int(os.environ.get("MODEL_MLIR_GRAPHS", 200)) // 5
 GENERIC = ["inline", "cse", "sccp", "canonicalize", "loop-invariant-code-motion"]
-GENERIC += ["remove-dead-values", "symbol-dce"]
+# MLIR 21's leaves null operands in the terminators of regions.
+GENERIC += ["remove-dead-values"] * (not has_mlir_21()) + ["symbol-dce"]
 OURS = ["fold-shapes", "fold-constants", "fuse-transformers", "channels-last", "fuse-activations"]
 OURS += ["partition-native", "partition-xnnpack", "partition-xnnpack=dynamic-linear"]
 OURS += ["partition-vulkan", "inline-delegates"]

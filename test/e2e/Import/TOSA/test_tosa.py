@@ -115,10 +115,10 @@ class Case:
         arguments = [f'{n}: {kind} {{model.name = "{n}"}}' for n, (_, kind) in self.inputs.items()]
         results, types = ", ".join(f"%y{i}" for i in range(len(self.types))), ", ".join(self.types)
         lines = [f"func.func @main({', '.join(arguments)}) -> ({types}) {{", *self.lines]
-        return "\n".join([*lines, f"return {results} : {types} }}"])
+        return spelled("\n".join([*lines, f"return {results} : {types} }}"]))
 
     def ours(self, folder, backends):
-        (folder / "m.mlir").write_text(spelled(self.function()))
+        (folder / "m.mlir").write_text(self.function())
         program = Program(folder / "m.mlir", folder, backends=backends)
         return program.run({name: value for name, (value, _) in self.inputs.items()})
 
