@@ -61,7 +61,8 @@ export async function read(source, take, { signal, onProgress }) {
       signal?.throwIfAborted();
       if (Math.max(loaded, total ?? 0) > MAX_BYTES)
         throw new RangeError("the program is too large: WebAssembly takes less than 2 GiB");
-      onProgress?.({ loaded, total });
+      // Another origin may hide that it compressed its answer.
+      onProgress?.({ loaded, total: loaded > total ? undefined : total });
       const { done, value } = await reader.read();
       if (done) return;
       loaded += value.length;

@@ -34,21 +34,23 @@ need_packages() {
 
 # The packages of each environment. A static library needs a libstdc++ as new as its headers, so
 # those of the Linux packages are the oldest that will do. MLIR's own libraries need GCC 14's.
-declare -A conda_packages=(
-  [clang]="clangxx=22 lld=22 llvm-tools=22 sysroot_linux-64=2.28 libstdcxx-devel_linux-64=14
-    libgcc-devel_linux-64=14 ccache cmake ninja flatbuffers=25 glslang=16 libvulkan-headers"
-  [mlir]="mlir=21 llvmdev=21 lit zlib"
-  [linux-x86_64]="sysroot_linux-64=2.28 libstdcxx-devel_linux-64=12 libgcc-devel_linux-64=12"
-  [linux-aarch64]="sysroot_linux-aarch64=2.28 libstdcxx-devel_linux-aarch64=13 libgcc-devel_linux-aarch64=13"
-  [emscripten]="emscripten=4.0.9"
-  [qemu]="qemu-execve-aarch64=10"
-  [python3.11]="python=3.11 pip"
-  [python3.12]="python=3.12 pip"
-  [python3.14]="python=3.14 pip"
-  [node20]="nodejs=20"
-  [gcc]="gxx=14 binutils make pkg-config sysroot_linux-64=2.28"
-  [lavapipe]="mesa-lavapipe libvulkan-loader vulkan-validation-layers"
-)
+conda_packages() {
+  case $1 in
+  clang) echo "clangxx=22 lld=22 llvm-tools=22 sysroot_linux-64=2.28 libstdcxx-devel_linux-64=14
+    libgcc-devel_linux-64=14 ccache cmake ninja flatbuffers=25 glslang=16 libvulkan-headers" ;;
+  mlir) echo "mlir=21 llvmdev=21 lit zlib" ;;
+  linux-x86_64) echo "sysroot_linux-64=2.28 libstdcxx-devel_linux-64=12 libgcc-devel_linux-64=12" ;;
+  linux-aarch64) echo "sysroot_linux-aarch64=2.28 libstdcxx-devel_linux-aarch64=13 libgcc-devel_linux-aarch64=13" ;;
+  emscripten) echo "emscripten=4.0.9" ;;
+  qemu) echo "qemu-execve-aarch64=10" ;;
+  python3.11) echo "python=3.11 pip" ;;
+  python3.12) echo "python=3.12 pip" ;;
+  python3.14) echo "python=3.14 pip" ;;
+  node20) echo "nodejs=20" ;;
+  gcc) echo "gxx=14 binutils make pkg-config sysroot_linux-64=2.28" ;;
+  lavapipe) echo "mesa-lavapipe libvulkan-loader vulkan-validation-layers" ;;
+  esac
+}
 
 # The licences of an environment's packages lie in the installer's cache, which may be emptied.
 keep_licences() {
@@ -65,7 +67,7 @@ keep_licences() {
 need_conda() {
   local name prefix wanted installer
   for name; do
-    prefix=$conda/$name wanted=${conda_packages[$name]}
+    prefix=$conda/$name wanted=$(conda_packages "$name")
     [[ -e $prefix/complete && $(<"$prefix/complete") == "$wanted" ]] && continue
     [[ $(uname -sm) == "Linux x86_64" ]] ||
       fail "conda-forge has these tools for x86-64 Linux alone. docs/building.md shows how to build with CMake here."

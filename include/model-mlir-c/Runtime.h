@@ -72,7 +72,8 @@ typedef struct ModelPort {
   int64_t min[ModelMaxRank], max[ModelMaxRank];
 } ModelPort;
 
-/// An operator that has just run. All of it is valid only during the observer's call.
+/// An operator that has just run. All of it is valid only during the observer's call. Later
+/// versions may add members at its end.
 typedef struct ModelEvent {
   /// The back end is empty for a plain kernel. The location is the operator's in the model.
   const char *op, *backend, *location;
