@@ -158,9 +158,9 @@ struct Instance::State {
       : program(std::move(loaded)), options(std::move(given)),
         pool(std::min<int64_t>(options.threads ? options.threads : quota.cores, usableCores()),
              &resources.cancelled) {
-    resources.budget.limit = options.memoryLimit
-                                 ? std::min<uint64_t>({options.memoryLimit, INT64_MAX / 4, PTRDIFF_MAX})
-                                 : std::min(physicalMemory(), quota.bytes);
+    resources.budget.limit =
+        options.memoryLimit ? std::min<uint64_t>({options.memoryLimit, INT64_MAX / 4, PTRDIFF_MAX})
+                            : std::min(physicalMemory(), quota.bytes);
     resources.checksums = &program->checksums;
     resources.randomState = options.seed;
     resources.options = options.delegateOptions;
