@@ -16,9 +16,11 @@ std::span<char *> toolArguments(int, char **) {
   static std::vector<char *> pointers;
   int count = 0;
   wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), &count);
+  texts.reserve(count);
   for (int i = 1; i < count; ++i)
     texts.push_back(toUtf8(wide[i]));
   LocalFree(static_cast<void *>(wide));
+  pointers.reserve(texts.size());
   for (std::string &text : texts)
     pointers.push_back(text.data());
   // The console outlives this process.
