@@ -11,17 +11,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace model_mlir::simd::HWY_NAMESPACE {
 
-// A browser may have 16 vector registers. A narrow tile fits them only if products need none of
-// their own, and if its loop is not unrolled.
-#ifdef __wasm_relaxed_simd__
-constexpr bool kFusedWasm = true;
-#else
-constexpr bool kFusedWasm = false;
-#endif
-
 // AVX2 has 16 vector registers; AVX-512 and NEON have 32. The targets that are never fast take the
 // wide tile too, so that any machine can test it.
-constexpr int kVectors = HWY_TARGET == HWY_AVX2 || kFusedWasm ? 2 : 4;
+constexpr int kVectors = HWY_TARGET == HWY_AVX2 ? 2 : 4;
 constexpr int kRows = 6;
 constexpr int64_t kPanel = kVectors * kLanes;
 
@@ -150,7 +142,7 @@ static HWY_INLINE void accumulate(const float *const (&rows)[Rows],
                                   Vec (&totals)[Rows][Vectors], bool first) {
   // Few rows give too few independent sums to hide latency, so the depth is split between more.
   constexpr int kSplit = std::clamp(8 / (Rows * Vectors), 1, 4);
-  constexpr int kUnroll = kFusedWasm && kSplit == 1 ? 1 : 4;
+  constexpr int kUnroll = 4;
   // Two tiles must be able to ask for all of the next panel. One or two rows read so quickly that
   // more requests only slow the hardware's own.
   constexpr int kFetches = Rows < 3 ? 1 : std::max<int>(kPanel * sizeof(Weight) / 128, 1);
