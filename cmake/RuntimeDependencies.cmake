@@ -1,7 +1,5 @@
 # Defines ModelMLIR::hwy and, if it is wanted, ModelMLIR::libXNNPACK.
 
-find_package(Threads REQUIRED)
-
 # Where ./dev keeps the libraries that Debian 12 lacks.
 if(DEFINED ENV{MODEL_MLIR_CACHE})
   list(APPEND CMAKE_PREFIX_PATH $ENV{MODEL_MLIR_CACHE}/xnnpack)
@@ -40,10 +38,14 @@ if(MODEL_MLIR_XNNPACK AND MODEL_MLIR_XNNPACK_SOURCE_DIR)
     set(XNNPACK_${option} OFF CACHE BOOL "")
   endforeach()
   block()
-    foreach(name cpuinfo pthreadpool)
-      find_path(MODEL_MLIR_${name}_PREFIX include/${name}.h REQUIRED)
-      string(TOUPPER ${name} upper)
-      set(${upper}_SOURCE_DIR ${MODEL_MLIR_${name}_PREFIX})
+    find_path(CPUINFO_SOURCE_DIR include/cpuinfo.h REQUIRED)
+    # Of these, XNNPACK needs only the headers.
+    foreach(name fxdiv pthreadpool)
+      find_path(MODEL_MLIR_${name}_INCLUDE_DIR ${name}.h REQUIRED)
+      if(NOT TARGET ${name})
+        add_library(${name} INTERFACE IMPORTED GLOBAL)
+        target_include_directories(${name} INTERFACE ${MODEL_MLIR_${name}_INCLUDE_DIR})
+      endif()
     endforeach()
     set(CMAKE_POSITION_INDEPENDENT_CODE ON)
     string(APPEND CMAKE_C_FLAGS " -Wno-incompatible-pointer-types")
