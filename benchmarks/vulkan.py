@@ -154,7 +154,8 @@ def main() -> None:
     parser.add_argument("--rounds", default=3, type=int, help="turns; each row keeps its best")
     options = parser.parse_args()
 
-    devices = execute(BIN / "model-run", "--list-devices", f"--device={options.device}").output
+    listing = ["--list-devices", "--info", f"--device={options.device}"]
+    devices = execute(BIN / "model-run", *listing).output
     [(device, kind, tuning)] = re.findall(r"^\* \d+: (.*); (\w+);.*\s+--tuning=(.*)", devices, re.M)
     tuning = f"{tuning},{options.tuning}".rstrip(",")
     print("CPU:", *re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1])

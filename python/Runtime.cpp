@@ -166,6 +166,7 @@ public:
     return list;
   }
 
+  nb::str fallbackReason() const { return toText(instance->fallbackReason()); }
   void reset() { instance->reset(); }
   void cancel() { instance->cancel(); }
 
@@ -211,6 +212,7 @@ NB_MODULE(_runtime, module) {
                     std::optional<std::filesystem::path>, std::vector<DelegateOption>>(),
            nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), released)
       .def("signatures", &Session::signatures)
+      .def("fallback_reason", &Session::fallbackReason)
       .def("run", &Session::run)
       .def("reset", &Session::reset, released)
       .def("cancel", &Session::cancel);

@@ -48,6 +48,8 @@ conda_packages() {
   python3.14) echo "python=3.14 pip" ;;
   node20) echo "nodejs=20" ;;
   gcc) echo "gxx=14 binutils make pkg-config sysroot_linux-64=2.28" ;;
+  llama.cpp) echo "llama.cpp=9222=cpu*" ;;
+  shaders) echo "glslang=16 libvulkan-headers" ;;
   lavapipe) echo "mesa-lavapipe libvulkan-loader vulkan-validation-layers" ;;
   esac
 }
@@ -63,6 +65,8 @@ keep_licences() {
   done
 }
 
+conda_installer() { type -P micromamba mamba conda | head -n 1 || true; }
+
 # Makes $conda/NAME for each NAME, and makes it again when its packages change.
 need_conda() {
   local name prefix wanted installer
@@ -71,7 +75,7 @@ need_conda() {
     [[ -e $prefix/complete && $(<"$prefix/complete") == "$wanted" ]] && continue
     [[ $(uname -sm) == "Linux x86_64" ]] ||
       fail "conda-forge has these tools for x86-64 Linux alone. docs/building.md shows how to build with CMake here."
-    installer=$(type -P micromamba mamba conda | head -n 1) || true
+    installer=$(conda_installer)
     [[ $installer ]] ||
       fail "needs micromamba, mamba or conda on the PATH, to install from conda-forge: $(xargs <<<"$wanted")"
     echo "Installing $name into $prefix, once."

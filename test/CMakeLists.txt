@@ -27,6 +27,9 @@ model_mlir_configure(regions-for-tests)
 target_link_libraries(regions-for-tests PRIVATE ModelMLIR::Runtime)
 
 add_subdirectory(fuzz)
+if(MODEL_MLIR_VULKAN)
+  add_subdirectory(e2e/Backends/Vulkan/mock)
+endif()
 
 if(NOT MODEL_MLIR_BUILD_COMPILER)
   return()

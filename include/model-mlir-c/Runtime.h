@@ -82,6 +82,8 @@ typedef struct ModelEvent {
   /// None for an operator that ran on a GPU. These come before the event of their region.
   size_t numOutputs;
   const ModelTensor *outputs;
+  /// In a Vulkan region there is an event for each shader that the operator runs. Otherwise empty.
+  const char *shader;
 } ModelEvent;
 
 typedef void (*ModelObserver)(const ModelEvent *event, void *context);
@@ -181,6 +183,8 @@ ModelError *modelInstanceOutput(const ModelInstance *instance, size_t method, si
 void modelInstanceReset(ModelInstance *instance);
 /// Makes the current run fail, if there is one. Any thread may call it.
 void modelInstanceCancel(ModelInstance *instance);
+/// Why the program's Vulkan regions run on the CPU, or null if they do not.
+const char *modelInstanceFallbackReason(const ModelInstance *instance);
 /// The bytes held for activations, workspace and state.
 size_t modelInstanceMemoryUsed(const ModelInstance *instance);
 

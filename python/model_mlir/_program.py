@@ -108,6 +108,8 @@ class Program:
 
     def __init__(self, session: Session) -> None:
         self._session, self._turn = session, TURNS.new_lock()
+        # Why the Vulkan regions run on the CPU, if they do.
+        self.fallback_reason = session.fallback_reason() or None
         self.methods = {
             name: Method(
                 name,
@@ -160,7 +162,8 @@ def load(
     memory_limit: the most bytes for activations, workspace and state.
     seed: starts the generator of the random operators.
     packed_cache: a file that keeps the packed weights for later loads.
-    device: the Vulkan device, by number or by a part of its name.
+    device: the Vulkan device, by number or by a part of its name. Without one, Vulkan regions run
+        on the CPU if no device is usable.
     """
     if min(threads, memory_limit, seed) < 0:
         raise Error("threads, memory_limit and seed cannot be negative")

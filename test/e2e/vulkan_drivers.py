@@ -11,7 +11,7 @@ from unittest.mock import patch
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MODEL_MLIR_BUILD", ROOT / "build"))
 CACHE = Path(os.environ.get("MODEL_MLIR_CACHE", Path.home() / ".cache" / "model-mlir"))
-RECENT = CACHE / "vulkan"
+RECENT = CACHE / "conda" / "lavapipe"
 # Makes lavapipe take the shaders that a GPU does, on tensors that are small enough for it.
 LIKE_A_GPU = (
     "invocations=4096,groups=16,large-rows=64,large-columns=64,small-rows=32,small-columns=32,"

@@ -66,7 +66,6 @@ export const CHECKS = {
     await refuses(load(bytes.subarray(0, 500)), /truncated/);
     await refuses(load(42), /expected bytes/);
     await refuses(load(bytes, { threads: -1 }), /threads must be/);
-    await refuses(load(`${folder}/vulkan.mprog`), /lacks the kernels for vulkan/);
     const control = new AbortController();
     const onProgress = () => control.abort(new Error("stopped"));
     await refuses(load(bytes, { signal: control.signal, onProgress }), /^stopped$/);

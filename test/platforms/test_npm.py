@@ -29,7 +29,6 @@ def write_programs(folder):
         Program(model, folder).path.rename(folder / f"{name}.mprog")
 
     shutil.copy(STORED / "0.2/state.none.mprog", folder / "state.mprog")
-    shutil.copy(STORED / "0.2/images.vulkan.mprog", folder / "vulkan.mprog")
     os.truncate(shutil.copy(folder / "state.mprog", folder / "huge.mprog"), 2**32 + 4096)
     (folder / "state.mlir").write_text("""
         !all = tensor<1073741825xf32>
@@ -129,7 +128,7 @@ def test_threads_are_used_where_they_are_allowed(call):
 
 def test_the_stored_programs(app, call):
     for name in PROGRAMS:
-        if name.startswith("0.2") and "vulkan" not in name:
+        if name.startswith("0.2"):
             check_stored(name, InJavaScript(STORED / name, app, call))
 
 

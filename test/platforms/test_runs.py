@@ -30,9 +30,8 @@ def test_the_unit_tests(target):
 
 @each_target
 def test_the_stored_programs(target, tmp_path):
-    names = [name for name in PROGRAMS if "vulkan" not in name]
-    assert len(names) > 30
-    for name in names:
+    assert len(PROGRAMS) > 30
+    for name in PROGRAMS:
         check_stored(name, Program.existing(STORED / name, tmp_path))
 
 
@@ -41,13 +40,16 @@ def test_a_vulkan_program(target, tmp_path, monkeypatch):
     # The system's driver needs the system's glibc.
     monkeypatch.setattr(harness, "RUNNER", [built(target, "model-run")])
     name = "0.2/images.vulkan.mprog"
-    check_stored(name, Program.existing(STORED / name, tmp_path))
+    program = Program.existing(STORED / name, tmp_path)
+    check_stored(name, program)
+    program.run({}, "--make-up-inputs", "--device=0")
 
 
 @pytest.mark.parametrize("target", ["linux-aarch64", "wasm"])
-def test_a_vulkan_program_is_refused_where_there_is_no_vulkan(target, tmp_path):
+def test_a_device_is_refused_where_there_is_no_vulkan(target, tmp_path):
+    program = Program.existing(STORED / "0.2/images.vulkan.mprog", tmp_path)
     with pytest.raises(ToolError, match="(?i)vulkan"):
-        Program.existing(STORED / "0.2/images.vulkan.mprog", tmp_path).run({}, "--make-up-inputs")
+        program.run({}, "--make-up-inputs", "--device=0")
 
 
 MODELS = ["resnet18", "mobilenet_v2", "minilm", "lstm", "smollm2"]

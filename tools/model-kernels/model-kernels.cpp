@@ -16,9 +16,16 @@ static Status addKernels(const std::string &path, std::set<std::string> &kernels
   MODEL_ASSIGN(container, openContainer(file->bytes()));
   for (const fb::Operator *op : *container.program->operators()) {
     const std::string backend = op->backend()->str(), name = op->name()->str();
-    if (findOp(name))
-      kernels.insert(backend == "vulkan" ? "vulkan:delegate"
-                                         : join({backend, backend.empty() ? "" : ":", name}));
+    if (!findOp(name))
+      continue;
+    if (backend != "vulkan") {
+      kernels.insert(join({backend, backend.empty() ? "" : ":", name}));
+      continue;
+    }
+    // The others are for a machine with no device.
+    kernels.insert({"vulkan:delegate", name});
+    if (name == "linear")
+      kernels.insert("native:linear");
   }
   return {};
 }

@@ -67,7 +67,8 @@ void printMemory(const Program &program, Instance &instance, size_t method,
     printLine({"activations and workspace: unknown", suffix, ", since ", outputs.message()});
 }
 
-Status printDevices([[maybe_unused]] std::span<const DelegateOption> options) {
+Status printDevices([[maybe_unused]] std::span<const DelegateOption> options,
+                    [[maybe_unused]] bool withTuning) {
 #ifdef MODEL_MLIR_HAS_VULKAN
   MODEL_ASSIGN(devices, vulkan::listDevices());
   auto choice = std::ranges::find(options, vulkan::kDeviceOption, &DelegateOption::first);
@@ -77,7 +78,8 @@ Status printDevices([[maybe_unused]] std::span<const DelegateOption> options) {
     printLine({i == chosen ? "* " : "  ", i, ": ", devices[i].name, "; ", devices[i].kind,
                "; --texture-limits=", limits.width, ",", limits.height, ",", limits.side,
                " --buffer-limit=", limits.bufferBytes});
-    printLine({"     --tuning=", devices[i].tuning});
+    if (withTuning)
+      printLine({"     --tuning=", devices[i].tuning});
   }
   return {};
 #else

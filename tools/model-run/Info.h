@@ -12,7 +12,7 @@ void printProgram(const Program &program);
 void printMemory(const Program &program, Instance &instance, size_t method,
                  std::span<const Input> inputs);
 /// Marks the device that these options choose.
-Status printDevices(std::span<const DelegateOption> options);
+Status printDevices(std::span<const DelegateOption> options, bool withTuning);
 
 } // namespace model_mlir::runner
 

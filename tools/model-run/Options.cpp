@@ -28,7 +28,7 @@ const char *const kUsage = R"(usage: model-run PROGRAM.mprog [options]
   --validate             turns on Vulkan's validation layer; any message from it is an error
   --texture-limits X,Y,Z holds the device to smaller images, as model-compile's flag means it
   --buffer-limit BYTES   holds the device to smaller buffers
-  --tuning NAME=N,...    changes the tile sizes and features that --list-devices shows
+  --tuning NAME=N,...    changes the tile sizes and features that --list-devices --info shows
 )";
 
 static Result<int64_t> parseNumber(std::string_view text, int64_t least) {

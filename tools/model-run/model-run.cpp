@@ -95,7 +95,7 @@ Status writeOutputs(const std::string &folder, std::span<const Tensor> outputs) 
 
 Status run(Options &options) {
   if (options.listDevices)
-    return printDevices(options.instance.delegateOptions);
+    return printDevices(options.instance.delegateOptions, options.info);
   Profile profile;
   if (options.profile || !options.trace.empty())
     options.instance.observer = [&](const OperatorEvent &event) { profile.record(event); };
@@ -113,6 +113,9 @@ Status run(Options &options) {
                    ? Instance::create(program, options.instance)
                    : createWithPackedCache(program, options.packedCache, options.instance));
   const double loadMs = loading.milliseconds();
+  if (const std::string_view reason = instance->fallbackReason(); !reason.empty())
+    std::fprintf(stderr, "model-run: note: the Vulkan regions run on the CPU: %s\n",
+                 printable(reason).c_str());
   MODEL_ASSIGN(set, gatherInputs(program->signature(method), options.sources));
   if (options.info) {
     printMemory(*program, *instance, method, set.inputs);

@@ -52,12 +52,18 @@ public:
   void reset();
   /// Makes the current run fail, if there is one. Any thread or signal handler may call it.
   void cancel();
+  /// Why the program's Vulkan regions run on the CPU; empty if they do not.
+  std::string_view fallbackReason() const;
   /// The bytes held for activations, workspace and state.
   size_t memoryUsed() const;
 
 private:
   struct State;
   Instance();
+
+  static Result<std::unique_ptr<Instance>> createFor(const std::shared_ptr<const Program> &program,
+                                                     const std::vector<Method> &methods,
+                                                     const InstanceOptions &options);
 
   std::unique_ptr<State> state;
 };

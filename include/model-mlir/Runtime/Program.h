@@ -75,6 +75,10 @@ private:
   std::vector<Buffer> copies;
   Checksums checksums;
   std::vector<Method> methods;
+  /// The same with the Vulkan regions inlined, if there are any and the runtime has the kernels.
+  std::vector<Method> methodsOnCpu;
+  /// The runtime has no Vulkan back end, so `methods` are like that too.
+  bool lacksVulkan = false;
   std::vector<Global> states;
   std::vector<std::string_view> backendNames;
   size_t dataBytes = 0;

@@ -96,6 +96,11 @@ ModelError *modelInstanceOutput(const ModelInstance *instance, size_t method, si
 
 void modelInstanceReset(ModelInstance *instance) { instance->instance->reset(); }
 void modelInstanceCancel(ModelInstance *instance) { instance->instance->cancel(); }
+const char *modelInstanceFallbackReason(const ModelInstance *instance) {
+  // The view is of a whole string, or of nothing.
+  return instance->instance->fallbackReason()
+      .data(); // NOLINT(bugprone-suspicious-stringview-data-usage)
+}
 size_t modelInstanceMemoryUsed(const ModelInstance *instance) {
   return instance->instance->memoryUsed();
 }

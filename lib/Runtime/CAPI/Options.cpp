@@ -13,18 +13,19 @@ struct Relay {
     op = event.op;
     backend = event.backend;
     location = event.location;
+    shader = event.shader;
     outputs.clear();
     for (const Tensor *output : event.outputs)
       outputs.push_back(toC(*output));
     const ModelEvent converted = {
         op.c_str(),        backend.c_str(), location.c_str(), event.startNanoseconds,
-        event.nanoseconds, outputs.size(),  outputs.data()};
+        event.nanoseconds, outputs.size(),  outputs.data(),   shader.c_str()};
     observer(&converted, context);
   }
 
   ModelObserver observer;
   void *context;
-  std::string op, backend, location;
+  std::string op, backend, location, shader;
   std::vector<ModelTensor> outputs;
 };
 

@@ -1,6 +1,7 @@
 #include "BlockRunner.h"
 #include "model-mlir/Ops/Dim.h"
 #include "model-mlir/Runtime/Delegate.h"
+#include "model-mlir/Runtime/Vulkan.h"
 #include "model-mlir/Support/Machine.h"
 
 #include <cstdlib>
@@ -175,6 +176,7 @@ struct Instance::State {
   ThreadPool pool;
   std::vector<Buffer> globals;
   std::vector<std::unique_ptr<MethodRunner>> methods;
+  Status fallback;
 };
 
 Instance::Instance() = default;
@@ -184,8 +186,25 @@ Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program
                                                    InstanceOptions options) {
   if (options.threads > kMaxThreads)
     return makeError("at most ", kMaxThreads, " threads can be used");
+  Result<std::unique_ptr<Instance>> wanted =
+      program->lacksVulkan ? makeError("this runtime was built without Vulkan")
+                           : createFor(program, program->methods, options);
+  auto insists = [](const DelegateOption &option) {
+    return option.first.starts_with("vulkan-") && option.first != vulkan::kPipelineCacheOption;
+  };
+  if (wanted.ok() || program->methodsOnCpu.empty() ||
+      std::ranges::any_of(options.delegateOptions, insists))
+    return wanted;
+  MODEL_ASSIGN(instance, createFor(program, program->methodsOnCpu, options));
+  instance->state->fallback = wanted.takeError();
+  return std::move(instance);
+}
+
+Result<std::unique_ptr<Instance>> Instance::createFor(const std::shared_ptr<const Program> &program,
+                                                      const std::vector<Method> &methods,
+                                                      const InstanceOptions &options) {
   std::unique_ptr<Instance> instance(new Instance);
-  instance->state = std::make_unique<State>(std::move(program), std::move(options), readQuota());
+  instance->state = std::make_unique<State>(program, options, readQuota());
   State &state = *instance->state;
   state.globals = std::vector<Buffer>(state.program->states.size());
   for (size_t i = 0; i < state.globals.size(); ++i) {
@@ -196,7 +215,7 @@ Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program
     MODEL_TRY(state.resources.checkIntact(global.initial.span()));
   }
   instance->reset();
-  for (const Method &method : state.program->methods) {
+  for (const Method &method : methods) {
     state.methods.push_back(
         std::make_unique<MethodRunner>(method, state.resources, state.options, state.globals));
     MODEL_TRY(state.methods.back()->prepare());
@@ -239,6 +258,8 @@ void Instance::reset() {
 }
 
 void Instance::cancel() { state->resources.cancelled = true; }
+
+std::string_view Instance::fallbackReason() const { return state->fallback.message(); }
 
 size_t Instance::memoryUsed() const { return state->resources.budget.used; }
 

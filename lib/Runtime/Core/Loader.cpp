@@ -13,6 +13,8 @@ template <typename T> static std::span<const T> view(const flatbuffers::Vector<T
   return {list->data(), list->size()};
 }
 
+constexpr std::string_view kVulkan = "vulkan", kNative = "native";
+
 static Status expect(bool condition, const char *problem) {
   return condition ? Status() : makeError("the program is damaged: ", problem);
 }
@@ -66,15 +68,15 @@ public:
     loader.usesLeft = int64_t(bytes.size() - container.data.size());
     MODEL_TRY(expect(container.program->methods()->size() > 0, "it has no method"));
     MODEL_TRY(loader.loadGlobals());
-    program->methods = std::vector<Method>(container.program->methods()->size());
-    for (uint32_t i = 0; i < program->methods.size(); ++i)
-      MODEL_TRY(loader.loadMethod(*container.program->methods()->Get(i), program->methods[i]));
-    if (!loader.missing.empty())
-      return makeError("this runtime lacks the kernels for", loader.missing,
-                       "; they are newer than it, left out of its build, or not registered");
+    Loader onCpu = loader;
+    onCpu.inlinesVulkan = true;
+    program->lacksVulkan = loader.inlinesVulkan = !registry.find(kVulkan, "delegate", std::nullopt);
+    MODEL_TRY(loader.loadMethods(program->methods));
+    if (!std::ranges::count(program->backendNames, kVulkan))
+      program->lacksVulkan = false;
+    else if (!onCpu.loadMethods(program->methodsOnCpu).ok())
+      program->methodsOnCpu.clear();
     MODEL_TRY(program->checksums.check(original));
-    for (Method &method : program->methods)
-      schedule(method);
     return program;
   }
 
@@ -85,6 +87,18 @@ private:
     bool defined = false;
     bool owned = false;
   };
+
+  Status loadMethods(std::vector<Method> &methods) {
+    methods = std::vector<Method>(container.program->methods()->size());
+    for (uint32_t i = 0; i < methods.size(); ++i)
+      MODEL_TRY(loadMethod(*container.program->methods()->Get(i), methods[i]));
+    if (!missing.empty())
+      return makeError("this runtime lacks the kernels for", missing,
+                       "; they are newer than it, left out of its build, or not registered");
+    for (Method &loaded : methods)
+      schedule(loaded);
+    return {};
+  }
 
   Status loadMethod(const fb::Method &source, Method &target) {
     method = &target;
@@ -259,7 +273,8 @@ private:
     if (std::ranges::find(program.backendNames, backend) == program.backendNames.end())
       program.backendNames.push_back(backend);
     const fb::Block &body = *source.blocks()->Get(0);
-    whole = registry.find(backend, loaded.name, std::nullopt);
+    const bool isInlined = inlinesVulkan && backend == kVulkan;
+    whole = isInlined ? nullptr : registry.find(backend, loaded.name, std::nullopt);
     if (whole) {
       MODEL_TRY(loadBlock(body, loaded.blocks.emplace_back(), depth + 1));
       loaded.kind = Instruction::Delegate;
@@ -273,7 +288,7 @@ private:
     // share its memory plan.
     std::vector<ValueId> results;
     MODEL_TRY(define(view(body.arguments()), &loaded.inputs));
-    MODEL_TRY(loadInstructions(body, block, backend, depth + 1));
+    MODEL_TRY(loadInstructions(body, block, isInlined ? "" : backend, depth + 1));
     MODEL_TRY(use(view(body.results()), results));
     return define(view(source.outputs()), &results);
   }
@@ -355,6 +370,12 @@ private:
       }
     }
     std::string_view backend = view(op.backend());
+    // Of the operators that Vulkan has, only a linear gains by packing its weight on the CPU.
+    if (inlinesVulkan && backend == kVulkan)
+      backend =
+          instruction.name == "linear" && (instruction.owned & 2) && product(operands[1].shape)
+              ? kNative
+              : "";
     const Kernel *kernel = whole;
     if (whole) {
       instruction.def = whole->findOp(instruction.name);
@@ -404,6 +425,7 @@ private:
   Method *method = nullptr;
   /// The kernel that runs the region which is being loaded, if it is not inlined.
   const Kernel *whole = nullptr;
+  bool inlinesVulkan = false;
   std::vector<Binding> bindings;
   std::vector<ValueId> scope;
   std::string missing;

@@ -1,5 +1,6 @@
 #include "model-mlir/Runtime/PackedCache.h"
 #include "Simd/Simd.h"
+#include "model-mlir/Runtime/Vulkan.h"
 #include "model-mlir/Support/Machine.h"
 #include "model-mlir/Support/Pages.h"
 #include "model-mlir/Support/Paths.h"
@@ -106,6 +107,7 @@ createWithPackedCache(const std::shared_ptr<const Program> &program, const std::
   if (file.ok() && !isCache((*file)->bytes()))
     return makeError(path, " is not a cache of packed weights, so it is not replaced by one");
   const bool adopted = file.ok() && adopt(*program, *file);
+  options.delegateOptions.emplace_back(vulkan::kPipelineCacheOption, path + ".pipelines");
   MODEL_ASSIGN(instance, Instance::create(program, std::move(options)));
   // Windows does not replace a file that is mapped.
   (*file).reset();

@@ -85,3 +85,15 @@ def test_devices_are_listed_and_chosen():
     assert instance_of(program, "modelOptionsSetDevice", name)
     with pytest.raises(RuntimeError, match="no such card"):
         instance_of(program, "modelOptionsSetDevice", b"no such card")
+
+
+def test_the_reason_for_a_fallback(monkeypatch):
+    def reason():
+        instance = instance_of(
+            ROOT / "test/format/0.2/images.vulkan.mprog", "modelOptionsSetSeed", 0
+        )
+        return call("modelInstanceFallbackReason", instance, gives=ctypes.c_char_p)
+
+    assert reason() is None
+    monkeypatch.setenv("VK_DRIVER_FILES", "none.json")
+    assert b"driver" in reason()

@@ -2,11 +2,13 @@
 
 import os
 import re
+import subprocess
 
+import model_mlir
 import numpy as np
 import onnx
 import pytest
-from harness import Graph, Program, ToolError, assert_close, oracle, tool
+from harness import BUILD, Graph, ToolError, assert_close, oracle, tool
 from vulkan_harness import (
     Translated,
     VulkanProgram,
@@ -273,16 +275,28 @@ def test_the_validation_layer_is_there_and_is_heard(tmp_path):
 @pytest.mark.parametrize("missing", ["loader", "driver"])
 def test_a_machine_without_vulkan(missing, tmp_path):
     (tmp_path / "libvulkan.so.1").touch()
-    (tmp_path / "cpu").mkdir()
     paths = f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}"
     lack = {"LD_LIBRARY_PATH": paths} if missing == "loader" else {"VK_DRIVER_FILES": "none.json"}
     env = os.environ | lack
-    model, _ = block()
-    on_cpu, on_vulkan = Program(model, tmp_path / "cpu"), VulkanProgram(model, tmp_path)
-    assert "f32[1, 3]" in tool("model-run", on_cpu.path, "--make-up-inputs", env=env)
-    for arguments in ([on_vulkan.path, "--make-up-inputs"], ["--list-devices"]):
+    model, inputs = block()
+    program = VulkanProgram(model, tmp_path, "--precision=f16")
+    command = [BUILD / "bin" / "model-run", program.path, *program.input_flags(inputs)]
+    done = subprocess.run([*command, "--output-dir", tmp_path], env=env, capture_output=True)
+    assert re.search(f"note: the Vulkan regions run on the CPU: .*{missing}", done.stderr.decode())
+    assert_close([np.load(tmp_path / "0.npy")], oracle(model, inputs), 1e-6)
+    for arguments in ([*command[1:], "--device=0"], ["--list-devices"]):
         with pytest.raises(ToolError, match=missing):
             tool("model-run", *arguments, env=env)
+
+
+def test_python_tells_why_a_program_runs_on_the_cpu(tmp_path):
+    g = Graph()
+    model = g.model(g.MaxPool(g.input("x", [1, 1, 1, 99999]), kernel_shape=[1, 2]))
+    too_wide = VulkanProgram(model, tmp_path, "--texture-limits=1000000,1000000,1000000")
+    program, inputs = model_mlir.load(too_wide.path), g.feed()
+    assert "maxImageDimension3D" in program.fallback_reason
+    assert_close(program.run(inputs), oracle(model, inputs))
+    assert model_mlir.load(VulkanProgram(model, tmp_path).path).fallback_reason is None
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,18 @@ def test_a_lost_device_loses_its_state_aloud(decoder, tmp_path):
         assert_close(step(program, 0, 6), [logits[:, 5:6]])
 
 
+def test_state_and_quantized_weights_without_a_device(decoder, tmp_path, monkeypatch):
+    path = saved(decoder[0], tmp_path, quantize="int8")
+    on_cpu = model_mlir.compile(decoder[0], quantize="int8")
+    on_cpu.save(tmp_path / "cpu.mprog")
+    assert path.stat().st_size < 1.1 * (tmp_path / "cpu.mprog").stat().st_size
+    monkeypatch.setenv("VK_DRIVER_FILES", "none.json")
+    program = model_mlir.load(path)
+    assert "driver" in program.fallback_reason
+    for first, last in [(0, 9), (9, 10)]:
+        assert_close(step(program, first, last), step(on_cpu, first, last))
+
+
 ROWS = """
 !rows = tensor<4x3xf32>
 !state = !model.state<!rows>

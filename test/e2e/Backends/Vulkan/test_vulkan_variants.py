@@ -274,5 +274,5 @@ def test_a_bad_tuning(tuning, message, tmp_path):
 def test_the_listed_tuning_can_be_given_back(tmp_path):
     g = Graph()
     program = VulkanProgram(g.model(g.Softmax(g.input("x", [3]))), tmp_path)
-    flag = re.search(r"--tuning=\S+", tool("model-run", "--list-devices"))[0]
+    flag = re.search(r"--tuning=\S+", tool("model-run", "--list-devices", "--info"))[0]
     assert program.run(g.feed(), flag)[0].sum() == pytest.approx(1)
