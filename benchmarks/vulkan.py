@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import sys
 import tempfile
@@ -162,6 +163,8 @@ def main() -> None:
     print(f"Vulkan: {device}")
     if kind == "cpu":
         print("This device runs shaders on the CPU, so its times say nothing of a GPU.")
+        # llama.cpp passes over such a device unless it is named.
+        os.environ["GGML_VK_VISIBLE_DEVICES"] = "0"
     with tempfile.TemporaryDirectory() as folder:
         timers: dict[str, Timer] = {}
         for name in options.names:

@@ -20,16 +20,17 @@ class Panel {
   }
 
   async #load(url) {
-    const bar = this.find("progress");
+    // A problem with a question that was asked meanwhile stays on show.
+    const [bar, status] = [this.find("progress"), this.find(".status")];
     const onProgress = ({ loaded, total }) => {
       if (total) bar.value = loaded / total;
       const [done, all] = [loaded, total].map((bytes) => Math.round(bytes / 1e6));
-      this.#show([], `Loading ${this.title}: ${done}${total ? ` of ${all}` : ""} MB`);
+      status.textContent = `Loading ${this.title}: ${done}${total ? ` of ${all}` : ""} MB`;
     };
     try {
       this.labels = await fetchList("models/labels.json");
       const program = await load(url, { onProgress });
-      this.#show([], `${this.title} is ready.`);
+      status.textContent = `${this.title} is ready.`;
       return program;
     } catch (error) {
       throw new Error(`The model could not be loaded. ${error.message}`);

@@ -29,11 +29,16 @@ def address():
             server.terminate()
 
 
-def check_pictures(page):
+def check_pictures(page, held):
     def give(name, data):
         page.set_input_files("input", {"name": name, "mimeType": "image/png", "buffer": data})
 
     give("<b>notes.png", b"not a picture")
+    expect(page.locator("#picture .problem")).to_be_visible()
+    while not held:
+        page.wait_for_timeout(50)
+    held[0].continue_()
+    expect(page.locator("#picture .status")).to_contain_text("is ready")
     expect(page.locator("#picture .problem")).to_contain_text("<b>notes.png is not a picture")
 
     y, x = np.mgrid[:300, :400]
@@ -77,8 +82,11 @@ def test_the_page(address):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
+        # The model arrives only after the first picture has been refused.
+        held = []
+        page.route("**/picture.mprog", lambda route: held.append(route), times=1)
         page.goto(address)
-        check_pictures(page)
+        check_pictures(page, held)
         check_sentences(page)
         page.route("**/picture.mprog", lambda route: route.fulfill(body="an error page"))
         page.reload()
