@@ -41,8 +41,8 @@ struct InstanceOptions {
 class Instance {
 public:
   /// Packs the weights that no earlier instance of the program has.
-  static Result<std::unique_ptr<Instance>> create(std::shared_ptr<const Program> program,
-                                                  InstanceOptions options = {});
+  static Result<std::unique_ptr<Instance>> create(const std::shared_ptr<const Program> &program,
+                                                  const InstanceOptions &options = {});
   ~Instance();
 
   /// Takes inputs in the signature's order. The outputs are valid until the method's next run, and

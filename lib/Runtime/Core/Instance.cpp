@@ -182,8 +182,8 @@ struct Instance::State {
 Instance::Instance() = default;
 Instance::~Instance() = default;
 
-Result<std::unique_ptr<Instance>> Instance::create(std::shared_ptr<const Program> program,
-                                                   InstanceOptions options) {
+Result<std::unique_ptr<Instance>> Instance::create(const std::shared_ptr<const Program> &program,
+                                                   const InstanceOptions &options) {
   if (options.threads > kMaxThreads)
     return makeError("at most ", kMaxThreads, " threads can be used");
   Result<std::unique_ptr<Instance>> wanted =

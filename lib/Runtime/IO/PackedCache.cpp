@@ -108,7 +108,7 @@ createWithPackedCache(const std::shared_ptr<const Program> &program, const std::
     return makeError(path, " is not a cache of packed weights, so it is not replaced by one");
   const bool adopted = file.ok() && adopt(*program, *file);
   options.delegateOptions.emplace_back(vulkan::kPipelineCacheOption, path + ".pipelines");
-  MODEL_ASSIGN(instance, Instance::create(program, std::move(options)));
+  MODEL_ASSIGN(instance, Instance::create(program, options));
   // Windows does not replace a file that is mapped.
   (*file).reset();
   // A cache only saves time, so the program runs without one that cannot be read or written.

@@ -40,7 +40,7 @@ int64_t submits = 0, allocations = 0, ownBytes = 0;
 
 int64_t setting(const char *name) {
   const char *text = std::getenv(name);
-  return text ? std::atoll(text) : 0;
+  return text ? std::stoll(text) : 0;
 }
 
 void require(bool condition, const char *rule) {
@@ -215,7 +215,8 @@ VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo *giv
                             const VkAllocationCallbacks *, VkShaderModule *made) {
   constexpr uint32_t kFirstVersion = 0x10000, kPreservesSpecials = 4466;
   VkShaderModuleCreateInfo info = *given;
-  std::vector<uint32_t> code(info.pCode, info.pCode + info.codeSize / sizeof(uint32_t));
+  std::vector<uint32_t> code(info.codeSize / sizeof(uint32_t));
+  std::copy_n(info.pCode, code.size(), code.begin());
   require(!setting("MOCK_OLD") || code[1] == kFirstVersion, "Vulkan 1.0 takes only SPIR-V 1.0");
   const std::array capability = {2U << 16 | 17U, kPreservesSpecials};
   note(std::ranges::search(code, capability).empty() ? "careless-shader" : "careful-shader");
