@@ -34,8 +34,8 @@ std::vector<std::byte> compile(const char *source, const char *backend = "native
 }
 
 std::unique_ptr<Instance> instantiate(const std::vector<std::byte> &file,
-                                      InstanceOptions options = {.threads = 2}) {
-  return std::move(*Instance::create(*Program::load(file), std::move(options)));
+                                      const InstanceOptions &options = {.threads = 2}) {
+  return std::move(*Instance::create(*Program::load(file), options));
 }
 
 std::vector<float> valuesOf(const Tensor &tensor) {
