@@ -87,6 +87,15 @@ def test_f16_keeps_sums_and_norms_that_would_overflow(tmp_path):
     assert_close(outputs, oracle(model, inputs), 2e-3)
 
 
+def test_a_feature_map_past_f16_is_infinite_and_not_cut(tmp_path):
+    g = Graph()
+    one = np.ones((1, 1, 1, 1), np.float32)
+    model = g.model(g.Conv(g.Conv(g.input("x", [1, 1, 1, 4]), one * 100), one))
+    inputs = {"x": np.float32([[[[655.1, 656, -9000, 20.4751]]]])}
+    [y], _ = run(VulkanProgram(model, tmp_path, "--precision=f16"), inputs)
+    assert y.ravel().tolist() == [65504, np.inf, -np.inf, 2048]
+
+
 def test_an_unknown_precision(tmp_path):
     g = Graph()
     with pytest.raises(ToolError, match="no precision 'f8'; give f32 or f16"):

@@ -122,10 +122,14 @@ layout(binding = 1, rgba32f) uniform restrict writeonly image3D result;
 #endif
 
 void store(ivec4 at, vec4 value) {
-  // A device may round toward zero, and those errors would add up from layer to layer.
-  uvec4 bits = floatBitsToUint(value);
-  if (WRITES_HALVES)
-    value = mix(uintBitsToFloat(bits + 0xFFFu + (bits >> 13 & 1u) & ~0x1FFFu), value, isnan(value));
+  // A device may round toward zero. Those errors would add up from layer to layer, and an overflow
+  // would pass for a number.
+  if (WRITES_HALVES) {
+    uvec4 bits = floatBitsToUint(value);
+    uvec4 rounded = mix(bits + 0xFFFu + (bits >> 13 & 1u) & ~0x1FFFu, bits & 0x80000000u | 0x7F800000u,
+                        greaterThanEqual(abs(value), vec4(65520)));
+    value = mix(uintBitsToFloat(rounded), value, isnan(value));
+  }
   imageStore(result, inImage(at, g.sizes[0], PACKED), keep(value, lanesInside(at, g.sizes[0])));
 }
 #else
