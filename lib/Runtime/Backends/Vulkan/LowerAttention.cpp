@@ -51,7 +51,7 @@ public:
                   step = isTiled ? kKeysPerTile : kGroupSize;
     // Loops that the driver may not have unrolled count too.
     const int64_t perStep = keyTexels + valueTexels + 64;
-    const int64_t perPart = blocks * heads == 0 ? 0 : tokens * heads * (valueTexels + 1);
+    const int64_t perPart = tokens * heads * (valueTexels + 1);
     const int64_t room = l.tuning.hasFewBuffers
                              ? 1
                              : l.tuning.bufferBytes / kTexelBytes / std::max<int64_t>(perPart, 1);

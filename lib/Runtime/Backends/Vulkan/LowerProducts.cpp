@@ -15,7 +15,7 @@ static Product describeRows(const Lowering &l, Dispatch &dispatch, int64_t rows,
     sizes = {sizes[0], sizes[1], sizes[2] * sizes[3], 1};
   dispatch.constants.aligned =
       !l.onTextures() && Lowering::isAligned(l.operand(0)) && Lowering::isAligned(l.result());
-  return {l.step.usage.role(1) == Role::Weight ? kLinear : kMatmul,
+  return {l.hasWeight() ? kLinear : kMatmul,
           rows,
           texelsFor(l.call.output().shape.back()),
           batches,
@@ -29,9 +29,8 @@ static void setPrologue(const Lowering &l, Dispatch &dispatch) {
   if (l.operand(0).fusion != Fusion::Prologue)
     return l.bind(dispatch, -1);
   const Step &producer = l.region.steps[l.operand(0).producer];
-  dispatch.values[2] = producer.inputs[0];
   l.bind(dispatch, producer.inputs.size() > 1 ? producer.inputs[1] : -1);
-  // A binding that is not used may not name the fused value, whose memory may hold another.
+  // No binding, not even an unused one, may name the fused value, whose memory may hold another.
   std::ranges::replace(dispatch.values, l.step.inputs[0], producer.inputs[0]);
   if (producer.def->name == "gated") {
     dispatch.constants.kind = kGated;
@@ -64,7 +63,7 @@ template <typename Attrs> static Dispatch beginLinear(Lowering &l) {
 Status lowerLinear(Lowering &l) {
   const PackedWeight &weight = l.step.usage.weight;
   const Shape &shape = l.call.output().shape;
-  const bool isPacked = l.step.usage.role(1) == Role::Weight;
+  const bool isPacked = l.hasWeight();
   Dispatch common =
       weight.isQuantized() ? beginLinear<QuantizedLinearAttrs>(l) : beginLinear<LinearAttrs>(l);
   common.constants.own = {!isPacked &&

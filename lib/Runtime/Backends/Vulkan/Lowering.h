@@ -56,6 +56,8 @@ struct Lowering {
   Dispatch takeLast();
 
   bool onTextures() const { return isImage(step.storage); }
+  /// Whether a product has a packed weight. Then only its rows can change between runs.
+  bool hasWeight() const { return step.usage.role(1) == Role::Weight; }
   std::string_view name() const { return step.def->name; }
   const Value &operand(size_t index) const { return region.values[step.inputs[index]]; }
   const Value &result() const { return region.values[step.outputs[0]]; }

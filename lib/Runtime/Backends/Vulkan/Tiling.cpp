@@ -10,7 +10,7 @@ Dispatch beginProduct(Lowering &l, Activation activation, float low, float high)
   dispatch.parameters.low = low;
   dispatch.parameters.high = high;
   dispatch.parameters.kernel = {1, 1};
-  if (l.step.usage.role(1) == Role::Weight)
+  if (l.hasWeight())
     describeWeight(l, dispatch);
   return dispatch;
 }
@@ -52,7 +52,7 @@ public:
   /// Gives whether one of the tiles was chosen.
   bool offer(bool mayChoose) {
     const std::optional<Tile> small = tileOf(tuning.smallRows, tuning.smallColumns);
-    const std::optional<Tile> large = small && product.columns <= small->columns && hasWeight()
+    const std::optional<Tile> large = small && product.columns <= small->columns && l.hasWeight()
                                           ? std::nullopt
                                           : tileOf(tuning.largeRows, tuning.largeColumns);
     const bool takesLarge =
@@ -65,8 +65,8 @@ public:
     const int64_t texels = product.rows * product.columns * product.batches;
     const Tile &widest = large ? *large : *small;
     const int64_t mostParts =
-        hasWeight() ? std::min<int64_t>(tuning.mostParts, 4 * steps() / tuning.partInputs)
-                    : tuning.mostParts;
+        l.hasWeight() ? std::min<int64_t>(tuning.mostParts, 4 * steps() / tuning.partInputs)
+                      : tuning.mostParts;
     partials = l.addTemporary(parts > 1 ? parts * texels : 0,
                               2 * int64_t(tuning.groups) * widest.rows * widest.columns, mostParts);
     for (const std::optional<Tile> *tile : {&large, &small})
@@ -78,8 +78,6 @@ public:
   }
 
 private:
-  /// Then only the rows can change between runs.
-  bool hasWeight() const { return l.step.usage.role(1) == Role::Weight; }
   int64_t steps() const { return product.taps * product.steps; }
   int64_t count(const Tile &tile) const {
     return divideUp(product.rows, tile.rows) * divideUp(product.columns, tile.columns) *
@@ -201,7 +199,7 @@ Status offerProduct(Lowering &l, Dispatch common, const Product &product, bool i
   const bool suitsTiles =
       4 * steps >= l.tuning.leastInputs && steps < kMostSteps && l.checkLoops(8 * steps).ok();
   // A weight's sizes are static, so tiles that do not suit it never will.
-  if (suitsTiles || l.step.usage.role(1) != Role::Weight)
+  if (suitsTiles || !l.hasWeight())
     isTaken |=
         Tiler(l, common, product).offer(suitsTiles && !isTaken && product.rows >= kLeastRows);
   return offerDirect(l, common, product, !isTaken);
