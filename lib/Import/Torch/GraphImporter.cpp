@@ -6,8 +6,9 @@ namespace mlir::model::torch {
 const Handlers &allHandlers() {
   static const Handlers handlers = [] {
     Handlers ops;
-    for (auto *add : {addControlOps, addCreationOps, addElementwiseOps, addIndexOps, addLayoutOps,
-                      addNeuralOps, addRecurrentOps, addReduceOps, addViewOps, addWindowOps})
+    for (auto *add :
+         {addControlOps, addCreationOps, addElementwiseOps, addIndexOps, addLayoutOps, addNeuralOps,
+          addRecurrentOps, addReduceOps, addViewOps, addWindowOps, addExpertOps, addQuantizedOps})
       add(ops);
     return ops;
   }();

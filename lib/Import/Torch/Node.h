@@ -103,9 +103,11 @@ void addAten(Handlers &ops, std::initializer_list<Text> names,
 void addControlOps(Handlers &ops);
 void addCreationOps(Handlers &ops);
 void addElementwiseOps(Handlers &ops);
+void addExpertOps(Handlers &ops);
 void addIndexOps(Handlers &ops);
 void addLayoutOps(Handlers &ops);
 void addNeuralOps(Handlers &ops);
+void addQuantizedOps(Handlers &ops);
 void addRecurrentOps(Handlers &ops);
 void addReduceOps(Handlers &ops);
 void addViewOps(Handlers &ops);
