@@ -9,6 +9,9 @@ namespace model_mlir {
 /// `NAME-1.dll`. The library stays loaded, since its threads may outlive the caller.
 Result<void *> findInSystemLibrary(std::string_view name, int version, const char *function);
 
+/// If this code is part of a shared library, closing that no longer unloads it.
+void keepThisLibraryLoaded();
+
 } // namespace model_mlir
 
 #endif

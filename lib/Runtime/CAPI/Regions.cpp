@@ -1,5 +1,6 @@
 #include "model-mlir-c/Regions.h"
 #include "model-mlir/Runtime/Instance.h"
+#include "model-mlir/Support/SharedLibrary.h"
 
 #include <cstdio>
 #include <mutex>
@@ -36,6 +37,8 @@ static Result<Pool *> openPool(void *&slot, const void *source, size_t size, uin
   if (program->contentHash() != hash)
     return makeError(size ? "the program" : static_cast<const char *>(source),
                      " is not the one that this code was compiled with");
+  // Nothing ends the pool's instances, and so their threads, before the process does.
+  keepThisLibraryLoaded();
   slot = new Pool{program};
   return static_cast<Pool *>(slot);
 }

@@ -33,4 +33,10 @@ Result<void *> findInSystemLibrary(std::string_view name, int version, const cha
   return failure;
 }
 
+void keepThisLibraryLoaded() {
+  static const char here = 0;
+  if (Dl_info info; dladdr(&here, &info))
+    dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 } // namespace model_mlir

@@ -14,4 +14,11 @@ Result<void *> findInSystemLibrary(std::string_view name, int version, const cha
   return makeError(file, " has no ", function);
 }
 
+void keepThisLibraryLoaded() {
+  static const wchar_t here = 0;
+  HMODULE library = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN, &here,
+                     &library);
+}
+
 } // namespace model_mlir

@@ -34,6 +34,18 @@ def test_regions_run_between_the_hosts_code(passes, tmp_path):
         assert_close(run_upstream(lowered, [feed["x"]], RUNTIME), oracle(model, feed))
 
 
+def test_the_runtime_is_not_unloaded_under_its_threads(tmp_path, monkeypatch):
+    g, model = two_regions()
+    lowered = lower(model, tmp_path, "--partition-native", "--convert-delegates-to-calls")
+    monkeypatch.setenv("LD_DEBUG", "files")
+    monkeypatch.setenv("LD_DEBUG_OUTPUT", str(tmp_path / "loader"))
+    run_upstream(lowered, [g.feed(N=2, T=3)["x"]], RUNTIME)
+    log = "".join(path.read_text() for path in tmp_path.glob("loader.*")).splitlines()
+        events = "\n".join(line for line in log if RUNTIME.name in line)
+    assert "calling init" in events
+    assert "destroying link map" not in events
+
+
 def test_a_program_beside_the_code_must_be_its_own(tmp_path):
     program = tmp_path / "régions.mprog"
     passes = "--partition-xnnpack", f"--convert-delegates-to-calls=program={program}"
