@@ -1,6 +1,7 @@
 #ifndef MODEL_MLIR_SUPPORT_X86_H
 #define MODEL_MLIR_SUPPORT_X86_H
 
+#include "model-mlir/Support/Machine.h"
 #include "model-mlir/Support/Status.h"
 
 #ifdef __x86_64__
@@ -22,6 +23,19 @@ inline std::string describeX86() {
   for (unsigned word : features)
     text += join({" ", word});
   return text;
+#else
+  return {};
+#endif
+}
+
+inline ProcessorFeatures findX86Features() {
+#ifdef __x86_64__
+  unsigned vendor = 0, features = 0, unused = 0;
+  __get_cpuid(0, &unused, &vendor, &unused, &unused);
+  __get_cpuid_count(7, 1, &features, &unused, &unused, &unused);
+  return {.avxVnni = (features >> 4 & 1) != 0,
+          .bf16 = (features >> 5 & 1) != 0,
+          .separateAdders = vendor == signature_AMD_ebx};
 #else
   return {};
 #endif

@@ -26,6 +26,19 @@ int64_t peakMemory();
 /// A text that differs between processors with different instructions, or different kinds of core.
 std::string describeProcessor();
 
+/// Instructions that kernels choose between, beyond Highway's targets.
+struct ProcessorFeatures {
+    /// x86's dot products of bytes, without AVX-512.
+  bool avxVnni = false;
+  /// Arm's dot products and matrix products of bytes, and its arithmetic on f16.
+  bool dotprod = false, i8mm = false, fp16 = false;
+  /// Arm's products of bf16, or those of AVX-512.
+  bool bf16 = false;
+  /// Vectors are added in other units than those that multiply them, as AMD's are.
+  bool separateAdders = false;
+};
+const ProcessorFeatures &processorFeatures();
+
 /// Differs between a process and a child that it forks after the first call.
 unsigned forkCount();
 int64_t steadyNanoseconds();

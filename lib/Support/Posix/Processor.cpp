@@ -52,4 +52,33 @@ std::string describeProcessor() {
 std::string describeProcessor() { return describeX86(); }
 #endif
 
+static ProcessorFeatures findFeatures() {
+#if defined(__aarch64__) && defined(__APPLE__)
+  auto has = [](const char *name) {
+    uint32_t value = 0;
+    size_t size = sizeof value;
+    sysctlbyname(name, &value, &size, nullptr, 0);
+    return value != 0;
+  };
+  return {.dotprod = has("hw.optional.arm.FEAT_DotProd"),
+          .i8mm = has("hw.optional.arm.FEAT_I8MM"),
+          .fp16 = has("hw.optional.arm.FEAT_FP16"),
+          .bf16 = has("hw.optional.arm.FEAT_BF16")};
+#elif defined(__aarch64__) && defined(__linux__)
+  // An old C library has no names for these bits.
+  auto has = [](unsigned long word, int bit) { return (getauxval(word) >> bit & 1) != 0; };
+  return {.dotprod = has(AT_HWCAP, 20),
+          .i8mm = has(AT_HWCAP2, 13),
+          .fp16 = has(AT_HWCAP, 10),
+          .bf16 = has(AT_HWCAP2, 14)};
+#else
+  return findX86Features();
+#endif
+}
+
+const ProcessorFeatures &processorFeatures() {
+  static const ProcessorFeatures features = findFeatures();
+  return features;
+}
+
 } // namespace model_mlir

@@ -11,4 +11,9 @@ std::string describeProcessor() {
                system.wProcessorRevision, describeX86()});
 }
 
+const ProcessorFeatures &processorFeatures() {
+  static const ProcessorFeatures features = findX86Features();
+  return features;
+}
+
 } // namespace model_mlir
