@@ -28,13 +28,16 @@ void isGroupSize(ShapeContext &c, int64_t size) {
 void checkWeight(ShapeContext &c, size_t weight, size_t scale, Dim features, int64_t bits,
                  int64_t groupSize) {
   isGroupSize(c, groupSize);
-  c.check(bits == 8 || bits == 4, "a weight has 8 or 4 bits");
+  if (!c.check(bits == 8 || (bits >= 4 && bits <= 6), "a weight has 4, 5, 6 or 8 bits"))
+    return;
+  c.check(bits % 4 == 0 || (groupSize && groupSize % 32 == 0),
+          "a weight of 5 or 6 bits has groups of a multiple of 32");
   c.check(c.type(weight) == (bits == 8 ? DType::I8 : DType::U8),
-          "a weight is i8 with 8 bits, and ui8 with 4");
+          "a weight is i8 with 8 bits, and ui8 with fewer");
   if (!c.hasRank(weight, 2, bits == 8 && groupSize == 0 ? kMaxRank : 2))
     return;
   c.require(less(0, features), "the weight has no features");
-  c.same(c.shape(weight).back(), bits == 8 ? features : ceilDiv(features, 2),
+  c.same(c.shape(weight).back(), bits == 8 ? features : ceilDiv(features * bits, 8),
          "the bytes in a row of the weight and those that its features need");
   const Dims groups = {c.shape(weight)[0], groupSize ? ceilDiv(features, groupSize) : 1};
   expect(c, scale, groups, "the scales and the weight's groups");
@@ -117,6 +120,8 @@ void quantizedLinear(ShapeContext &c) {
             "only an f32 input that is rounded per row has groups");
     c.check(attrs.inputGroup % 8 == 0 && (!attrs.groupSize || attrs.groupSize == attrs.inputGroup),
             "the input's groups must be a multiple of 8, and the same as the weight's");
+  } else if (isFloat && attrs.rounding == InputRounding::PerRow && attrs.groupSize) {
+    c.check(attrs.groupSize % 8 == 0, "the weight's groups must be a multiple of 8");
   } else if (!isFloat || attrs.rounding != InputRounding::None) {
     c.check(attrs.groupSize == 0, "the input's groups must be the same as the weight's");
     c.require(lessEqual(shape.back(), kMaxDepth), "the sums would overflow 32 bits");

@@ -82,9 +82,10 @@ const char *quantizedWeight(const OpUse &use, Usage &usage, size_t scales, int64
     return "the number of features is not a static size from 1 to 4194304, or the weight is empty";
   if (groupSize % 8 && groupSize < features)
     return "its groups are not multiples of eight features";
+  usage.storedBits = bits;
   usage.weight = {.outputs = use.operands[1].shape[0],
                   .inputs = features,
-                  .bits = bits,
+                  .bits = bits == 4 ? 4 : 8,
                   .groupSize = groupSize < features ? groupSize : 0,
                   .narrowScales = use.operands[scales].type == DType::BF16,
                   .hasZeros = use.has(scales + 1)};

@@ -40,7 +40,7 @@ func.func @f(%a: tensor<2x8xf32>) {
 
 func.func @f(%a: tensor<4x4xui8>, %b: tensor<4x1xf32>) {
   %0 = model.dequantize_weight %a, %b {features = 8, bits = 4} : (tensor<4x4xui8>, tensor<4x1xf32>) -> tensor<4x8xf32>
-  // expected-error @+1 {{a weight has 8 or 4 bits}}
+  // expected-error @+1 {{a weight has 4, 5, 6 or 8 bits}}
   %1 = model.dequantize_weight %a, %b {features = 8, bits = 2} : (tensor<4x4xui8>, tensor<4x1xf32>) -> tensor<4x8xf32>
   return
 }
@@ -49,7 +49,7 @@ func.func @f(%a: tensor<4x4xui8>, %b: tensor<4x1xf32>) {
 
 func.func @f(%a: tensor<4x8xi8>, %b: tensor<4x1xf32>, %c: tensor<4x8xui8>) {
   %0 = model.dequantize_weight %a, %b {features = 8} : (tensor<4x8xi8>, tensor<4x1xf32>) -> tensor<4x8xf32>
-  // expected-error @+1 {{a weight is i8 with 8 bits, and ui8 with 4}}
+  // expected-error @+1 {{a weight is i8 with 8 bits, and ui8 with fewer}}
   %1 = model.dequantize_weight %c, %b {features = 8} : (tensor<4x8xui8>, tensor<4x1xf32>) -> tensor<4x8xf32>
   return
 }
@@ -122,7 +122,7 @@ func.func @f(%a: tensor<2x8xf32>, %b: tensor<4x8xi8>, %c: tensor<4x1xf32>) {
 func.func @f(%a: tensor<2x8xf32>, %b: tensor<4x8xi8>, %c: tensor<4x1xf32>) {
   %0 = model.quantized_linear %a, %b scale(%c) {group_size = 8, rounding = "none"} : (tensor<2x8xf32>, tensor<4x8xi8>, tensor<4x1xf32>) -> tensor<2x4xf32>
   // expected-error @+1 {{the input's groups must be the same as the weight's}}
-  %1 = model.quantized_linear %a, %b scale(%c) {group_size = 8, rounding = "per_row"} : (tensor<2x8xf32>, tensor<4x8xi8>, tensor<4x1xf32>) -> tensor<2x4xf32>
+  %1 = model.quantized_linear %a, %b scale(%c) {group_size = 8, rounding = "per_tensor"} : (tensor<2x8xf32>, tensor<4x8xi8>, tensor<4x1xf32>) -> tensor<2x4xf32>
   return
 }
 
@@ -186,5 +186,23 @@ func.func @f(%a: tensor<1x4x2xui8>, %b: tensor<3x1x2xi8>, %c: tensor<ui8>, %d: t
   %0 = model.integer_conv %a, %b, %c, %d {layout = "channels_last", strides = array<i64: 1>, dilations = array<i64: 1>, pads = array<i64: 0, 0>} : (tensor<1x4x2xui8>, tensor<3x1x2xi8>, tensor<ui8>, tensor<3xi8>) -> tensor<1x4x3xi32>
   // expected-error @+1 {{the weight's zero points and its rows differ}}
   %1 = model.integer_conv %a, %b, %c, %e {layout = "channels_last", strides = array<i64: 1>, dilations = array<i64: 1>, pads = array<i64: 0, 0>} : (tensor<1x4x2xui8>, tensor<3x1x2xi8>, tensor<ui8>, tensor<1xi8>) -> tensor<1x4x3xi32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4x5xui8>, %b: tensor<4x1xf32>) {
+  %0 = model.dequantize_weight %a, %b {features = 7, bits = 5, group_size = 32} : (tensor<4x5xui8>, tensor<4x1xf32>) -> tensor<4x7xf32>
+  // expected-error @+1 {{a weight of 5 or 6 bits has groups of a multiple of 32}}
+  %1 = model.dequantize_weight %a, %b {features = 7, bits = 5, group_size = 16} : (tensor<4x5xui8>, tensor<4x1xf32>) -> tensor<4x7xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<2x4xf32>, %b: tensor<4x4xi8>, %c: tensor<4x1xf32>) {
+  %0 = model.quantized_linear %a, %b scale(%c) {group_size = 8} : (tensor<2x4xf32>, tensor<4x4xi8>, tensor<4x1xf32>) -> tensor<2x4xf32>
+  // expected-error @+1 {{the weight's groups must be a multiple of 8}}
+  %1 = model.quantized_linear %a, %b scale(%c) {group_size = 4} : (tensor<2x4xf32>, tensor<4x4xi8>, tensor<4x1xf32>) -> tensor<2x4xf32>
   return
 }

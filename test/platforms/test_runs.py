@@ -28,6 +28,13 @@ def test_the_unit_tests(target):
     assert "[  PASSED  ]" in output(*launcher(target), built(target, "runtime-tests"))
 
 
+@pytest.mark.parametrize("target", ["linux-aarch64"])
+@pytest.mark.parametrize("cpu", ["cortex-a53", "max"])
+def test_integer_products_without_dotprod_and_with_i8mm(target, cpu):
+    tests = built(target, "runtime-tests"), "--gtest_filter=*Quantized.Products*/0"
+    assert "[  PASSED  ] 3 tests" in output(*launcher(target, cpu), *tests)
+
+
 @each_target
 def test_the_stored_programs(target, tmp_path):
     assert len(PROGRAMS) > 30

@@ -38,9 +38,23 @@ protected:
   };
 
   void checkProduct(const Case &c) {
+    using enum simd::ByteProducts;
+    for (simd::ByteProducts products : {Widened, Pairs, Dots, ArmDots, ArmMatrices}) {
+      SCOPED_TRACE(testing::Message() << c.bits << " bits, products " << int(products));
+      if (simd::canMultiplyWith(products))
+        checkProduct(c, products);
+    }
+  }
+
+  void checkProduct(const Case &c, simd::ByteProducts products) {
     const int64_t groups = c.weightGroup ? divideUp(c.features, c.weightGroup) : 1,
                   rowBytes = divideUp(c.features * c.bits, 8), width = simd::panelWidth();
     std::vector<uint8_t> integers = bytes(c.columns * rowBytes), zeros = bytes(c.columns * groups);
+    // Most words of a real weight are too small to saturate anything.
+    for (size_t i = 0; i < integers.size() && !c.inputGroup && c.rows % 3; ++i)
+      integers[i] = generator() % 100 ? uint8_t(int8_t(integers[i]) / 2) : integers[i];
+    // The greatest sums come from rows and columns that are all extremes.
+    std::fill_n(integers.begin(), rowBytes, c.bits == 8 ? 128 : 255);
     std::vector<BFloat16> narrow;
     std::vector<float> wide;
     for (float scale : floats(c.columns * groups))
@@ -51,8 +65,10 @@ protected:
     const QuantizedWeight weight(stored, scales,
                                  c.hasZeros ? reinterpret_cast<int8_t *>(zeros.data()) : nullptr,
                                  c.features, c.bits, c.weightGroup);
-    const simd::PanelLayout layout =
+    simd::PanelLayout layout =
         c.inputGroup ? weight.groupedLayout(c.inputGroup) : weight.wholeLayout();
+    layout.products = products;
+    const bool isSigned = layout.inputType() == DType::I8;
     std::vector<std::byte> panels(divideUp(c.columns, width) * layout.bytes());
     for (int64_t first = 0; first < c.columns; first += width)
       weight.pack(layout, first, std::min(width, c.columns - first),
@@ -62,19 +78,23 @@ protected:
     std::vector<uint8_t> a = bytes(c.rows * stride);
     std::vector<simd::Rounding> roundings(c.rows * layout.runs);
     std::vector<float> x = floats(c.rows * c.features), y(c.rows * c.columns + 1, 7);
+    std::fill_n(x.begin(), c.features, -1);
+    std::fill_n(a.begin(), c.features, isSigned ? 128 : 255);
     for (int64_t row = 0; row < c.rows; ++row) {
       float *real = &x[row * c.features];
       auto *rounded = reinterpret_cast<int8_t *>(&a[row * stride]);
       if (c.inputGroup)
         simd::roundGroups(real, c.features, c.inputGroup, rounded, &roundings[row * layout.runs]);
       else
-        roundings[row] = {0.01F * float(row + 1), int32_t(generator() % 256)};
+        roundings[row] = {0.01F * float(row + 1), int32_t(generator() % 256) - 128 * isSigned};
       for (int64_t k = 0; k < c.features; ++k) {
         const auto [scale, offset] = roundings[row * layout.runs + k / layout.depth];
         if (c.inputGroup) {
           ASSERT_NEAR(rounded[k] * scale, real[k], scale * 0.5001);
         }
-        real[k] = float(c.inputGroup ? rounded[k] : a[row * stride + k] - offset) * scale;
+        real[k] =
+            float((isSigned ? rounded[k] : a[row * stride + k]) - (c.inputGroup ? 0 : offset)) *
+            scale;
       }
     }
     simd::integerGemm({c.rows,
@@ -99,11 +119,12 @@ protected:
       double sum = 0, size = 0;
       for (int64_t k = 0; k < c.features; ++k) {
         const int64_t group = column * groups + (c.weightGroup ? k / c.weightGroup : 0);
-        const int byte = integers[column * rowBytes + k * c.bits / 8];
-        const float real =
-            float((c.bits == 8 ? int8_t(byte) : (k % 2 ? byte / 16 : byte % 16) - 8) -
-                  (c.hasZeros ? int8_t(zeros[group]) : 0)) *
-            wide[group];
+        int stored = 0;
+        for (int64_t bit = k * c.bits; bit < (k + 1) * c.bits; ++bit)
+          stored |= (integers[column * rowBytes + bit / 8] >> bit % 8 & 1) << (bit - k * c.bits);
+        const float real = float((c.bits == 8 ? int8_t(stored) : stored - (1 << c.bits) / 2) -
+                                 (c.hasZeros ? int8_t(zeros[group]) : 0)) *
+                           wide[group];
         ASSERT_TRUE(!inFirstPanel || expanded[k * width + column] == real);
         sum += double(real) * x[i / c.columns * c.features + k];
         size += std::abs(real * x[i / c.columns * c.features + k]);
@@ -126,6 +147,23 @@ TEST_P(Quantized, Products) {
       }
     }
   }
+}
+
+TEST_P(Quantized, ProductsOfFiveAndSixBits) {
+  for (int64_t rows = 1; rows <= 13; ++rows)
+    for (int64_t bits : {5, 6})
+      checkProduct({rows, 5 + 5 * rows, 140 - rows, bits, 32 + rows % 3 * 32, 32 + rows % 3 * 32,
+                    rows % 4 == 0});
+}
+
+TEST_P(Quantized, ProductsInSeveralBandsAndParts) {
+  for (int64_t bits : {4, 5, 6, 8}) {
+    checkProduct({135, 3, 70, bits, 32, 32, false});
+    checkProduct({29, 3, 1100, bits, 32, 32, false});
+    checkProduct({9, 3, 2100, bits, 2048, 2048, false});
+  }
+  checkProduct({29, 3, 1100, 8, 0, 32, false});
+  checkProduct({271, 3, 70, 8, 0, 0, true});
 }
 
 TEST_P(Quantized, Conversions) {

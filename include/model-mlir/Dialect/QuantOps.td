@@ -4,8 +4,9 @@
 // `(integer - zero) * scale`. Its first axis has the rows: the output features or channels.
 //
 // - With 8 `bits`, `weight` is i8, `[rows, features]`, or of higher rank for a convolution.
-// - With 4, it is ui8, `[rows, ceil(features / 2)]`. Feature k is in byte k / 2 of its row, in the
-//   low half if k is even, and the integer is that half minus 8. Half a byte left over is ignored.
+// - With 4, 5 or 6, it is ui8, `[rows, ceil(features * bits / 8)]`. A row is one stream of bits,
+//   from the lowest of its first byte, and each integer is raised by half its range to be unsigned.
+//   Bits left over are ignored. With 5 or 6, `group_size` is a multiple of 32.
 // - Each `group_size` features of a row share a scale, and the last group may be short. A
 //   `group_size` of 0 stands for the whole row. `scale` is `[rows, groups]`, and may be negative.
 // - `zero` is i8, with the shape of `scale`. Without it the weight is symmetric.

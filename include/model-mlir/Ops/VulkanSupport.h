@@ -35,6 +35,8 @@ struct Usage {
   std::array<Role, 6> roles = {};
   /// For the operand with Role::Weight.
   PackedWeight weight = {};
+  /// Of a quantized constant. The shaders take 5 or 6 bits as 8.
+  int64_t storedBits = 0;
 
   Role role(size_t operand) const { return operand < roles.size() ? roles[operand] : Role::Tensor; }
 

@@ -25,19 +25,20 @@ Uniform dynamicTypeOf(ThreadPool &pool, const Tensor &floats) {
   return whole.spanned();
 }
 
-Uniform toUnsigned(ThreadPool &pool, const Tensor &tensor, Uniform type, uint8_t *bytes) {
+Uniform toBytes(ThreadPool &pool, const Tensor &tensor, Uniform type, DType wanted,
+                uint8_t *bytes) {
   if (!type.isQuantized()) {
-    type = dynamicTypeOf(pool, tensor);
+    type = storedAs(dynamicTypeOf(pool, tensor), wanted);
     quantizeAll(pool, tensor, type, bytes);
     return type;
   }
-  const auto sign = uint8_t(type.lowest());
+  const uint8_t sign = type.type == wanted ? 0 : 0x80;
   pool.forRanges(divideUp(tensor.size(), 8), 1, [&](int64_t first, int64_t last) {
     std::transform(tensor.as<uint8_t>() + 8 * first,
                    tensor.as<uint8_t>() + std::min(8 * last, tensor.size()), bytes + 8 * first,
                    [sign](uint8_t byte) { return byte ^ sign; });
   });
-  return {type.scale, int16_t(type.zeroPoint - type.lowest()), DType::U8};
+  return storedAs(type, wanted);
 }
 
 namespace {
@@ -60,7 +61,8 @@ Status dequantize(const Call &call) {
 }
 
 Status dynamicQuantize(const Call &call) {
-  const Uniform type = toUnsigned(call.pool(), call.input(0), {}, call.output().as<uint8_t>());
+  const Uniform type =
+      toBytes(call.pool(), call.input(0), {}, DType::U8, call.output().as<uint8_t>());
   *call.output(1).as() = type.scale;
   *call.output(2).as<uint8_t>() = type.zeroPoint;
   return {};
@@ -76,7 +78,7 @@ Status fakeQuantize(const Call &call) {
   }
   MODEL_ASSIGN(bytes, call.workspace<uint8_t>(input.size()));
   if (rounding == InputRounding::PerTensor) {
-    dequantizeAll(call, bytes, toUnsigned(call.pool(), input, {}, bytes));
+    dequantizeAll(call, bytes, toBytes(call.pool(), input, {}, DType::U8, bytes));
     return {};
   }
   const int64_t features = input.shape.back(), group = inputGroup ? inputGroup : features;

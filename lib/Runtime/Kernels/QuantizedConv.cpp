@@ -1,8 +1,50 @@
+#include "Kernels/ByteConv.h"
 #include "Kernels/Define.h"
-#include "Kernels/Patches.h"
-#include "Kernels/QuantizedWeight.h"
 
 namespace model_mlir::kernels {
+
+void ByteConv::run(ThreadPool &pool, const std::byte *panels, const simd::Destination &to,
+                   std::byte *workspace) const {
+  const int64_t in = w.inputChannels / groups, out = w.outputChannels / groups,
+                pixels = volume(w.output);
+  auto *offsets = reinterpret_cast<int64_t *>(workspace);
+  auto *copy = reinterpret_cast<uint8_t *>(workspace + offsetBytes()), *padded = copy + copyBytes();
+  const Uniform type =
+      copies() ? toBytes(pool, input, inputType, layout.inputType(), copy) : inputType;
+  const simd::Rounding rounding{type.scale, type.zeroPoint};
+
+  simd::IntegerGemm product{pixels, out,     nullptr, w.inputChannels, &rounding, 0,
+                            layout, nullptr, to};
+  int64_t images = w.batch;
+  if (isPointwise(w)) {
+    product.rows *= std::exchange(images, 1);
+  } else {
+    product.rowOffsets = offsets;
+    product.tapOffsets = listOffsets(w, groups, offsets);
+  }
+  for (int64_t image = 0; image < images; ++image) {
+    const uint8_t *bytes =
+        (copies() ? copy : input.as<uint8_t>()) + image * volume(w.input) * w.inputChannels;
+    if (isPadded(w))
+      padImage(pool, w, std::exchange(bytes, padded), uint8_t(type.zeroPoint), padded);
+    auto runGroup = [&](int64_t group, ThreadPool &threads) {
+      simd::IntegerGemm part = product;
+      part.a = bytes + group * in;
+      part.panels = panels + group * divideUp(out, layout.width) * layout.bytes();
+      part.destination = to.at(image * pixels, group * out);
+      multiplyIntegers(threads, part);
+    };
+    if (groups == 1) {
+      runGroup(0, pool);
+      continue;
+    }
+    pool.forEach(groups, [&](int64_t group, int64_t) {
+      ThreadPool alone;
+      runGroup(group, alone);
+    });
+  }
+}
+
 namespace {
 
 class QuantizedConv : public Operator {
@@ -11,7 +53,7 @@ class QuantizedConv : public Operator {
         : attrs(call.attrs<QuantizedConvAttrs>()), w(convWindow<QuantizedConvAttrs>(call)),
           weight(call.input(1), call.input(4), call.data<int8_t>(5),
                  product(call.input(1).shape, 1), 8, 0),
-          layout(weight.wholeLayout(volume(w.kernel) / pixelsPerTap(w, attrs.groups))),
+          layout(weight.wholeLayout(ByteConv::taps(w, attrs.groups))),
           isDepthwise(attrs.groups > 1 && weight.rows == attrs.groups &&
                       call.input(1).shape.back() == 1 && call.input(1).rank() < 5) {}
 
@@ -45,57 +87,12 @@ class QuantizedConv : public Operator {
   }
 
   Status runProduct(const Call &call, const Problem &p) const {
-    const Window &w = p.w;
-    ThreadPool &pool = call.pool();
-    const int64_t groups = p.attrs.groups, in = w.inputChannels / groups,
-                  out = w.outputChannels / groups, pixels = volume(w.output);
-    // The product reads whole words, which only the workspace has room for after its end.
-    const bool copies = p.attrs.inputType.type != DType::U8 || (p.layout.depth % 4 && !isPadded(w));
-    const int64_t panelBytes = LayerWeight::bytes(p.weight, p.layout, groups),
-                  room = packed.isPacked() ? 0 : roundUp(panelBytes, 64),
-                  offsetBytes = roundUp(8 * numOffsets(w), 64),
-                  copyBytes = copies ? roundUp(call.input(0).size(), 64) : 0;
-    MODEL_ASSIGN(workspace,
-                 call.workspace<std::byte>(room + offsetBytes + copyBytes + paddedElements(w)));
-    const std::byte *panels = packed.get(call, p.weight, p.layout, workspace, groups);
-    auto *offsets = reinterpret_cast<int64_t *>(workspace + room);
-    auto *copy = reinterpret_cast<uint8_t *>(workspace + room + offsetBytes),
-         *padded = copy + copyBytes;
-    const Uniform type =
-        copies ? toUnsigned(pool, call.input(0), p.attrs.inputType, copy) : p.attrs.inputType;
-    const simd::Rounding rounding{type.scale, type.zeroPoint};
-
-    simd::IntegerGemm product{pixels,          out,       nullptr,
-                              w.inputChannels, &rounding, 0,
-                              p.layout,        nullptr,   destinationOf<QuantizedConvAttrs>(call)};
-    int64_t images = w.batch;
-    if (isPointwise(w)) {
-      product.rows *= std::exchange(images, 1);
-    } else {
-      product.rowOffsets = offsets;
-      product.tapOffsets = listOffsets(w, groups, offsets);
-    }
-    for (int64_t image = 0; image < images; ++image) {
-      const uint8_t *input =
-          (copies ? copy : call.data<uint8_t>(0)) + image * volume(w.input) * w.inputChannels;
-      if (isPadded(w))
-        padImage(pool, w, std::exchange(input, padded), uint8_t(type.zeroPoint), padded);
-      auto runGroup = [&](int64_t group, ThreadPool &threads) {
-        simd::IntegerGemm part = product;
-        part.a = input + group * in;
-        part.panels = panels + group * (panelBytes / groups);
-        part.destination = product.destination.at(image * pixels, group * out);
-        multiplyIntegers(threads, part);
-      };
-      if (groups == 1) {
-        runGroup(0, pool);
-        continue;
-      }
-      pool.forEach(groups, [&](int64_t group, int64_t) {
-        ThreadPool alone;
-        runGroup(group, alone);
-      });
-    }
+    const ByteConv conv{p.w, p.attrs.groups, p.layout, call.input(0), p.attrs.inputType};
+    const int64_t room =
+        packed.isPacked() ? 0 : roundUp(LayerWeight::bytes(p.weight, p.layout, conv.groups), 64);
+    MODEL_ASSIGN(workspace, call.workspace<std::byte>(room + conv.workspaceBytes()));
+    conv.run(call.pool(), packed.get(call, p.weight, p.layout, workspace, conv.groups),
+             destinationOf<QuantizedConvAttrs>(call), workspace + room);
     return {};
   }
 
@@ -126,7 +123,8 @@ class QuantizedConv : public Operator {
     auto *copy = reinterpret_cast<uint8_t *>(expanded + weightFloats);
     if (!depthwiseWeights)
       expandByTap(p.weight, expanded);
-    const Uniform type = rounds ? toUnsigned(pool, call.input(0), {}, copy) : p.attrs.inputType;
+    const Uniform type =
+        rounds ? toBytes(pool, call.input(0), {}, DType::U8, copy) : p.attrs.inputType;
     const uint8_t *input = rounds ? copy : call.data<uint8_t>(0);
     const float *weights = depthwiseWeights ? depthwiseWeights : expanded;
     const simd::Destination to = destinationOf<QuantizedConvAttrs>(call);

@@ -32,10 +32,16 @@ class QuantizedLinear : public Operator {
           weight(call.input(1), call.input(4), call.data<int8_t>(5), features, attrs.bits,
                  attrs.groupSize),
           keepsFloats(!attrs.inputType.isQuantized() && attrs.rounding == InputRounding::None),
-          layout(keepsFloats ? weight.groupedLayout(weight.groupSize)
-                 : attrs.inputGroup
-                     ? weight.groupedLayout(std::min(attrs.inputGroup, roundUp(features, 8)))
-                     : weight.wholeLayout()) {}
+          layout(chooseLayout()) {}
+
+    simd::PanelLayout chooseLayout() const {
+      if (keepsFloats)
+        return weight.groupedLayout(weight.groupSize);
+      const int64_t group = attrs.inputGroup ? attrs.inputGroup : attrs.groupSize,
+                    least = attrs.bits % 4 ? 32 : 8;
+      return group ? weight.groupedLayout(std::min(group, roundUp(weight.features, least)))
+                   : weight.wholeLayout();
+    }
 
     const QuantizedLinearAttrs &attrs;
     QuantizedWeight weight;
@@ -110,10 +116,10 @@ class QuantizedLinear : public Operator {
                               p.layout, panels,        destinationOf<QuantizedLinearAttrs>(call)};
     if (p.attrs.inputType.isQuantized() || p.attrs.rounding == InputRounding::PerTensor) {
       Uniform type = p.attrs.inputType;
-      if (type.type == DType::U8 && features % 4 == 0)
+      if (type.type == p.layout.inputType() && features % 4 == 0)
         product.a = call.data<uint8_t>(0);
       else
-        type = toUnsigned(call.pool(), call.input(0), type, bytes);
+        type = toBytes(call.pool(), call.input(0), type, p.layout.inputType(), bytes);
       *roundings = {type.scale, type.zeroPoint};
       product.aStride = features;
       product.roundingStride = 0;
@@ -128,7 +134,7 @@ class QuantizedLinear : public Operator {
                             roundings + row * runs);
           continue;
         }
-        const Uniform type = simd::rangeOf(x, features).spanned();
+        const Uniform type = storedAs(simd::rangeOf(x, features).spanned(), p.layout.inputType());
         simd::quantize(x, type, bytes + row * stride, features);
         roundings[row] = {type.scale, type.zeroPoint};
       }

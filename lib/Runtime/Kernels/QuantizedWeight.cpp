@@ -30,54 +30,128 @@ simd::PanelLayout QuantizedWeight::groupedLayout(int64_t depth) const {
       scaleBytes};
 }
 
-/// Moves the four low halves of a word into its four bytes.
-static uint32_t spread(uint32_t halves) {
-  halves = ((halves & 0xFFFF) | (halves & 0xFFFF) << 8) & 0x00FF00FF;
-  return (halves | halves << 4) & 0x0F0F0F0F;
+/// Writes integers [first, first + count) of a row as one stream of bits, in words that lie
+/// `layout.width` apart.
+static void copyRun(const QuantizedWeight &weight, const simd::PanelLayout &layout, int64_t row,
+                    int64_t first, int64_t count, uint32_t *words) {
+  const int64_t bits = layout.bits, width = layout.width;
+  int64_t k = 0;
+  if (weight.bits == bits && first * bits % 8 == 0) {
+    const uint8_t *from = weight.row(row) + first * bits / 8;
+    const uint32_t signs = layout.grouped && bits == 8 ? 0x80808080 : 0;
+    const int64_t whole = count * bits / 32;
+    for (int64_t i = 0; i < whole; ++i) {
+      uint32_t word = 0;
+      std::memcpy(&word, from + 4 * i, 4);
+      words[i * width] = word ^ signs;
+    }
+    if (whole * 32 == count * bits)
+      return;
+    k = whole * 32 / bits;
+  }
+  const int raise = layout.grouped ? 1 << (bits - 1) : 0;
+  for (; k < count; ++k) {
+    const uint64_t placed = uint64_t(uint8_t(weight.integer(row, first + k) + raise))
+                            << k * bits % 32;
+    words[k * bits / 32 * width] |= uint32_t(placed);
+    if (placed >> 32)
+      words[(k * bits / 32 + 1) * width] |= uint32_t(placed >> 32);
+  }
 }
 
-/// Writes integers [first, first + count) of a row as words, `layout.width` apart.
-static void packRun(const QuantizedWeight &weight, const simd::PanelLayout &layout, int64_t row,
-                    int64_t first, int64_t count, uint32_t *words) {
-  const int64_t perWord = 32 / layout.bits, width = layout.width;
-  const uint32_t signs = layout.grouped ? 0x80808080 : 0;
-  int64_t k = 0;
-  if (weight.bits == layout.bits && first * weight.bits % 8 == 0) {
-    const uint8_t *from = weight.row(row) + first * weight.bits / 8;
-    for (; k + perWord <= count; k += perWord, from += 4, words += width) {
-      uint32_t word = 0;
-      std::memcpy(&word, from, 4);
-      *words = perWord == 4 ? word ^ signs : spread(word) | spread(word >> 16) << 4;
+/// Turns the streams of bits of a few columns into a simd::Block each.
+template <int Bits, int... Quads>
+static void arrangeBlock(uint32_t *words, int64_t width, std::integer_sequence<int, Quads...>) {
+  constexpr simd::Block kBlock{Bits};
+  using Four = uint32_t __attribute__((vector_size(16)));
+  Four stream[kBlock.words() + 1] = {}, arranged[kBlock.words()] = {};
+  for (int i = 0; i < kBlock.words(); ++i)
+    std::memcpy(&stream[i], words + i * width, sizeof(Four));
+  auto place = [&](int quad) __attribute__((always_inline)) {
+    constexpr uint32_t kTwo = (1 << 2 * Bits) - 1, kOne = ((1 << Bits) - 1) * 0x10001;
+    const int word = 4 * Bits * quad / 32, shift = 4 * Bits * quad % 32;
+    Four bytes = stream[word] >> shift | stream[word + 1] << 1 << (31 - shift);
+    bytes = (bytes & kTwo) | (bytes >> 2 * Bits & kTwo) << 16;
+    bytes = (bytes & kOne) | (bytes >> Bits & kOne) << 8;
+    for (int done = 0; done < Bits;) {
+      const auto [to, first, count] = kBlock.piece(quad, done);
+      arranged[to] |= (bytes >> done & ((1U << count) - 1) * 0x01010101U) << first;
+      done += count;
+    }
+  };
+  (place(Quads), ...);
+  for (int i = 0; i < kBlock.words(); ++i)
+    std::memcpy(words + i * width, &arranged[i], sizeof(Four));
+}
+
+/// Whether the pairs in a word of each column fit 16 bits, whatever ui8 they are multiplied by.
+static bool fitsPairs(const uint32_t *words, int64_t width) {
+  const auto *bytes = reinterpret_cast<const int8_t *>(words);
+  int greatest = 0;
+  for (int64_t i = 0; i < 2 * width; ++i)
+    greatest = std::max(greatest, std::abs(bytes[2 * i] + bytes[2 * i + 1]));
+  return greatest * 255 <= INT16_MAX;
+}
+
+/// Brings a run from streams of bits into the order that its products want.
+static void arrangeRun(const simd::PanelLayout &layout, uint32_t *words) {
+  const int64_t width = layout.width, count = layout.words();
+  if (layout.grouped) {
+    simd::withBits(layout.bits, [&]<int Bits>() {
+      constexpr simd::Block kBlock{Bits};
+      if constexpr (Bits < 8)
+        for (int64_t i = 0; i < count; i += kBlock.words())
+          for (int64_t column = 0; column < width; column += 4)
+            arrangeBlock<Bits>(words + i * width + column, width,
+                               std::make_integer_sequence<int, kBlock.quads()>());
+    });
+  } else if (layout.products == simd::ByteProducts::Pairs) {
+    uint32_t *places = words - count - 1;
+    for (int64_t i = 0; i < count; ++i)
+      places[i] = uint32_t(4 * i);
+    int64_t small = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      if (!fitsPairs(words + i * width, width))
+        continue;
+      if (i != small)
+        std::swap_ranges(words + i * width, words + (i + 1) * width, words + small * width);
+      std::swap(places[i], places[small++]);
+    }
+    places[count] = uint32_t(small);
+  } else if (layout.products == simd::ByteProducts::ArmMatrices) {
+    constexpr int64_t kWidth = 16;
+    for (uint32_t *two = words; two < words + count * kWidth; two += 2 * kWidth) {
+      uint32_t apart[2 * kWidth];
+      std::copy_n(two, 2 * kWidth, apart);
+      for (int64_t i = 0; i < 2 * kWidth; ++i)
+        two[i] = apart[i % 2 * kWidth + i / 2];
     }
   }
-  const int raise = layout.grouped ? 1 << (layout.bits - 1) : 0;
-  for (; k < count; k += perWord, words += width)
-    for (int64_t j = 0; j < std::min(perWord, count - k); ++j)
-      *words |= uint32_t(uint8_t(weight.integer(row, first + k + j) + raise))
-                << (j % 4 * 8 + j / 4 * 4);
 }
 
 void QuantizedWeight::pack(const simd::PanelLayout &layout, int64_t first, int64_t count,
                            std::byte *panel) const {
+  const int64_t headerBytes = layout.headerBytes(), runHeaderBytes = layout.runHeaderBytes(),
+                runBytes = layout.runBytes();
   std::memset(panel, 0, layout.bytes());
   for (int64_t column = 0; column < count; ++column) {
     const int64_t index = first + column;
-    if (layout.headerBytes())
+    if (headerBytes)
       reinterpret_cast<float *>(panel)[column] = scale(index, 0);
     if (!layout.grouped) {
-      int32_t sum = 0;
+      int64_t sum = 0;
       const auto *bytes = reinterpret_cast<const int8_t *>(row(index));
       if (bits == 8)
-        sum = std::accumulate(bytes, bytes + features, 0);
+        sum = std::accumulate(bytes, bytes + features, 0U);
       else
         for (int64_t k = 0; k < features; ++k)
           sum += integer(index, k);
       auto *header = reinterpret_cast<int32_t *>(panel) + column;
       header[layout.width] = zero(index, 0);
-      header[2 * layout.width] = sum - int32_t(features) * zero(index, 0);
+      header[2 * layout.width] = int32_t(sum - features * zero(index, 0));
     }
     for (int64_t run = 0; run < layout.runs; ++run) {
-      std::byte *start = panel + layout.headerBytes() + run * layout.runBytes();
+      std::byte *start = panel + headerBytes + run * runBytes;
       if (layout.scaleBytes == 4)
         reinterpret_cast<float *>(start)[column] = scale(index, run);
       else if (layout.scaleBytes == 2)
@@ -85,28 +159,31 @@ void QuantizedWeight::pack(const simd::PanelLayout &layout, int64_t first, int64
       if (layout.grouped && zeros)
         start[layout.scaleBytes * layout.width + column] =
             std::byte(zero(index, groups == 1 ? 0 : run));
-      packRun(*this, layout, index, run * layout.depth,
+      copyRun(*this, layout, index, run * layout.depth,
               std::min(layout.depth, features - run * layout.depth),
-              reinterpret_cast<uint32_t *>(start + layout.runHeaderBytes()) + column);
+              reinterpret_cast<uint32_t *>(start + runHeaderBytes) + column);
     }
   }
+  for (int64_t run = 0; run < layout.runs; ++run)
+    arrangeRun(layout,
+               reinterpret_cast<uint32_t *>(panel + headerBytes + run * runBytes + runHeaderBytes));
 }
 
-static void packAll(const Call &call, const QuantizedWeight &weight,
-                    const simd::PanelLayout &layout, int64_t parts, std::byte *panels) {
-  const int64_t rows = weight.rows / parts, perPart = divideUp(rows, layout.width),
+void QuantizedWeight::packAll(ThreadPool &pool, const simd::PanelLayout &layout, int64_t parts,
+                              std::byte *panels, const PackedWeights *store) const {
+  const int64_t partRows = rows / parts, perPart = divideUp(partRows, layout.width),
                 all = parts * perPart;
   // A slab at a time, so that a large weight is never in memory twice.
-  const int64_t slab = std::max(divideUp(4 << 20, layout.bytes()), call.pool().size());
+  const int64_t slab = std::max(divideUp(4 << 20, layout.bytes()), pool.size());
   for (int64_t done = 0; done < all; done += slab) {
-    call.pool().forEach(std::min(slab, all - done), [&](int64_t task, int64_t) {
+    pool.forEach(std::min(slab, all - done), [&](int64_t task, int64_t) {
       const int64_t index = done + task, first = index % perPart * layout.width;
-      weight.pack(layout, index / perPart * rows + first, std::min(layout.width, rows - first),
-                  panels + index * layout.bytes());
+      pack(layout, index / perPart * partRows + first, std::min(layout.width, partRows - first),
+           panels + index * layout.bytes());
     });
-    if (LayerWeight::isOwned(call) && parts == 1 && done + slab < all)
-      call.resources->packed.release(std::as_bytes(
-          std::span(weight.row(done * layout.width), slab * layout.width * weight.rowBytes)));
+    if (store && parts == 1 && done + slab < all)
+      store->release(
+          std::as_bytes(std::span(row(done * layout.width), slab * layout.width * rowBytes)));
   }
 }
 
@@ -117,9 +194,11 @@ Status LayerWeight::prepare(const Call &call, const QuantizedWeight &weight,
   const PackedWeights::Key rest = store.keyFor(call.input(4), call.inputs[5], {});
   MODEL_ASSIGN(memory, store.get(call.input(1),
                                  {'Q', rest.weight, rest.bias, int64_t(rest.format), layout.width,
-                                  layout.depth, layout.features, layout.grouped, parts},
-                                 bytes(weight, layout, parts),
-                                 [&](std::byte *to) { packAll(call, weight, layout, parts, to); }));
+                                  layout.depth, layout.features, layout.grouped, layout.bits,
+                                  int64_t(layout.products), parts},
+                                 bytes(weight, layout, parts), [&](std::byte *to) {
+                                   weight.packAll(call.pool(), layout, parts, to, &store);
+                                 }));
   store.release({call.data<std::byte>(4), call.input(4).bytes()});
   panels = memory;
   return {};
@@ -129,7 +208,7 @@ const std::byte *LayerWeight::get(const Call &call, const QuantizedWeight &weigh
                                   const simd::PanelLayout &layout, std::byte *room,
                                   int64_t parts) const {
   if (!panels)
-    packAll(call, weight, layout, parts, room);
+    weight.packAll(call.pool(), layout, parts, room);
   return panels ? panels : room;
 }
 

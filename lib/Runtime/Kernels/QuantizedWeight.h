@@ -5,6 +5,7 @@
 
 #include "Simd/Quantized.h"
 #include "model-mlir/Ops/Scalars.h"
+#include "model-mlir/Ops/StoredIntegers.h"
 #include "model-mlir/Runtime/Kernel.h"
 
 namespace model_mlir::kernels {
@@ -18,9 +19,7 @@ struct QuantizedWeight {
         groupSize(groupSize ? std::min(groupSize, features) : features), groups(scales.shape[1]) {}
 
   const uint8_t *row(int64_t index) const { return integers.as<uint8_t>() + index * rowBytes; }
-  int integer(int64_t index, int64_t k) const {
-    return bits == 8 ? int8_t(row(index)[k]) : (row(index)[k / 2] >> k % 2 * 4 & 15) - 8;
-  }
+  int integer(int64_t index, int64_t k) const { return storedInteger(row(index), k, bits); }
   float scale(int64_t index, int64_t group) const {
     return loadElement<float>(scales, index * groups + group);
   }
@@ -34,6 +33,11 @@ struct QuantizedWeight {
   simd::PanelLayout groupedLayout(int64_t depth) const;
   /// Writes rows [first, first + count) as the columns of one panel.
   void pack(const simd::PanelLayout &layout, int64_t first, int64_t count, std::byte *panel) const;
+
+  /// Writes all the panels. The rows are split into `parts`, each of which starts a panel. With a
+  /// `store`, the integers are a constant whose pages it is given back.
+  void packAll(ThreadPool &pool, const simd::PanelLayout &layout, int64_t parts, std::byte *panels,
+               const PackedWeights *store = nullptr) const;
 
   const Tensor &integers, &scales;
   const int8_t *zeros;
@@ -75,8 +79,16 @@ template <typename Attrs> simd::Destination destinationOf(const Call &call) {
 
 /// The ui8 that spans a tensor of f32 and zero.
 Uniform dynamicTypeOf(ThreadPool &pool, const Tensor &floats);
-/// Writes a tensor as ui8, and gives what those stand for. Floats are rounded over their range.
-Uniform toUnsigned(ThreadPool &pool, const Tensor &tensor, Uniform type, uint8_t *bytes);
+/// Writes a tensor as i8 or ui8, and gives what those stand for. Floats are rounded over their
+/// range.
+Uniform toBytes(ThreadPool &pool, const Tensor &tensor, Uniform type, DType wanted, uint8_t *bytes);
+/// The same numbers, as i8 or ui8.
+inline Uniform storedAs(Uniform type, DType wanted) {
+  const int steps = type.zeroPoint - type.lowest();
+  type.type = wanted;
+  type.zeroPoint = int16_t(steps + type.lowest());
+  return type;
+}
 
 /// Runs a product on all threads.
 void multiplyIntegers(ThreadPool &pool, const simd::IntegerGemm &product);

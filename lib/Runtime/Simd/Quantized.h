@@ -6,6 +6,8 @@
 
 #include "Simd/Simd.h"
 
+#include <numeric>
+
 namespace model_mlir::simd {
 
 /// Where floats go: quantize(clamp(activation(value + bias + residual), min, max)). The residual is
@@ -67,7 +69,7 @@ void greatestBytes(const uint8_t *const *rows, int64_t numRows, DType type, uint
 /// What the bytes in a row of a left operand, or in a group of them, stand for.
 struct Rounding {
   float scale;
-  /// The zero point of a whole row, which is ui8. For a group, which is i8, minus its sum.
+  /// The zero point of a whole row. For a group, minus its sum.
   int32_t offset;
 };
 
@@ -75,16 +77,69 @@ struct Rounding {
 /// last group is filled up with zeros.
 void roundGroups(const float *x, int64_t count, int64_t group, int8_t *y, Rounding *roundings);
 
+/// The instructions that multiply bytes, from the slowest.
+enum class ByteProducts : uint8_t {
+  Widened,
+  /// x86's sums of two products, which saturate at 16 bits.
+  Pairs,
+  /// VNNI.
+  Dots,
+  /// dotprod and i8mm.
+  ArmDots,
+  ArmMatrices,
+};
+bool canMultiplyWith(ByteProducts products);
+inline ByteProducts quickestProducts() {
+  auto products = ByteProducts::ArmMatrices;
+  while (!canMultiplyWith(products))
+    products = ByteProducts(int(products) - 1);
+  return products;
+}
+
+/// The fewest words of 32 bits that hold whole quads: four integers, one for each byte. The first
+/// quads have the low bits of a word's bytes each, and the others fill the high bits in turn.
+struct Block {
+  /// `count` bits of each byte of a word, from bit `first`.
+  struct Piece {
+    int word, first, count;
+  };
+
+  constexpr int quads() const { return 8 / std::gcd(bits, 8); }
+  constexpr int words() const { return quads() * bits / 8; }
+  /// Where a quad's bits go on, after so many. Bytes have a word for each quad, past the block too.
+  constexpr Piece piece(int quad, int done) const {
+    if (quad < words() || bits == 8)
+      return {quad, 0, bits};
+    const int index = (quad - words()) * bits + done, first = bits + index % (8 - bits);
+    return {index / (8 - bits), first, std::min(8 - first, bits - done)};
+  }
+
+  int bits;
+};
+
+/// Calls `use.operator()<Bits>()` for a weight's width.
+template <typename Use> void withBits(int64_t bits, const Use &use) {
+  switch (bits) {
+  case 4: return use.template operator()<4>();
+  case 5: return use.template operator()<5>();
+  case 6: return use.template operator()<6>();
+  default: return use.template operator()<8>();
+  }
+}
+
 /// How a panel of quantized weights lies in memory. It has panelWidth() columns. A column is `runs`
-/// runs of integers, each in whole words of 32 bits, and the columns' words alternate.
+/// runs of integers, each in whole blocks, and the columns' words alternate.
 ///
 /// Without `grouped`, the integers are i8 and the runs are the taps of a window. The panel starts
 /// with each column's scale, then each one's zero point, then the sum of each one's integers less
 /// the zero point, all in 32 bits.
+/// - For Pairs, the words that could saturate come last in their run. Right before its words, a run
+///   has the first feature of each, and then the number that cannot saturate, all in 32 bits.
+/// - For ArmMatrices, the columns alternate two words at a time.
 ///
-/// With it, each run is a group, and its integers are raised by 128 or 8 to be unsigned. Byte j of
-/// a word of 4-bit integers holds numbers j and j + 4. A run starts with the columns' scales and
-/// then their zero points, where it has them. If it has no scales, the panel starts with them.
+/// With it, each run is a group, and its integers are raised by half their range to be unsigned. A
+/// run starts with the columns' scales and then their zero points, where it has them. If it has no
+/// scales, the panel starts with them.
 struct PanelLayout {
   int64_t width, runs, depth;
   /// The integers of a column. The last group may be short.
@@ -93,10 +148,23 @@ struct PanelLayout {
   bool grouped = false, hasZeros = false;
   /// Of a group's scale: 4 for f32, 2 for bf16, or 0.
   int64_t scaleBytes = 0;
+  ByteProducts products = quickestProducts();
 
-  int64_t words() const { return divideUp(depth * bits, 32); }
+  /// The bytes that the left operand must be made of.
+  DType inputType() const {
+    return grouped || products >= ByteProducts::ArmDots ? DType::I8 : DType::U8;
+  }
+  int64_t words() const {
+    const Block block{int(bits)};
+    const int64_t count = divideUp(depth, 4 * block.quads()) * block.words();
+    return !grouped && products == ByteProducts::ArmMatrices ? roundUp(count, 2) : count;
+  }
   int64_t headerBytes() const { return width * (!grouped ? 12 : scaleBytes ? 0 : 4); }
-  int64_t runHeaderBytes() const { return grouped ? width * (scaleBytes + hasZeros) : 0; }
+  int64_t runHeaderBytes() const {
+    return grouped                           ? width * (scaleBytes + hasZeros)
+           : products == ByteProducts::Pairs ? roundUp(4 * (words() + 1), 64)
+                                             : 0;
+  }
   int64_t runBytes() const { return runHeaderBytes() + width * 4 * words(); }
   int64_t bytes() const { return headerBytes() + runs * runBytes(); }
 };
@@ -116,6 +184,9 @@ struct IntegerGemm {
   /// Where the rows start within `a`, in place of aStride, and the taps within a row.
   const int64_t *rowOffsets = nullptr;
   const int64_t *tapOffsets = nullptr;
+
+  /// A destination of i32 gets the sums of a whole weight as they are.
+  bool keepsIntegers() const { return destination.type.type == DType::I32; }
 };
 void integerGemm(const IntegerGemm &problem);
 

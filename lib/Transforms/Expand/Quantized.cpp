@@ -17,14 +17,21 @@ Value expandWeight(Expander &b, const QuantizedWeight &weight) {
     Value low = b.op<AndOp>(x, b.scalarLike(x, 15));
     x = b.concat({low, b.op<ShiftRightOp>(x, b.scalarLike(x, 4))}, 2);
     x = b.cut(b.view(x, {rows, stored[1] * 2}), 1, 0, weight.features);
+  } else if (weight.bits < 8) {
+    // Bit by bit, as an integer may straddle two bytes.
+    x = b.op<ShiftRightOp>(b.unsqueeze(x, {2}), b.ints(iota(0, 8), DType::U8));
+    x = b.view(b.op<AndOp>(x, b.scalarLike(x, 1)), {rows, stored[1] * 8});
+    x = b.view(b.cut(x, 1, 0, weight.features * weight.bits), {rows, weight.features, weight.bits});
+    Value worths = b.slice(b.ints({1, 2, 4, 8, 16, 32}, DType::F32), 0, 0, weight.bits);
+    x = b.reduce<ReduceSumOp>(b.mul(b.cast(x, DType::F32), worths), {2}, /*keepDims=*/false);
   }
   const Dims shape = b.dims(x);
   const Dim length = product(shape.slice(1, shape.size())),
             size = weight.groupSize ? weight.groupSize : length;
   x = b.view(b.cast(x, DType::F32), {rows, length});
   x = b.view(b.padded(x, {1}, {0, groups * size - length}), {rows, groups, size});
-  if (weight.bits == 4)
-    x = b.add(x, -8.0);
+  if (weight.bits < 8)
+    x = b.add(x, -double(1 << (weight.bits - 1)));
   auto byGroup = [&](Value table) { return b.unsqueeze(b.cast(table, DType::F32), {2}); };
   if (weight.zero)
     x = b.sub(x, byGroup(weight.zero));

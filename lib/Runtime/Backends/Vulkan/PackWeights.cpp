@@ -1,5 +1,6 @@
 #include "Transfer.h"
 #include "model-mlir/Ops/Scalars.h"
+#include "model-mlir/Ops/StoredIntegers.h"
 
 #include <cstring>
 
@@ -53,12 +54,13 @@ static void packFloats(const Weight &weight, const Extents &extents, Lane *lanes
 }
 
 /// Eight inputs of a row, as one word of nibbles or two of bytes. What lies past its end is zero.
-static std::array<uint32_t, 2> wordsOf(const PackedWeight &form, const uint8_t *row,
-                                       int64_t first) {
+static std::array<uint32_t, 2> wordsOf(const Weight &weight, const uint8_t *row, int64_t first) {
+  const PackedWeight &form = weight.form;
   std::array<uint32_t, 2> words = {};
   for (int64_t i = 0; i < std::min<int64_t>(8, form.inputs - first); ++i) {
     if (form.bits == 8)
-      words[i / 4] |= uint32_t(row[first + i] ^ 0x80) << (i % 4 * 8);
+      words[i / 4] |= uint32_t(storedInteger(row, first + i, weight.storedBits) + 128)
+                      << (i % 4 * 8);
     else
       words[0] |= uint32_t(row[(first + i) / 2] >> (i % 2 * 4) & 15) << (i % 4 * 8 + i / 4 * 4);
   }
@@ -83,7 +85,7 @@ static void packQuantized(const Weight &weight, const Extents &extents, std::byt
           for (int64_t input = 0; input < form.inputs; input += 8)
             for (int64_t output = begin; output < end; ++output) {
               const auto eight =
-                  wordsOf(form, weight.values.as<uint8_t>() + output * rowBytes, input);
+                  wordsOf(weight, weight.values.as<uint8_t>() + output * rowBytes, input);
               for (int64_t i = 0; i < perEight; ++i)
                 words[(input / 8 * perEight + i) * width + output] = eight[i];
             }

@@ -171,6 +171,7 @@ private:
     if (form.isQuantized()) {
       const auto scales =
           size_t(std::ranges::find(step.usage.roles, Role::Host) - step.usage.roles.begin());
+      weight.storedBits = step.usage.storedBits;
       weight.scales = region.values[step.inputs[scales]].declared;
       weight.zeros = form.hasZeros ? region.values[step.inputs[scales + 1]].declared : Tensor();
     }

@@ -20,6 +20,7 @@ void packPlaces(const Tensor &indices, int64_t size, std::byte *places);
 struct Weight {
   PackedWeight form;
   Tensor values, scales, zeros;
+  int64_t storedBits = 0;
 };
 void packWeight(const Weight &weight, const Extents &extents, std::byte *texels, ThreadPool &pool);
 

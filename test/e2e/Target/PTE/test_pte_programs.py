@@ -122,6 +122,8 @@ def dense(array):
         (4, 33, 0, "per_row", True),
         (4, 77, 16, "per_row", False),
         (8, 64, 32, "per_row", False),
+        (5, 77, 32, "per_row", False),
+        (6, 64, 32, "none", False),
     ],
 )
 def test_quantized_weights_mean_the_same(bits, features, group, rounding, delegated, tmp_path):
@@ -129,8 +131,8 @@ def test_quantized_weights_mean_the_same(bits, features, group, rounding, delega
     random = np.random.default_rng(0)
     integers = random.integers(-(2 ** (bits - 1)), 2 ** (bits - 1), (19, features))
     scales = (random.integers(1, 99, (19, -(-features // (group or features)))) / 64).astype("f4")
-    halves = np.pad(integers + 8, [(0, 0), (0, features % 2)]).astype(np.uint8)
-    stored = integers.astype(np.int8) if bits == 8 else halves[:, ::2] | halves[:, 1::2] << 4
+    stream = (integers[..., None] + 2 ** (bits - 1) >> np.arange(bits) & 1).reshape(19, -1)
+    stored = integers.astype(np.int8) if bits == 8 else np.packbits(stream, 1, "little")
     (weight, weight_type), (scale, scale_type) = dense(stored), dense(scales)
     input_group = group if rounding == "per_row" else 0
     program = Pte(

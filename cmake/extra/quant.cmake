@@ -1,0 +1,1 @@
+target_sources(ModelMLIRKernels PRIVATE lib/Runtime/Simd/ExpandPanels.cpp)
