@@ -54,5 +54,6 @@ def FuseQuantized : Model_Pass<"fuse-quantized"> {
     ```
   }];
   let options = [
-    Model_Switch<"weightsOnly", "weights-only", "Form only gathers, and linears whose activations are f32">];
+    Model_Switch<"weightsOnly", "weights-only", "Form only gathers, and linears whose activations are f32">,
+    Model_Switch<"noTables", "no-tables", "Leave elementwise operators on bytes in floats">];
 }

@@ -178,7 +178,7 @@ private:
 };
 
 /// quantize(f(dequantize(x))) -> lookup(x, table), for an elementwise f
-LogicalResult tabulate(QuantizeOp op, PatternRewriter &rewriter) {
+template <bool OnlyIdentity> LogicalResult tabulate(QuantizeOp op, PatternRewriter &rewriter) {
   ByteFunction function;
   std::optional<ElementsAttr> table =
       function.match(op.getInput()) ? function.table(rewriter, op) : std::nullopt;
@@ -191,6 +191,8 @@ LogicalResult tabulate(QuantizeOp op, PatternRewriter &rewriter) {
                           llvm::all_of(llvm::enumerate(*constantInts(entries)), [](auto entry) {
                             return uint8_t(entry.value()) == entry.index();
                           });
+  if (OnlyIdentity && !isIdentity)
+    return rewriter.notifyMatchFailure(op, "the target has no tables");
   return replaceOp(rewriter, op, isIdentity ? bytes : b.op<LookupOp>(bytes, entries));
 }
 
@@ -220,8 +222,19 @@ void populateByteMovementPatterns(RewritePatternSet &patterns) {
   patterns.add(hoistQuantize).add(cancel).add(joinBytes).add(maxPoolBytes);
 }
 
-void populateByteOperatorPatterns(RewritePatternSet &patterns) {
-  patterns.add(tabulate, 2).add(average);
+void dropIdentitiesOfBytes(FunctionOpInterface function) {
+  PatternRewriter rewriter(function.getContext());
+  for (Operation *op : undelegatedOps(function)) {
+    rewriter.setInsertionPoint(op);
+    if (auto last = dyn_cast<QuantizeOp>(op))
+      (void)tabulate<true>(last, rewriter);
+  }
+}
+
+void populateByteOperatorPatterns(RewritePatternSet &patterns, bool tables) {
+  if (tables)
+    patterns.add(tabulate<false>, 2);
+  patterns.add(average);
   patterns.add(combine<AddOp, QuantizedAddOp>).add(combine<MulOp, QuantizedMulOp>);
 }
 

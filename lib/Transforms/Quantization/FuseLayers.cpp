@@ -80,6 +80,19 @@ LogicalResult transposeWeight(LinearOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// dynamic_quantize(permute(x)) -> dynamic_quantize(x), where only the scale and zero point are
+/// read
+LogicalResult measureInPlace(DynamicQuantizeOp op, PatternRewriter &rewriter) {
+  auto moved = op.getInput().getDefiningOp<PermuteOp>();
+  if (!moved || !op.getResult().use_empty())
+    return rewriter.notifyMatchFailure(op, "the input is not permuted, or the bytes are read");
+  auto direct = GraphBuilder(rewriter, op.getLoc()).create<DynamicQuantizeOp>(moved.getInput());
+  rewriter.replaceAllUsesWith(op.getScale(), direct.getScale());
+  rewriter.replaceAllUsesWith(op.getZero(), direct.getZero());
+  rewriter.eraseOp(op);
+  return success();
+}
+
 /// gather(dequantize_weight(w), ids) -> quantized_gather(ids, w)
 LogicalResult fuseGather(GatherOp op, PatternRewriter &rewriter) {
   auto weight = op.getInput().getDefiningOp<DequantizeWeightOp>();
@@ -199,20 +212,22 @@ LogicalResult fuseFloatLinear(LinearOp op, PatternRewriter &rewriter) {
              : fuseLinear(op, rewriter);
 }
 
-LogicalResult fuse(FunctionOpInterface function, bool weightsOnly) {
+LogicalResult fuse(FunctionOpInterface function, bool weightsOnly, bool tables) {
   if (!holdsAny<DequantizeWeightOp, DequantizeOp, QuantizeOp, FakeQuantizeOp>(function))
     return success();
   RewritePatternSet moving(function.getContext()), fusing(function.getContext());
-  moving.add(permuteWeight).add(reshapeWeight).add(transposeWeight);
+  moving.add(measureInPlace).add(permuteWeight).add(reshapeWeight).add(transposeWeight);
   fusing.add(fuseGather).add(weightsOnly ? fuseFloatLinear : fuseLinear);
   if (!weightsOnly) {
     populateByteMovementPatterns(moving);
-    populateByteOperatorPatterns(fusing);
+    populateByteOperatorPatterns(fusing, tables);
     fusing.add(fuseConv)
         .add(absorbQuantize<QuantizedLinearOp>)
         .add(absorbQuantize<QuantizedConvOp>);
   }
   for (RewritePatternSet *patterns : {&moving, &fusing}) {
+    if (patterns == &fusing && !tables)
+      dropIdentitiesOfBytes(function);
     hoistShapeReads(function);
     if (failed(applyPatterns(function, std::move(*patterns))))
       return failure();
@@ -230,7 +245,7 @@ struct FuseQuantized : impl::FuseQuantizedBase<FuseQuantized> {
 
   void runOnOperation() override {
     if (failed(forEachFunction(getOperation(), [&](FunctionOpInterface function) {
-          return fuse(function, weightsOnly);
+          return fuse(function, weightsOnly, !noTables);
         })))
       signalPassFailure();
   }

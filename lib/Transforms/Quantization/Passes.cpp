@@ -28,7 +28,8 @@ Status addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options,
     passes.addPass(
         createQuantizeWeights({options.mode, options.groupSize, llvm::to_vector(options.skip),
                                options.calibration, /*positiveScales=*/forExecuTorch}));
-  passes.addPass(createFuseQuantized({purpose == QuantizeFor::WeightsOnly}));
+  passes.addPass(
+      createFuseQuantized({purpose == QuantizeFor::WeightsOnly, /*noTables=*/forExecuTorch}));
   return {};
 }
 

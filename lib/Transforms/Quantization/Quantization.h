@@ -13,8 +13,10 @@ Status checkOptions(const QuantizeOptions &options);
 
 /// Moves quantize and dequantize past the operators that only select or move elements.
 void populateByteMovementPatterns(RewritePatternSet &patterns);
+/// Removes what only a table shows to leave bytes as they are, such as a clamp to their range.
+void dropIdentitiesOfBytes(FunctionOpInterface function);
 /// Forms the operators that run between quantized layers.
-void populateByteOperatorPatterns(RewritePatternSet &patterns);
+void populateByteOperatorPatterns(RewritePatternSet &patterns, bool tables);
 
 /// Quantizes the activations that enter and pass between these layers, to their ranges on the
 /// inputs in a folder. Fails with an error.

@@ -115,6 +115,36 @@ struct RoundedWeight {
   DictionaryAttr notes;
 };
 
+/// Calls `use(row, floats)` for each row of a layer's weight, while that gives true.
+template <typename Use> void forRows(Operation *layer, const ConstantData &data, const Use &use) {
+  constexpr int64_t kBand = 16;
+  const bool transposed = isTransposed(layer);
+  const Tensor matrix{data.type,
+                      {data.shape[0], product(data.shape, 1)},
+                      const_cast<std::byte *>(data.bytes().data())};
+  const int64_t rows = matrix.shape[transposed], features = matrix.shape[!transposed];
+  std::vector<float> band(kBand * features);
+  for (int64_t row = 0; row < rows; ++row) {
+    if (row % kBand == 0)
+      readRows(matrix, transposed, row, std::min(kBand, rows - row), band.data());
+    if (!use(row, std::span<const float>(band.data() + row % kBand * features, features)))
+      return;
+  }
+}
+
+/// A weight that was rounded before, by a method that knew more than we do, keeps its width.
+std::optional<WeightFormat> exactFormat(Operation *layer, int64_t groupSize) {
+  const std::optional<ConstantData> data = ConstantData::of(weightOf(layer));
+  int64_t bits = 0;
+  if (data)
+    forRows(layer, *data, [&](int64_t, std::span<const float> floats) {
+      const int64_t own = exactBits(floats, groupSize);
+      bits = own ? std::max(bits, own) : 0;
+      return bits != 0;
+    });
+  return bits ? std::optional(WeightFormat{bits, groupSize, false, true}) : std::nullopt;
+}
+
 /// Rounds the weight that some layers share.
 FailureOr<RoundedWeight> roundWeight(ArrayRef<Operation *> layers, WeightFormat format) {
   ConstantOp constant = weightOf(layers.front());
@@ -128,10 +158,8 @@ FailureOr<RoundedWeight> roundWeight(ArrayRef<Operation *> layers, WeightFormat 
   if (!data)
     return refuse() << "its data was elided, has the wrong size, or is a splat of over 1 GiB";
   const bool transposed = isTransposed(layers.front());
-  const Tensor matrix{data->type,
-                      {data->shape[0], product(data->shape, 1)},
-                      const_cast<std::byte *>(data->bytes().data())};
-  const int64_t rows = matrix.shape[transposed], features = matrix.shape[!transposed],
+  const Shape matrix{data->shape[0], product(data->shape, 1)};
+  const int64_t rows = matrix[transposed], features = matrix[!transposed],
                 rowBytes = divideUp(features * format.bits, 8),
                 groups = format.groupSize ? divideUp(features, format.groupSize) : 1;
   std::vector<float> importance;
@@ -144,27 +172,23 @@ FailureOr<RoundedWeight> roundWeight(ArrayRef<Operation *> layers, WeightFormat 
   std::optional<std::pair<int64_t, float>> bad;
   RoundedWeight rounded{{}, {}, format.bits == 8 ? shape.back() : features, format, {}};
   auto fill = [&](const Tensor &integers, const Tensor &scales) {
-    constexpr int64_t kBand = 16;
-    std::vector<float> band(kBand * features);
-    for (int64_t row = 0; row < rows; ++row) {
-      if (row % kBand == 0)
-        readRows(matrix, transposed, row, std::min(kBand, rows - row), band.data());
-      const std::span<const float> floats(band.data() + row % kBand * features, features);
+    forRows(layers.front(), *data, [&](int64_t row, std::span<const float> floats) {
       if (auto found = llvm::find_if_not(floats, [](float x) { return std::isfinite(x); });
           found != floats.end()) {
         bad = {row, *found};
-        return;
+        return false;
       }
       roundRow(floats, importance.empty() ? nullptr : importance.data(), format,
                integers.as<uint8_t>() + row * rowBytes,
                scales.as<std::byte>() + row * groups * byteWidth(scales.type), error);
-    }
+      return true;
+    });
   };
-  const bool isWhole = format.bits == 8;
-  rounded.integers =
-      makeElements(context, isWhole ? DType::I8 : DType::U8, shape, [&](const Tensor &integers) {
-        rounded.scales = makeElements(context, isWhole ? DType::F32 : DType::BF16, {rows, groups},
-                                      [&](const Tensor &scales) { fill(integers, scales); });
+  rounded.integers = makeElements(
+      context, format.bits == 8 ? DType::I8 : DType::U8, shape, [&](const Tensor &integers) {
+        rounded.scales =
+            makeElements(context, format.groupSize ? DType::BF16 : DType::F32, {rows, groups},
+                         [&](const Tensor &scales) { fill(integers, scales); });
       });
   releasePages(context, data->bytes());
   if (bad)
@@ -261,8 +285,11 @@ struct QuantizeWeights : impl::QuantizeWeightsBase<QuantizeWeights> {
     // The weights come first, so that a NaN in one is reported as that.
     std::vector<RoundedWeight> weights;
     for (const auto &[key, users] : byWeight) {
-      FailureOr<RoundedWeight> rounded =
-          roundWeight(users, keepsEightBits(users, elements) ? WeightFormat{8, 0} : format);
+      const std::optional<WeightFormat> exact = format.groupSize && !positiveScales
+                                                    ? exactFormat(users.front(), format.groupSize)
+                                                    : std::nullopt;
+      FailureOr<RoundedWeight> rounded = roundWeight(
+          users, exact.value_or(keepsEightBits(users, elements) ? WeightFormat{8, 0} : format));
       if (failed(rounded))
         return failure();
       weights.push_back(*rounded);

@@ -67,7 +67,8 @@ Value recomposeStatic(GraphBuilder &b, IntegerMatmulOp op, Value scales) {
 }
 
 /// The importer wraps an integer convolution in permutes, to give it channels last.
-Value recomposeConv(GraphBuilder &b, PermuteOp after, Value inputScale, Value weightScale) {
+Value recomposeConv(GraphBuilder &b, PermuteOp after, Value inputScale, Value weightScale,
+                    function_ref<Value()> bias) {
   auto op = after.getInput().getDefiningOp<IntegerConvOp>();
   auto before = op ? op.getInput().getDefiningOp<PermuteOp>() : nullptr;
   const int64_t rank = rankOf(after);
@@ -88,10 +89,35 @@ Value recomposeConv(GraphBuilder &b, PermuteOp after, Value inputScale, Value we
   Sliding sliding = Sliding::of(op);
   sliding.layout = Layout::ChannelsFirst;
   Value rounded = input.rounded(b);
-  return b.conv(rounded, b.permute(weight, toFirst), /*bias=*/{}, sliding, op.getGroups());
+  return b.conv(rounded, b.permute(weight, toFirst), bias(), sliding, op.getGroups());
 }
 
-/// cast(integer_matmul or integer_conv(a, b)) * scale_a * scale_b -> matmul or conv on floats
+/// Integer sums, and what is added to them before they become floats.
+struct Sums {
+  static Sums under(Value floats) {
+    auto cast = floats.getDefiningOp<CastOp>();
+    if (!cast)
+      return {};
+    auto add = cast.getInput().getDefiningOp<AddOp>();
+    if (!add)
+      return {productOf(cast.getInput())};
+    return productOf(add.getLhs()) ? Sums{productOf(add.getLhs()), add.getRhs()}
+                                   : Sums{productOf(add.getRhs()), add.getLhs()};
+  }
+  static Operation *productOf(Value value) {
+    auto permute = value.getDefiningOp<PermuteOp>();
+    return value.getDefiningOp<IntegerMatmulOp>() ||
+                   (permute && permute.getInput().getDefiningOp<IntegerConvOp>())
+               ? value.getDefiningOp()
+               : nullptr;
+  }
+
+  Operation *product = nullptr;
+  Value addend = {};
+};
+
+/// cast(integer_matmul or integer_conv(a, b) + c) * scale_a * scale_b
+///   -> (matmul or conv on floats) + cast(c) * scale_a * scale_b
 LogicalResult recompose(MulOp op, PatternRewriter &rewriter) {
   SmallVector<Value> factors;
   for (Value operand : op.getOperands()) {
@@ -102,19 +128,30 @@ LogicalResult recompose(MulOp op, PatternRewriter &rewriter) {
     return rewriter.notifyMatchFailure(op, "it is no product of two or three floats");
   IntList order = iota(0, int64_t(factors.size()));
   do {
-    auto cast = factors[order[0]].getDefiningOp<CastOp>();
-    Operation *sums = cast ? cast.getInput().getDefiningOp() : nullptr;
-    if (!isa_and_nonnull<IntegerMatmulOp, PermuteOp>(sums))
+    const Sums sums = Sums::under(factors[order[0]]);
+    if (!sums.product)
       continue;
-    GraphBuilder b(rewriter, sums->getLoc());
-    Value first = factors[order[1]], last = factors[order.back()], layer;
-    if (auto product = dyn_cast<IntegerMatmulOp>(sums))
+    GraphBuilder b(rewriter, sums.product->getLoc());
+    Value first = factors[order[1]], last = factors[order.back()], addend = sums.addend, layer;
+    auto takeAddend = [&] {
+      Value scale = factors.size() == 2 ? first : b.mul(first, last);
+      return b.mul(b.cast(std::exchange(addend, {}), DType::F32), scale);
+    };
+    // No other pass would make a bias of what is computed on each run.
+    auto bias = [&]() -> Value {
+      const Shape sizes = sizesOf(sums.product->getResult(0));
+      const bool fits = addend && isStatic(sizesOf(addend)) &&
+                        product(sizesOf(addend)) == sizes[1] &&
+                        liesAlong(addend, int64_t(sizes.size()), 1);
+      return fits ? b.reshape(takeAddend(), {sizes[1]}) : Value();
+    };
+    if (auto product = dyn_cast<IntegerMatmulOp>(sums.product))
       layer = factors.size() == 2 ? recomposeStatic(b, product, first)
                                   : recomposeMatmul(b, product, first, last);
     else if (factors.size() == 3)
-      layer = recomposeConv(b, llvm::cast<PermuteOp>(sums), first, last);
+      layer = recomposeConv(b, cast<PermuteOp>(sums.product), first, last, bias);
     if (layer)
-      return replaceOp(rewriter, op, layer);
+      return replaceOp(rewriter, op, addend ? b.add(layer, takeAddend()) : layer);
   } while (std::next_permutation(order.begin(), order.end()));
   return rewriter.notifyMatchFailure(op, "the factors are not integer sums and their two scales");
 }

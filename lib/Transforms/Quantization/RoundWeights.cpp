@@ -1,5 +1,6 @@
 #include "RoundWeights.h"
 #include "model-mlir/Ops/Scalars.h"
+#include "model-mlir/Ops/StoredIntegers.h"
 
 #include <cstring>
 
@@ -53,29 +54,68 @@ static BFloat16 searchScale(std::span<const float> group, const float *importanc
   return BFloat16(scales[std::min_element(errors, errors + kCount) - errors]);
 }
 
+namespace {
+struct Grid {
+  int64_t bits;
+  float scale;
+};
+} // namespace
+
+/// The coarsest grid that a group lies on, with its extreme on the side that has one level more.
+static std::optional<Grid> gridOf(std::span<const float> group) {
+  const float extreme = extremeOf(group);
+  if (extreme == 0)
+    return Grid{4, kLeastScale};
+  for (int level = 1; level <= 128; ++level) {
+    const float scale = float(BFloat16(extreme / float(-level)));
+    if (scale * float(-level) != extreme || std::abs(scale) < kLeastScale)
+      continue;
+    auto isOnGrid = [&](float value) {
+      return roundWithin(value / scale, -128, 127) * scale == value;
+    };
+    if (!std::ranges::all_of(group, isOnGrid))
+      continue;
+    const int half = level + (std::ranges::find(group, -extreme) != group.end());
+    return Grid{half <= 8 ? 4 : half <= 16 ? 5 : half <= 32 ? 6 : 8, scale};
+  }
+  return {};
+}
+
+int64_t exactBits(std::span<const float> row, int64_t groupSize) {
+  int64_t bits = 0;
+  for (size_t first = 0; first < row.size(); first += groupSize) {
+    const std::optional<Grid> grid =
+        gridOf(row.subspan(first, std::min<size_t>(groupSize, row.size() - first)));
+    if (!grid)
+      return 0;
+    bits = std::max(bits, grid->bits);
+  }
+  return bits;
+}
+
 void roundRow(std::span<const float> row, const float *importance, WeightFormat format,
               uint8_t *integers, void *scales, RoundingError &error) {
-  const bool isWhole = format.bits == 8;
+  const bool isWhole = format.groupSize == 0;
   const size_t size = isWhole ? row.size() : format.groupSize;
-  const float low = isWhole ? -127 : -8, high = isWhole ? 127 : 7;
+  const float high = float((1 << (format.bits - 1)) - 1), low = isWhole ? -high : -high - 1;
   for (size_t first = 0; first < row.size(); first += size) {
     const auto group = row.subspan(first, std::min(size, row.size() - first));
+    const std::optional<Grid> grid = format.isExact ? gridOf(group) : std::nullopt;
     float scale = 0;
     if (isWhole)
       scale = *static_cast<float *>(scales) =
           std::max(std::abs(extremeOf(group)) / 127, kLeastScale);
     else
-      scale = float(static_cast<BFloat16 *>(scales)[first / size] = searchScale(
-                        group, importance ? importance + first : nullptr, format.positiveScales));
+      scale = float(static_cast<BFloat16 *>(scales)[first / size] =
+                        grid ? BFloat16(grid->scale)
+                             : searchScale(group, importance ? importance + first : nullptr,
+                                           format.positiveScales));
     const float inverse = 1 / scale;
     float misses = 0, squares = 0;
     for (size_t k = first; k < first + group.size(); ++k) {
       const float exact = row[k] * inverse, integer = roundWithin(exact, low, high);
-      if (isWhole)
-        integers[k] = uint8_t(int(integer));
-      else
-        integers[k / 2] |= uint8_t((int(integer) + 8) << k % 2 * 4);
-      misses += (exact - integer) * (exact - integer);
+      storeInteger(integers, int64_t(k), format.bits, int(integer));
+      misses += integer * scale == row[k] ? 0 : (exact - integer) * (exact - integer);
       squares += exact * exact;
     }
     error.squaredError += double(scale) * scale * misses;

@@ -1,5 +1,6 @@
 #include "model-mlir/Quantization/StoredWeights.h"
 #include "model-mlir/Ops/Scalars.h"
+#include "model-mlir/Ops/StoredIntegers.h"
 
 namespace mlir::model {
 
@@ -20,10 +21,8 @@ static ElementsAttr packIntegers(MLIRContext *context, const WeightSource &sourc
     for (int64_t first = 0; first < features; first += kTile) {
       for (int64_t row = 0; row < rows; ++row) {
         uint8_t *to = bytes.as<uint8_t>() + row * rowBytes;
-        for (int64_t k = first; k < std::min(features, first + kTile); ++k) {
-          const int integer = source.integer(row, k);
-          to[isWhole ? k : k / 2] |= isWhole ? integer : (integer + 8) << k % 2 * 4;
-        }
+        for (int64_t k = first; k < std::min(features, first + kTile); ++k)
+          storeInteger(to, k, source.bits, source.integer(row, k));
       }
     }
   };

@@ -54,3 +54,21 @@ func.func @convolution_without_calibration(%x: tensor<1x9x4xf32>) -> tensor<1x9x
   %0 = model.conv %x, %w {strides = array<i64: 1>, dilations = array<i64: 1>, pads = array<i64: 0, 0>, layout = "channels_last"} : (tensor<1x9x4xf32>, tensor<4x1x4xf32>) -> tensor<1x9x4xf32>
   return %0 : tensor<1x9x4xf32>
 }
+
+// The first row needs 4 bits, and the second 5.
+// CHECK-LABEL: @rounded_before
+// INT8: model.dequantize_weight {{.*}} (tensor<2x4xi8>, tensor<2x1xf32>)
+// INT4: model.dequantize_weight {{.*}}bits = 5 {{.*}} (tensor<2x3xui8>, tensor<2x1xbf16>)
+func.func @rounded_before(%ids: tensor<?xi64>) -> tensor<?x4xf32> {
+  %w = model.constant dense<[[-4.0, 3.5, 0.5, 0.0], [8.0, -8.0, 1.0, 3.0]]> : tensor<2x4xf32>
+  %0 = model.gather %w, %ids {axis = 0} : (tensor<2x4xf32>, tensor<?xi64>) -> tensor<?x4xf32>
+  return %0 : tensor<?x4xf32>
+}
+
+// CHECK-LABEL: @one_weight_off_the_grid
+// INT4: model.dequantize_weight {{.*}}bits = 4 {{.*}} (tensor<2x2xui8>, tensor<2x1xbf16>)
+func.func @one_weight_off_the_grid(%ids: tensor<?xi64>) -> tensor<?x4xf32> {
+  %w = model.constant dense<[[8.0, -8.0, 1.0, 3.0], [-4.0, 3.5, 0.5, 0.001]]> : tensor<2x4xf32>
+  %0 = model.gather %w, %ids {axis = 0} : (tensor<2x4xf32>, tensor<?xi64>) -> tensor<?x4xf32>
+  return %0 : tensor<?x4xf32>
+}

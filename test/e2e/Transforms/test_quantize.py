@@ -86,6 +86,36 @@ def test_int4_has_less_error_than_scaling_by_the_extreme(tmp_path):
     )
 
 
+def on_a_grid(g, bits, rows, features):
+    """Integers of so many bits, times a bf16 scale of either sign for each 32."""
+    integers = g.random.integers(-(1 << bits) // 2, (1 << bits) // 2, (rows, features))
+    integers[1], integers[2] = 0, integers[2] // 16
+    scales = g.floats(rows, -(-features // 32)) / (1 << bits)
+    scales = scales.astype(ml_dtypes.bfloat16).astype(np.float32)
+    return integers.astype(np.float32) * scales.repeat(32, 1)[:, :features]
+
+
+def rounded_before(bits, features):
+    g = Graph()
+    table = on_a_grid(g, bits, 70, features)
+    rows = g.Gather(table, g.input("ids", ["tokens"], np.int64))
+    return table, g.model(rows, g.MatMul(rows, on_a_grid(g, bits, 67, features).T.copy()))
+
+
+@pytest.mark.parametrize("features", [11, 64, 301])
+@pytest.mark.parametrize("bits", [4, 5, 6, 8])
+def test_weights_that_were_rounded_before_are_stored_exactly(bits, features, tmp_path):
+    table, model = rounded_before(bits, features)
+    program = Program(model, tmp_path, "--quantize=int4")
+    assert [(e["bits"], e["error"]) for e in program.report["quantized"]] == [(bits, 0)] * 2
+    row_bytes = -(-features * bits // 8) + 2 * -(-features // 32)
+    assert program.report["quantized"][0]["bytes"] == 70 * row_bytes
+    for ids in (np.arange(70), np.array([5])):
+        rows, product = program.run({"ids": ids}, "--threads=2")
+        np.testing.assert_array_equal(rows, table[ids])
+        assert distance(product, oracle(model, {"ids": ids})[1]) < 0.01
+
+
 def language_model():
     g = Graph()
     table = g.weight(2000, 128)

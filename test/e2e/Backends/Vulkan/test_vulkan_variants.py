@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from Backends.Vulkan.test_vulkan_shaders import FAMILIES, attention_of, fresh, imported, tagged
 from harness import Graph, Program, ToolError, assert_close, oracle, tool
+from Transforms.test_quantize import rounded_before
 from vulkan_drivers import LIKE_A_GPU, environment
 from vulkan_harness import Translated, VulkanProgram
 
@@ -221,6 +222,17 @@ def test_the_quantize_option(mode, precision, tmp_path):
         assert ("rows" in used) == ("elementwise" in used) == (len(ids) > 4)
     with pytest.raises(ToolError, match="index 301 is out of range"):
         program.run({"ids": np.array([301])})
+
+
+@pytest.mark.parametrize("bits", [5, 6, 8])
+def test_weights_that_were_rounded_before(bits, tmp_path):
+    table, model = rounded_before(bits, 77)
+    program = VulkanProgram(model, tmp_path, "--quantize=int4")
+    assert (program.on_vulkan("quantized_linear"), program.on_vulkan("quantized_gather")) == (1, 1)
+    for ids in (np.arange(70), np.array([5])):
+        outputs, _ = run(program, {"ids": ids})
+        assert_close(outputs[:1], [table[ids]], 1e-6)
+        assert_close(outputs, oracle(model, {"ids": ids}), 0.01)
 
 
 def test_a_norm_and_a_gate_inside_a_linear(tmp_path):

@@ -233,6 +233,62 @@ def test_integer_sums_are_exact(tmp_path):
     assert_close(Program(model, tmp_path).run(inputs), reference(model, inputs))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_integer_products_of_any_shape(seed, tmp_path):
+    g = Graph(seed=seed)
+    left, right = (g.random.choice([np.int8, np.uint8]) for _ in range(2))
+    rows, depth, columns = (int(size) for size in g.random.integers(1, 80, 3))
+    first, second = [((), ()), ((2, 3), ()), ((2, 1), (3,)), ((), (2,))][seed % 4]
+    a, b = integers(g, left, *first, rows, depth), integers(g, right, *second, depth, columns)
+    a_zero = integers(g, left, *([*first, rows, 1] if seed % 3 else []))
+    b_zero = integers(g, right, *([*second, 1, columns] if seed % 3 != 1 else []))
+    inputs = {"a": a, "b": b} if seed % 5 > 1 else {"a": a}
+    given = {name: g.input(name, array.shape, array.dtype) for name, array in inputs.items()}
+    model = g.model(g.MatMulInteger(given["a"], given.get("b", b), a_zero, b_zero))
+    expected = (a.astype(np.int32) - a_zero) @ (b.astype(np.int32) - b_zero)
+    np.testing.assert_array_equal(Program(model, tmp_path).run(inputs, "--threads=2")[0], expected)
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_integer_convolutions_of_any_shape(seed, tmp_path):
+    g, rank, groups = Graph(seed=seed), seed % 3 + 1, [1, 2, 6][seed // 3]
+    left, right = (g.random.choice([np.int8, np.uint8]) for _ in range(2))
+    x = integers(g, left, 2, 6, *[7] * rank)
+    weight = integers(g, right, 72, 6 // groups, *g.random.integers(1, 4, rank))
+    inputs = {"x": x, "w": weight} if seed % 2 else {"x": x}
+    given = {name: g.input(name, array.shape, array.dtype) for name, array in inputs.items()}
+    window = {key: g.random.integers(1, 3, rank).tolist() for key in ("strides", "dilations")}
+    window |= {"pads": g.random.integers(0, 2, 2 * rank).tolist(), "group": groups}
+    zeros = integers(g, left), integers(g, right)
+    model = g.model(g.ConvInteger(given["x"], given.get("w", weight), *zeros, **window))
+    # Sums this small are exact in floats.
+    floats = Graph()
+    centred = floats.Conv(
+        floats.input("x", x.shape), weight.astype(np.float32) - zeros[1], **window
+    )
+    expected = oracle(floats.model(centred), {"x": x.astype(np.float32) - zeros[0]})
+    np.testing.assert_array_equal(
+        Program(model, tmp_path).run(inputs, "--threads=2")[0], expected[0]
+    )
+
+
+@pytest.mark.parametrize("rank", [0, 1, 2])
+def test_a_bias_that_is_rounded_on_each_run(rank, tmp_path):
+    """Rank 0 is a matrix product. The bias is near the scale, so its rounding shows."""
+    g = Graph()
+    x, scale, zero = g.DynamicQuantizeLinear(g.input("x", ["n", 6, *[9] * rank]), outputs=3)
+    both = g.Mul(scale, np.float32(0.5))
+    bias = g.Cast(g.Floor(g.Div(g.floats(20) / 8, both)), to=onnx.TensorProto.INT32)
+    weight = g.random.integers(97, 104, (20, 6, *[3] * rank)).astype(np.uint8)
+    if rank:
+        sums = g.ConvInteger(x, weight, zero, np.uint8(100), pads=[1] * 2 * rank)
+    else:
+        sums = g.MatMulInteger(x, weight.T.copy(), zero, np.uint8(100))
+    sums = g.Add(sums, g.Reshape(bias, np.array([1, -1, *[1] * rank])))
+    model = g.model(g.Mul(g.Cast(sums, to=onnx.TensorProto.FLOAT), both))
+    compare(model, tmp_path, [g.feed(n=1), g.feed(n=3)], 1e-6)
+
+
 def test_equal_integers_with_different_scales(tmp_path):
     g = Graph()
     stored, x = integers(g, np.int8, 64, 64), g.input("x", [4, 64])
