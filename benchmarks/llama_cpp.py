@@ -1,6 +1,7 @@
 """Measures llama.cpp on the same language model, from install_llama_cpp.sh or from the PATH."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from runners import CACHE, HERE, execute
 
-PREFIX = CACHE / "llama.cpp"
+PREFIX = CACHE / ("llama.cpp-avx2" if "avx2_only" in os.getenv("LD_PRELOAD", "") else "llama.cpp")
 RENAMES = {
     "model.embed_tokens": "token_embd",
     "model.norm": "output_norm",
@@ -72,22 +73,36 @@ def write_gguf(name: str, path: Path) -> None:
     path.with_suffix(".partial").rename(path)
 
 
-def quantize(source: Path, kind: str, *flags: str) -> Path:
-    path = source.with_suffix(f".{kind}{''.join(flags)}.gguf")
-    execute(tool("llama-quantize"), *flags, source, path, kind)
+def quantize(source: Path, kind: str) -> Path:
+    path = source.with_suffix(f".{kind}.gguf")
+    if not path.exists():
+        execute(tool("llama-quantize"), source, path.with_suffix(".partial"), kind)
+        path.with_suffix(".partial").rename(path)
     return path
 
 
-def weight_bytes(path: Path) -> int:
-    import gguf
+def divergences(
+    exact: Path, others: list[Path], text: Path, context: int, chunks: int
+) -> list[float]:
+    """The mean KL divergence of each from the first, over the second half of each context."""
+    logits = exact.with_suffix(".logits")
+    score = [tool("llama-perplexity"), "-c", context, "-b", context, "-t", 1, "--device", "none"]
+    score += ["--kl-divergence-base", logits]
+    execute(*score, "-m", exact, "-f", text, "--chunks", chunks)
+    outputs = [execute(*score, "-m", path, "--kl-divergence").output for path in others]
+    logits.unlink()
+    return [float(re.findall(r"Mean +KLD: +([\d.]+)", output)[0]) for output in outputs]
 
-    return sum(int(tensor.n_bytes) for tensor in gguf.GGUFReader(path).tensors)
 
-
-def perplexity(path: Path, text: Path, context: int, chunks: int) -> float:
-    flags = ["-f", text, "-c", context, "-b", context, "--chunks", chunks, "--device", "none"]
-    output = execute(tool("llama-perplexity"), "-m", path, "-t", 1, *flags).output
-    return float(re.findall(r"\[\d+\]([\d.]+)", output)[-1])
+def complete(
+    path: Path, prompt: str, steps: int, context: int, threads: int, flash: bool
+) -> list[float]:
+    """Milliseconds for the prompt and for a step, peak MB, and the process's time but for its steps."""
+    flags = ["-p", prompt, "-n", steps + 1, "-c", context, "-t", threads, "-fa", int(flash)]
+    flags += ["--temp", 0, "--ignore-eos", "-no-cnv", "--no-warmup", "--device", "none"]
+    done = execute(tool("llama-completion"), "-m", path, *flags, "--fit", "off")
+    prefill, decode = map(float, re.findall(r"eval time = +([\d.]+) ms", done.errors))
+    return [prefill, decode / steps, done.peak_mb, done.seconds * 1e3 - decode]
 
 
 def milliseconds(

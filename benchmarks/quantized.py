@@ -3,21 +3,23 @@
 import argparse
 import gzip
 import logging
+import os
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import llama_cpp
 import numpy as np
 import numpy.typing as npt
 import onnx
 import onnxruntime
 from onnxruntime import quantization
-from runners import BIN, MODELS, execute, model_mlir, python, python_peer
+from runners import BIN, HERE, MODELS, execute, model_mlir, python, python_peer
 
 Array: TypeAlias = npt.NDArray[Any]
 Inputs = dict[str, Array]
@@ -25,9 +27,7 @@ Inputs = dict[str, Array]
 Timer = Callable[[Path, int, int], float]
 
 OUT = MODELS / "quantized"
-SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONSTITUTION = Path("/usr/share/state/us-constitution.gz")
-CONTEXT = 512
 
 
 def source(name: str) -> Path:
@@ -189,93 +189,33 @@ def static(name: str, options: argparse.Namespace) -> None:
     race({label: timer(path) for label, path in files.items()}, f"{name}.b1", 40, options)
 
 
-def scoring_model() -> Path:
-    """smollm2 with the logits of the second half of a context, and no other output."""
-    path = OUT / "smollm2.scoring.onnx"
-    if not path.exists():
-        model = onnx.load(source("smollm2"))
-        producers = {output: node for node in model.graph.node for output in node.output}
-        last_token = producers[producers[model.graph.output[0].name].input[0]]
-        assert last_token.op_type == "Slice"
-        last_token.input[1] = "half"
-        model.graph.initializer.append(
-            onnx.numpy_helper.from_array(np.array([CONTEXT // 2]), "half")
-        )
-        del model.graph.output[1:]
-        onnx.save(model, path.with_suffix(".partial"))
-        path.with_suffix(".partial").rename(path)
-    return path
+def kokoro(options: argparse.Namespace) -> None:
+    from huggingface_hub import hf_hub_download
+
+    model, workload = OUT / "kokoro.onnx", OUT / "kokoro.p24"
+    published = hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model_quantized.onnx")
+    shutil.copyfile(published, model)
+    workload.mkdir(exist_ok=True)
+    random = np.random.default_rng(0)
+    np.save(workload / "input_ids.npy", np.pad(random.integers(43, 69, 24), 1)[None])
+    np.save(workload / "style.npy", random.normal(0, 0.1, (1, 256)).astype(np.float32))
+    np.save(workload / "speed.npy", np.ones(1, np.float32))
+    timers = {"ours": timer(compiled(model, "kokoro")), "ONNX Runtime": timer(model)}
+    race(timers, f"quantized/{workload.name}", 2, options)
 
 
-def perplexity(program: Path, contexts: Array) -> float:
-    """As llama.cpp takes it: over the second half of each context."""
-    empty = {
-        path.stem: np.load(path)[:, :, :0]
-        for path in (MODELS / "smollm2.prefill128").glob("past_*")
-    }
-    losses = []
-    for ids in contexts:
-        inputs = {"input_ids": ids[None], "position_ids": np.arange(CONTEXT)[None], **empty}
-        logits = first_output(program, [inputs])[0][0, :-1]
-        logits -= logits.max(axis=1, keepdims=True)
-        right = np.take_along_axis(logits, ids[CONTEXT // 2 + 1 :, None], axis=1)[:, 0]
-        losses.append(np.log(np.exp(logits).sum(axis=1)) - right)
-    return float(np.exp(np.mean(losses)))
-
-
-def smollm2(options: argparse.Namespace) -> None:
-    unquantized = OUT / "smollm2.gguf"
-    if not unquantized.exists():
-        llama_cpp.write_gguf(SMOLLM2, unquantized)
-    theirs = {
-        f"llama.cpp {kind}": llama_cpp.quantize(unquantized, kind) for kind in ["Q8_0", "Q4_0"]
-    }
-    flags = [f"--quantize={mode}" for mode in ["int8", "int4"]]
-    ours = {flag: compiled(source("smollm2"), f"smollm2.{flag[-4:]}", flag) for flag in flags}
-
-    if options.chunks:
-        text = OUT / "text.txt"
-        text.write_text(read_text(options.text))
-        ids = np.array(tokenizer_of(SMOLLM2).encode(text.read_text()).ids)
-        contexts = ids[: len(ids) // CONTEXT * CONTEXT].reshape(-1, CONTEXT)[: options.chunks]
-        weights = llama_cpp.weight_bytes(unquantized) / 4
-        print(f"\n{f'smollm2, {contexts.size} tokens':46}bits a weight   perplexity   of f32's")
-
-        def show(name: str, size: int, score: float, exact: float) -> None:
-            print(
-                f"  {name:44}{8 * size / weights:13.2f}{score:13.3f}{score / exact:11.4f}",
-                flush=True,
-            )
-
-        def score(*flags: str) -> float:
-            return perplexity(compiled(scoring_model(), "smollm2.scoring", *flags), contexts)
-
-        exact = score()
-        show("f32", int(4 * weights), exact, exact)
-        for flag, program in ours.items():
-            show(flag, program.stat().st_size, score(flag), exact)
-        pure = llama_cpp.quantize(unquantized, "Q4_0", "--pure")
-        files = {"llama.cpp f32": unquantized, **theirs, "llama.cpp Q4_0 --pure": pure}
-        scores = [
-            llama_cpp.perplexity(path, text, CONTEXT, len(contexts)) for path in files.values()
-        ]
-        for (name, path), theirs_score in zip(files.items(), scores, strict=True):
-            show(name, llama_cpp.weight_bytes(path), theirs_score, scores[0])
-
-    def llama_timer(path: Path, tokens: int, past: int) -> Timer:
-        return lambda _, threads, runs: llama_cpp.milliseconds(path, tokens, past, threads, 3)
-
-    for workload, tokens, past, runs in [("prefill128", 128, 0, 5), ("decode256", 1, 256, 40)]:
-        timers = {name: timer(path) for name, path in ours.items()}
-        timers |= {name: llama_timer(path, tokens, past) for name, path in theirs.items()}
-        race(timers, f"smollm2.{workload}", runs, options)
+def chat(name: str, options: argparse.Namespace) -> None:
+    flags = ["--rounds", str(options.rounds), "--threads", *map(str, options.threads)]
+    subprocess.run([sys.executable, HERE / "language_models.py", name, *flags], check=True)
 
 
 STUDIES: dict[str, Callable[[argparse.Namespace], None]] = {
     "minilm": minilm,
     "resnet18": partial(static, "resnet18"),
     "mobilenet_v2": partial(static, "mobilenet_v2"),
-    "smollm2": smollm2,
+    "kokoro": kokoro,
+    "smollm2": partial(chat, "HuggingFaceTB/SmolLM2-135M-Instruct"),
+    "smollm2_360m": partial(chat, "HuggingFaceTB/SmolLM2-360M-Instruct"),
 }
 
 
@@ -284,8 +224,8 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=list(STUDIES), help=", ".join(STUDIES))
     parser.add_argument("--threads", nargs="+", default=[1, 2], type=int)
     parser.add_argument("--rounds", default=3, type=int, help="turns of timing; 0 for none")
-    parser.add_argument("--text", default=CONSTITUTION, type=Path, help="for the accuracy figures")
-    parser.add_argument("--chunks", default=16, type=int, help="contexts of the text to score")
+    parser.add_argument("--text", default=CONSTITUTION, type=Path, help="for minilm's accuracy")
+    parser.add_argument("--avx2", action="store_true", help="hides later instructions from all")
     options = parser.parse_args()
     if unknown := set(options.names) - set(STUDIES):
         parser.error(f"there is no study of {', '.join(sorted(unknown))}")
@@ -297,6 +237,9 @@ def main() -> None:
     cpu = Path("/proc/cpuinfo").read_text()
     features = sorted(set(re.findall("avx2|avx512f|avx512_vnni", cpu)))
     print(*re.findall(r"model name\s*: (.*)", cpu)[:1], *features)
+    if options.avx2:
+        print("Timed with AVX2 alone")
+        os.environ["LD_PRELOAD"] = str(BIN.parent / "lib" / "libavx2_only.so")
     for name in options.names:
         STUDIES[name](options)
 

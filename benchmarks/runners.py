@@ -33,6 +33,7 @@ class Finished:
     output: str
     seconds: float
     peak_mb: float
+    errors: str
 
 
 def execute(*command: object) -> Finished:
@@ -47,7 +48,7 @@ def execute(*command: object) -> Finished:
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
-        return Finished(output.read(), seconds, usage.ru_maxrss * 1024 / 1e6)
+        return Finished(output.read(), seconds, usage.ru_maxrss * 1024 / 1e6, errors.read())
 
 
 def python(script: str, *arguments: object) -> Finished:
