@@ -106,7 +106,8 @@ nb::list describe(const std::vector<Port> &ports, const Signature &signature) {
                    : &ports == &signature.inputs
                        ? nb::object(toText(signature.symbols[port.symbols[axis]].name))
                        : nb::none());
-    list.append(nb::make_tuple(toText(port.name), toText(nameOf(port.type)), nb::tuple(shape)));
+    list.append(nb::make_tuple(toText(port.name), toText(nameOf(port.type)), nb::tuple(shape),
+                               port.isComplex));
   }
   return list;
 }

@@ -17,6 +17,8 @@ Path = str | os.PathLike[str]
 Inputs: TypeAlias = Mapping[str, Any] | Sequence[Any] | npt.ArrayLike
 Array: TypeAlias = npt.NDArray[Any]
 
+# The runtime holds a complex number as a pair of these.
+PARTS = {"complex64": "float32", "complex128": "float64"}
 KINDS = {"f": "float", "i": "int", "u": "uint"}
 
 
@@ -57,7 +59,7 @@ class Method:
 
 def as_array(value: Any, port: Port) -> Any:
     if hasattr(value, "detach"):
-        return value.detach()
+        return value.detach().resolve_conj() if port.dtype in PARTS else value.detach()
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         return value
     if isinstance(value, np.ndarray | np.generic):
@@ -69,7 +71,24 @@ def as_array(value: Any, port: Port) -> Any:
         raise Error(f"input '{port.name}': {error}") from None
 
 
-def make_port(name: str, dtype: str, shape: tuple[int | str | None, ...]) -> Port:
+def as_pairs(value: Any, port: Port) -> Any:
+    if port.dtype not in PARTS:
+        return value
+    array = value if isinstance(value, np.ndarray) else np.from_dlpack(value)
+    if array.dtype != port.dtype:
+        raise Error(f"input '{port.name}' must be of {port.dtype}, but is of {array.dtype}")
+    return array[..., None].view(PARTS[port.dtype])
+
+
+def from_pairs(array: Array, port: Port) -> Array:
+    if port.dtype not in PARTS:
+        return array
+    return array.astype(PARTS[port.dtype], copy=False).view(port.dtype)[..., 0]
+
+
+def make_port(name: str, dtype: str, shape: tuple[int | str | None, ...], is_complex: bool) -> Port:
+    if is_complex:
+        return Port(name, "complex128" if dtype == "f64" else "complex64", shape[:-1])
     spelled = {"bool": "bool", "bf16": "bfloat16"}.get(dtype) or KINDS[dtype[0]] + dtype[1:]
     return Port(name, spelled, shape)
 
@@ -133,9 +152,11 @@ class Program:
         anything with DLPack, or a number. After an error, the state is as it was."""
         chosen = self.method(method)
         number, arrays = list(self.methods).index(chosen.name), chosen.arrange(inputs)
+        arrays = list(map(as_pairs, arrays, chosen.inputs))
         is_main = threading.get_ident() == threading.main_thread().ident
         with self._turn:
-            return self._session.run(number, arrays, is_main)
+            outputs = self._session.run(number, arrays, is_main)
+        return list(map(from_pairs, outputs, chosen.outputs))
 
     def reset(self) -> None:
         """Gives every state its initial value."""

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy.typing as npt
 
-_Port = tuple[str, str, tuple[int | str | None, ...]]
+_Port = tuple[str, str, tuple[int | str | None, ...], bool]
 
 class Error(RuntimeError): ...
 

@@ -36,19 +36,28 @@ def nodes(exported: Any) -> Iterator[Any]:
             yield from module.graph.nodes
 
 
-def lacking(exported: Any) -> set[Any]:
-    def is_supported(name: str) -> bool:
+def is_complex(node: Any) -> bool:
+    values = [node.meta.get("val"), *(one.meta.get("val") for one in node.all_input_nodes)]
+    return any(
+        isinstance(x, complex) or (torch.is_tensor(x) and x.is_complex())
+        for x in _pytree.tree_leaves((values, node.args))
+    )
+
+
+def lacking(exported: Any) -> list[Any]:
+    """The nodes that the importer has no handler for."""
+
+    def is_supported(node: Any) -> bool:
+        name = "complex:" * is_complex(node) + str(node.target.overloadpacket)
         return not supported().isdisjoint(
             {name, name.removesuffix("_"), name.removesuffix("_copy")}
         )
 
-    targets = {node.target for node in nodes(exported)}
-    return {
-        target
-        for target in targets
-        if isinstance(target, torch._ops.OpOverload)
-        and not is_supported(str(target.overloadpacket))
-    }
+    return [
+        node
+        for node in nodes(exported)
+        if isinstance(node.target, torch._ops.OpOverload) and not is_supported(node)
+    ]
 
 
 def describe_calls(chosen: Iterable[Any]) -> str:
@@ -58,15 +67,16 @@ def describe_calls(chosen: Iterable[Any]) -> str:
         frames = re.findall(r'File "(.*)", line (\d+).*\n\s*(.*)', node.stack_trace or "")
         own = [frame for frame in frames if "/torch/" not in frame[0]] or frames
         place = " at {}:{} `{:.200}`".format(*own[-1]) if own else ""
-        calls.setdefault(node.target, f"\n  {node.target}, in node '{node.name}'{place}")
+        kind = " on complex numbers" * is_complex(node)
+        calls.setdefault(node.target, f"\n  {node.target}{kind}, in node '{node.name}'{place}")
     return "".join(calls.values())
 
 
 def decompose(exported: Any) -> Any:
     """Decomposes what the importer lacks, and nothing else. It names what is left."""
     tried: set[Any] = set()
-    while missing := lacking(exported):
-        calls = describe_calls(node for node in nodes(exported) if node.target in missing)
+    while chosen := lacking(exported):
+        calls, missing = describe_calls(chosen), {node.target for node in chosen}
         if missing <= tried:
             raise Error(f"these operators are not supported:{calls}")
         tried |= missing
@@ -110,13 +120,20 @@ def prepare(exported: Any) -> Any:
     return plain
 
 
+def user_inputs(exported: Any) -> list[Any]:
+    return [s for s in exported.graph_signature.input_specs if s.kind == InputKind.USER_INPUT]
+
+
 def without_python_objects(exported: Any) -> Any:
     """The program needs neither the example inputs nor the classes that hold inputs and outputs,
     and PyTorch cannot save some of those."""
     plain = copy.copy(exported)
-    empty = _pytree.tree_structure(((), {}))
+    inputs, outputs = (0,) * len(user_inputs(exported)), exported.graph_signature.user_outputs
     signature = dataclasses.replace(
-        exported.module_call_graph[0].signature, in_spec=empty, out_spec=empty
+        exported.module_call_graph[0].signature,
+        in_spec=_pytree.tree_structure((inputs, {})),
+        out_spec=_pytree.tree_structure((0,) * len(outputs)),
+        forward_arg_names=None,
     )
     plain._module_call_graph = [torch.export.ModuleCallEntry("", signature)]
     plain._example_inputs = None
@@ -159,6 +176,19 @@ def write_archive(methods: Mapping[str, Any], path: Path) -> None:
             ) from error
 
 
+def load_archive(path: Path) -> dict[str, Any]:
+    """Its programs, without the classes of their inputs and outputs, which may not be at hand."""
+    with contextlib.suppress(ImportError):
+        import torchvision  # noqa: F401
+    nothing = _pytree.tree_structure(((), {}))
+    try:
+        with PATCHING, mock.patch.object(serialize, "treespec_loads", lambda _: nothing):
+            programs = load_pt2(str(path)).exported_programs
+    except Exception as error:
+        raise Error(f"{path}: PyTorch cannot load it ({first_line(error)})") from error
+    return {name: without_python_objects(one) for name, one in programs.items()}
+
+
 def find_method(model: Any, name: str) -> Any:
     if hasattr(model, "graph_signature"):
         return model
@@ -170,7 +200,7 @@ def flatten_inputs(exported: Any, example: Any) -> Any:
     """Takes the arguments as they were exported too: nested, and with the constants among them."""
     if isinstance(example, Mapping):
         return example
-    given = [s for s in exported.graph_signature.input_specs if s.kind == InputKind.USER_INPUT]
+    given = user_inputs(exported)
     leaves = _pytree.tree_leaves(example)
     if len(leaves) != len(given):
         return leaves
@@ -205,7 +235,7 @@ def run(exported: Any, inputs: list[Any]) -> list[Array]:
     with torch.no_grad():
         outputs = exported.graph_module(*arguments)
     results = [
-        torch.as_tensor(output).detach()
+        torch.as_tensor(output).detach().resolve_conj()
         for output, spec in zip(outputs, exported.graph_signature.output_specs, strict=True)
         if spec.kind == OutputKind.USER_OUTPUT
         and output is not None

@@ -15,13 +15,13 @@ TOLERANCE, NARROW_TOLERANCE, QUANTIZED_TOLERANCE = 1e-4, 3e-2, 0.2
 def describe_difference(ours: Array, theirs: Array, tolerance: float) -> str | None:
     if ours.shape != theirs.shape:
         return f"has the shape {ours.shape}, and not {theirs.shape}"
-    if theirs.dtype.kind != "f":
+    if theirs.dtype.kind not in "fc":
         return None if (ours == theirs).all() else f"differs in {(ours != theirs).sum()} elements"
     largest = float(np.abs(theirs[np.isfinite(theirs)]).max(initial=0))
     agrees = np.isclose(ours, theirs, rtol=0, atol=tolerance * largest, equal_nan=True)
     if agrees.all():
         return None
-    worst = np.abs(ours[~agrees].astype(np.float64) - theirs[~agrees]).max()
+    worst = np.abs(ours[~agrees].astype(np.complex128) - theirs[~agrees]).max()
     return f"differs by {worst:.3g}, where the largest magnitude is {largest:.3g}"
 
 

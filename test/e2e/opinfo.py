@@ -132,13 +132,14 @@ def export(samples, dynamic):
 def difference(ours, theirs):
     if isinstance(theirs, float):
         theirs = torch.tensor(theirs, dtype=torch.float64)
-    theirs = torch.as_tensor(theirs).detach()
-    narrow = theirs.dtype in (torch.float16, torch.bfloat16)
+    theirs = torch.as_tensor(theirs).detach().resolve_conj().resolve_neg()
+    narrow = theirs.dtype in (torch.float16, torch.bfloat16, torch.complex32)
+    theirs = theirs.cfloat() if theirs.dtype == torch.complex32 else theirs
     theirs = (theirs.float() if theirs.dtype == torch.bfloat16 else theirs).numpy()
     if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
         return f"{ours.dtype}{ours.shape} in place of {theirs.dtype}{theirs.shape}"
     agrees = ours == theirs
-    if theirs.dtype.kind == "f":
+    if theirs.dtype.kind in "fc":
         largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
         # The floor is PyTorch's own for f32, for results that cancel to nearly nothing.
         allowed = max((3e-2 if narrow else 1e-4) * float(largest), 1e-5)

@@ -35,7 +35,7 @@ def export(module, *inputs, dynamic=None):
 def eager(module, *inputs):
     with torch.no_grad():
         leaves = _pytree.tree_leaves(module(*(x.clone() for x in inputs)))
-    tensors = [torch.as_tensor(leaf).detach() for leaf in leaves if leaf is not None]
+    tensors = [torch.as_tensor(leaf).detach().resolve_conj() for leaf in leaves if leaf is not None]
     return [(x.float() if x.dtype == torch.bfloat16 else x).numpy().copy() for x in tensors]
 
 

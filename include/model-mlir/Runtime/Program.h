@@ -20,6 +20,8 @@ struct Port {
   Shape shape;
   /// For each dynamic axis of an input, an index into Signature::symbols.
   Shape symbols;
+  /// The last axis holds the real and the imaginary part of a complex number.
+  bool isComplex = false;
 };
 
 struct Signature {

@@ -1,4 +1,5 @@
 #include "Families.h"
+#include "model-mlir/Dialect/ComplexPorts.h"
 #include "model-mlir/Dialect/Constants.h"
 #include "model-mlir/Dialect/Patterns.h"
 
@@ -107,7 +108,8 @@ LogicalResult ModelDialect::verifyOperationAttribute(Operation *op, NamedAttribu
 LogicalResult ModelDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                                      NamedAttribute attribute) {
   if ((attribute.getName() == kNameAttr && isa<StringAttr>(attribute.getValue())) ||
-      (attribute.getName() == kChannelsLastAttr && isa<UnitAttr>(attribute.getValue())))
+      ((attribute.getName() == kChannelsLastAttr || attribute.getName() == kComplexAttr) &&
+       isa<UnitAttr>(attribute.getValue())))
     return success();
   auto dims = dyn_cast<ArrayAttr>(attribute.getValue());
   auto function = dyn_cast<FunctionOpInterface>(op);

@@ -9,11 +9,23 @@ DType TensorMeta::dtype() const {
       {1, DType::U8},   {2, DType::I8},   {3, DType::I16}, {4, DType::I32},   {5, DType::I64},
       {6, DType::F16},  {7, DType::F32},  {8, DType::F64}, {12, DType::Bool}, {13, DType::BF16},
       {28, DType::U16}, {34, DType::U32}, {35, DType::U64}};
-  auto found = types.find(scalarType);
+  auto found = types.find(isComplex() ? scalarType - 3 : scalarType);
   if (found == types.end())
-    fail(scalarType >= 9 && scalarType <= 11 ? "complex numbers" : "floats of 8 bits",
-         " are not supported");
+    fail("floats of 8 bits are not supported");
   return found->second;
+}
+
+TensorMeta TensorMeta::asPairs() const {
+  if (!isComplex())
+    return *this;
+  TensorMeta pairs = *this;
+  pairs.scalarType -= 3;
+  pairs.offset.example = int64_t(2 * uint64_t(offset.example));
+  for (Size &stride : pairs.strides)
+    stride.example = int64_t(2 * uint64_t(stride.example));
+  pairs.sizes.push_back({2, {}});
+  pairs.strides.push_back({1, {}});
+  return pairs;
 }
 
 Shape TensorMeta::shape() const {
@@ -140,6 +152,9 @@ Argument readArgument(Text tag, Json json, Graph &graph) {
     return {Argument::Bool, json.boolean(), double(json.boolean())};
   if (tag == "as_float")
     return {Argument::Float, 0, json.real()};
+  if (tag == "as_complex")
+    return {
+        .kind = Argument::Complex, .real = json["real"].real(), .imaginary = json["imag"].real()};
   if (tag == "as_string")
     return {.kind = Argument::String, .text = json.text()};
   if (tag == "as_tensor")
@@ -293,7 +308,7 @@ private:
     const Json payload = (isConstant ? constants : weights)[name];
     if (payload["use_pickle"].boolean())
       fail("'", name, "' is a pickled object, such as a tensor subclass, and those are never read");
-    return {name, readMeta(payload["tensor_meta"]),
+    return {name, readMeta(payload["tensor_meta"]).asPairs(),
             bytesOf(join(
                 {isConstant ? "data/constants/" : "data/weights/", payload["path_name"].text()}))};
   }

@@ -35,6 +35,10 @@ struct TensorMeta {
   /// Whether the example's elements lie without gaps when the axes are in this order.
   bool isDense(ArrayRef<int64_t> order) const;
   bool isChannelsLast() const;
+  /// `dtype` is then that of the parts.
+  bool isComplex() const { return scalarType >= 9 && scalarType <= 11; }
+  /// As torch.view_as_real gives it. A real tensor stays as it is.
+  TensorMeta asPairs() const;
   bool operator==(const TensorMeta &) const = default;
 };
 
@@ -45,6 +49,7 @@ struct Argument {
     None,
     Int,
     Float,
+    Complex,
     Bool,
     String,
     List,
@@ -67,6 +72,7 @@ struct Argument {
   Text text = {};
   std::vector<Argument> items = {};
   std::shared_ptr<Graph> graph = {};
+  double imaginary = 0;
 };
 
 struct NodeDef {

@@ -1,7 +1,9 @@
 // Operators that map elements to elements, and Python's arithmetic on sizes.
 
+#include "Formulas.h"
 #include "Node.h"
 
+#include <cfloat>
 #include <numbers>
 
 namespace mlir::model::torch {
@@ -15,25 +17,6 @@ DType arithmeticType(Node &n) {
   const bool hasNumber =
       n.argument(0).kind != Argument::Tensor || n.argument(1).kind != Argument::Tensor;
   return hasNumber && contains(kWeightTypes, n.resultType()) ? DType::F32 : n.resultType();
-}
-
-/// The type that the first two arguments are compared in. Within floats or integers, tensors decide
-/// before those of rank 0, and those before numbers.
-DType comparisonType(Node &n) {
-  auto rank = [&](int position) {
-    Value value = n.valueOf(n.argument(position));
-    const DType type = dtypeOf(value);
-    const int kind = isFloat(type) ? 2 : type != DType::Bool;
-    const int weight = n.argument(position).kind != Argument::Tensor ? 0 : 1 + (rankOf(value) > 0);
-    return std::tuple(kind, weight, byteWidth(type), type);
-  };
-  const auto [kind, weight, width, type] = std::max(rank(0), rank(1));
-  const auto [otherKind, otherWeight, otherWidth, other] = std::min(rank(0), rank(1));
-  if (kind == 2 && weight == 0 && otherWeight > 0)
-    return DType::F32;
-  if (kind == otherKind && weight == otherWeight && width == otherWidth && type != other)
-    return kind == 2 ? DType::F32 : DType::I64;
-  return type;
 }
 
 std::function<void(Node &)> unary(const Unary &build) {
@@ -53,10 +36,6 @@ template <typename Op> Value plainBinary(Node &n, Value a, Value b) { return n.o
 template <typename Op> Value rounding(Node &n, Value x) {
   return isFloat(dtypeOf(x)) ? n.op<Op>(x) : x;
 }
-
-Value isBelow(Node &n, Value x, double bound) { return n.op<LessOp>(x, n.scalarLike(x, bound)); }
-Value isNan(Node &n, Value x) { return n.op<NotOp>(n.op<EqualOp>(x, x)); }
-Value isEqual(Node &n, Value x, double value) { return n.op<EqualOp>(x, n.scalarLike(x, value)); }
 
 Value scaled(Node &n, Value x, Key factor) {
   const Argument &given = n.argument(factor);
@@ -104,16 +83,49 @@ Value divide(Node &n, Value a, Value b) {
                            : n.div(a, b);
 }
 
-Value atan2(Node &n, Value y, Value x) {
-  // The reciprocal tells -0 from 0.
-  auto isNegative = [&](Value v) {
-    return n.op<OrOp>(isBelow(n, v, 0), isBelow(n, n.div(n.scalarLike(v, 1), v), 0));
-  };
-  Value angle =
-      n.op<AtanOp>(n.where(n.op<AndOp>(isEqual(n, y, 0), isEqual(n, x, 0)), y, n.div(y, x)));
-  Value turn =
-      n.where(isNegative(y), n.scalarLike(y, -std::numbers::pi), n.scalarLike(y, std::numbers::pi));
-  return n.where(isNegative(x), n.add(angle, turn), angle);
+Value copySign(Node &n, Value x, Value sign) {
+  x = n.op<AbsOp>(x);
+  return n.where(isNegative(n, sign), n.op<NegOp>(x), x);
+}
+
+/// The other operand stands in for a NaN.
+template <typename Op> Value skippingNan(Node &n, Value a, Value b) {
+  Value first = n.where(isNan(n, a), b, a);
+  return n.op<Op>(first, n.where(isNan(n, b), a, b));
+}
+
+Value powerOfTwo(Node &n, Value exponent) {
+  return n.op<PowOp>(n.scalarLike(exponent, 2), exponent);
+}
+
+/// The least e with |x| < 2^e, in f64. It is 0 where there is none.
+Value binaryExponent(Node &n, Value x) {
+  x = n.op<AbsOp>(n.cast(x, DType::F64));
+  Value near = n.op<RoundOp>(n.mul(n.op<LogOp>(x), std::numbers::log2e));
+  Value exponent = n.add(near, n.cast(n.op<LessEqualOp>(powerOfTwo(n, near), x), DType::F64));
+  return n.where(isBelow(n, n.op<AbsOp>(exponent), INFINITY), exponent, n.scalarLike(x, 0));
+}
+
+void splitExponent(Node &n) {
+  Value x = n.operand(0, DType::F64), exponent = binaryExponent(n, x);
+  n.output(n.mul(n.div(x, powerOfTwo(n, n.add(exponent, -1))), 0.5));
+  n.output(exponent);
+}
+
+/// Moves by a little more than half the distance to the neighbour, and rounds.
+Value nextAfter(Node &n, Value from, Value to) {
+  if (dtypeOf(from) != DType::F32)
+    fail("only f32 is supported");
+  Value x = n.clamp(n.cast(from, DType::F64), -FLT_MAX, FLT_MAX);
+  Value step = n.clamp(n.mul(n.op<AbsOp>(x), 0x1.00001p-24), 0x1p-149, INFINITY);
+  step = n.where(isBelow(n, n.op<AbsOp>(from), INFINITY), step, n.scalarLike(x, 0));
+  Value moved = n.add(x, n.mul(step, n.cast(n.op<SignOp>(n.sub(to, from)), DType::F64)));
+  return n.where(n.op<OrOp>(n.op<EqualOp>(from, to), isNan(n, to)), to, n.cast(moved, DType::F32));
+}
+
+Value logAddExp(Node &n, Value a, Value b) {
+  Value gap = n.where(n.op<EqualOp>(a, b), n.scalarLike(a, 0), n.op<AbsOp>(n.sub(a, b)));
+  return n.add(n.op<MaxOp>(a, b), n.op<Log1pOp>(n.op<ExpOp>(n.op<NegOp>(gap))));
 }
 
 Value bounded(Node &n, Value x, double min, double max) {
@@ -168,6 +180,8 @@ void glu(Node &n) {
 }
 
 void where(Node &n) {
+  if (n.def.inputs.size() == 1)
+    return outputCoordinates(n);
   Value condition = n.operand(0, DType::Bool), onTrue = n.operand(1, n.resultType());
   n.output(n.where(condition, onTrue, n.operand(2, n.resultType())));
 }
@@ -199,6 +213,7 @@ void addComparisons(Handlers &ops) {
   test("isinf", [](Node &n, Value x) { return isEqual(n, n.op<AbsOp>(x), INFINITY); });
   test("isnan", isNan);
   test("isneginf", [](Node &n, Value x) { return isEqual(n, x, -INFINITY); });
+  test("signbit", isNegative);
   test("isposinf", [](Node &n, Value x) { return isEqual(n, x, INFINITY); });
 }
 
@@ -245,7 +260,18 @@ void addFunctions(Handlers &ops) {
       {"floor", rounding<FloorOp>}};
   for (const auto &[name, build] : plain)
     function(name, build);
-  function("exp2", [](Node &n, Value x) { return n.op<PowOp>(n.scalarLike(x, 2), x); });
+  function("angle", [](Node &n, Value x) {
+    Value angle = n.mul(n.cast(isBelow(n, x, 0), dtypeOf(x)), std::numbers::pi);
+    return n.where(isNan(n, x), x, angle);
+  });
+  function("deg2rad", [](Node &n, Value x) { return n.mul(x, std::numbers::pi / 180); });
+  function("erfc", [](Node &n, Value x) {
+    return n.add(n.op<ErfOp>(n.op<NegOp>(n.cast(x, DType::F64))), 1);
+  });
+  function("exp2", powerOfTwo);
+  function("frac", [](Node &n, Value x) { return n.sub(x, truncated(n, x)); });
+  addAten(ops, {"frexp"}, splitExponent);
+  function("rad2deg", [](Node &n, Value x) { return n.mul(x, 180 / std::numbers::pi); });
   function("log10", [](Node &n, Value x) {
     return n.div(n.op<LogOp>(x), n.scalarLike(x, std::numbers::ln10));
   });
@@ -264,6 +290,7 @@ void addFunctions(Handlers &ops) {
     Value sign = n.op<SignOp>(x);
     return isFloat(dtypeOf(x)) ? n.where(n.op<EqualOp>(x, x), sign, n.scalarLike(x, 0)) : sign;
   });
+  ops["aten.sgn"] = ops.at("aten.sign");
   function("square", [](Node &n, Value x) { return n.mul(x, x); });
   function("trunc", truncated);
 }
@@ -311,7 +338,13 @@ void addActivations(Handlers &ops) {
 
 void addArithmetic(Handlers &ops) {
   addAten(ops, {"add"}, binary(add));
-  addAten(ops, {"atan2"}, binary(atan2));
+  addAten(ops, {"arctan2", "atan2"}, binary(atan2));
+  addAten(ops, {"copysign"}, binary(copySign));
+  addAten(ops, {"fmax"}, binary(skippingNan<MaxOp>));
+  addAten(ops, {"fmin"}, binary(skippingNan<MinOp>));
+  addAten(ops, {"hypot"}, binary(hypot));
+  addAten(ops, {"logaddexp"}, binary(logAddExp));
+  addAten(ops, {"nextafter"}, binary(nextAfter));
   addAten(ops, {"div", "divide", "true_divide"}, binary(divide));
   addAten(ops, {"floor_divide"}, binary(floorDivide));
   addAten(ops, {"fmod"}, binary(plainBinary<RemOp>));
@@ -354,6 +387,24 @@ void addPython(Handlers &ops) {
 }
 
 } // namespace
+
+/// Within floats or integers, tensors decide before those of rank 0, and those before numbers.
+DType comparisonType(Node &n) {
+  auto rank = [&](int position) {
+    Value value = n.valueOf(n.argument(position));
+    const DType type = dtypeOf(value);
+    const int kind = isFloat(type) ? 2 : type != DType::Bool;
+    const int weight = n.argument(position).kind != Argument::Tensor ? 0 : 1 + (rankOf(value) > 0);
+    return std::tuple(kind, weight, byteWidth(type), type);
+  };
+  const auto [kind, weight, width, type] = std::max(rank(0), rank(1));
+  const auto [otherKind, otherWeight, otherWidth, other] = std::min(rank(0), rank(1));
+  if (kind == 2 && weight == 0 && otherWeight > 0)
+    return DType::F32;
+  if (kind == otherKind && weight == otherWeight && width == otherWidth && type != other)
+    return kind == 2 ? DType::F32 : DType::I64;
+  return type;
+}
 
 void addElementwiseOps(Handlers &ops) {
   for (auto *addSome :

@@ -1,4 +1,5 @@
 #include "GraphImporter.h"
+#include "Complex.h"
 #include "Signature.h"
 
 namespace mlir::model::torch {
@@ -6,9 +7,10 @@ namespace mlir::model::torch {
 const Handlers &allHandlers() {
   static const Handlers handlers = [] {
     Handlers ops;
-    for (auto *add :
-         {addControlOps, addCreationOps, addElementwiseOps, addIndexOps, addLayoutOps, addNeuralOps,
-          addRecurrentOps, addReduceOps, addViewOps, addWindowOps, addExpertOps, addQuantizedOps})
+    for (auto *add : {addControlOps, addCreationOps, addElementwiseOps, addIndexOps, addLayoutOps,
+                      addNeuralOps, addRecurrentOps, addReduceOps, addViewOps, addWindowOps,
+                      addAlgebraOps, addFourierOps, addResampleOps, addScatterOps, addSearchOps,
+                      addVisionOps, addComplexOps, addExpertOps, addQuantizedOps})
       add(ops);
     return ops;
   }();
@@ -22,11 +24,12 @@ struct Form {
 };
 } // namespace
 
-static Form formOf(StringRef target) {
+static Form formOf(const Graph &graph, const NodeDef &node) {
+  StringRef target = node.target;
   if (target.consume_front("torch.ops.") && target.count('.') == 2)
     target = target.rsplit('.').first;
-  auto find = [](StringRef name) {
-    auto found = allHandlers().find(Text(name));
+  auto find = [prefix = hasComplexNumbers(graph, node) ? kComplexPrefix : ""](StringRef name) {
+    auto found = allHandlers().find(join({prefix, Text(name)}));
     return found == allHandlers().end() ? nullptr : &found->second;
   };
   if (find(target))
@@ -38,7 +41,7 @@ static Form formOf(StringRef target) {
 
 void findUnsupported(const Graph &graph, std::map<Text, std::vector<const NodeDef *>> &found) {
   for (const NodeDef &node : graph.nodes) {
-    if (!formOf(node.target).handler)
+    if (!formOf(graph, node).handler)
       found[node.target].push_back(&node);
     for (const auto &[name, input] : node.inputs)
       if (input.graph)
@@ -63,11 +66,18 @@ void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
                             : FileLineColLoc::get(builder.getStringAttr(def.file), def.line, 0);
   Node &node = nodes.emplace_back(*this, scope, def,
                                   NameLoc::get(builder.getStringAttr(nameOfNode(def)), line));
-  const Form form = formOf(def.target);
+  const Form form = formOf(scope.graph, def);
   node.isInPlace = form.isInPlace;
   node.copies = form.copies;
   (*form.handler)(node);
   node.finish();
+}
+
+Node &GraphImporter::again(const Node &node) {
+  Node &other = nodes.emplace_back(*this, node.scope, node.def, node.location);
+  other.isInPlace = node.isInPlace;
+  other.copies = node.copies;
+  return other;
 }
 
 SmallVector<Variable *> GraphImporter::import(const Graph &graph, ArrayRef<Variable *> inputs) {
@@ -179,7 +189,16 @@ void GraphImporter::run(StringRef name) {
                          ? &bind(weight->second)
                          : &variables.emplace_back(Value(function.getArgument(next++))));
   }
-  finish(inputs, import(program.graph, inputs));
+  // Outside the graph, a complex tensor is one of pairs.
+  SmallVector<Variable *> parts = inputs;
+  for (auto [input, variable] : llvm::zip(program.graph.inputs, parts))
+    if (variable && isComplex(program.graph, input))
+      variable = &viewAsComplex(*this, NameLoc::get(builder.getStringAttr(input.text)), *variable);
+  SmallVector<Variable *> outputs = import(program.graph, parts);
+  for (auto [output, variable] : llvm::zip(program.graph.outputs, outputs))
+    if (variable && variable->imaginary)
+      variable = &viewAsPairs(*this, NameLoc::get(builder.getStringAttr(output.text)), *variable);
+  finish(inputs, outputs);
 }
 
 } // namespace mlir::model::torch

@@ -22,6 +22,8 @@ public:
   void run(StringRef name);
   /// Translates a graph at the builder's place. An input that is no value may be null.
   SmallVector<Variable *> import(const Graph &graph, ArrayRef<Variable *> inputs);
+  /// A node that translates the same definition once more.
+  Node &again(const Node &node);
   /// The weights that were written, even by a run that failed.
   SmallVector<Weights::Id> written() const;
 

@@ -16,7 +16,8 @@ static void checkSupport(const Archive &archive) {
                   nodes.size() > 1 ? join({" and ", nodes.size() - 1, " more"}) : ""});
   if (!list.empty())
     fail("these operators are not supported:", list,
-         "\nmodel_mlir.compile, in Python, decomposes those that PyTorch can");
+         "\npython -m model_mlir takes the same arguments, and like model_mlir.compile it "
+         "decomposes those that PyTorch can");
 }
 
 /// Gives null if a program writes a weight that was taken for a constant. That is a state from then

@@ -1,5 +1,6 @@
 // The operators that read or write at indices.
 
+#include "Formulas.h"
 #include "Node.h"
 
 namespace mlir::model::torch {
@@ -106,53 +107,7 @@ void indexPut(Node &n) {
                 inverseOf(at.order())));
 }
 
-int64_t axisOf(Node &n) { return n.axisIn(n.integer("dim", 0), rankOf(n.self())); }
-
-void indexAdd(Node &n) {
-  const int64_t axis = axisOf(n);
-  Value x = n.self(), source = n.tensor("source");
-  source = n.has("alpha") ? n.mul(source, n.operand("alpha", dtypeOf(x))) : source;
-  Value sums =
-      n.op<ScatterNdOp>(n.moveAxis(x, axis, 0), n.reshape(n.naturalIndices("index"), {-1, 1}),
-                        n.moveAxis(source, axis, 0), Reduction::Add);
-  n.output(n.moveAxis(sums, 0, axis));
-}
-
-void scatter(Node &n, Text kind) {
-  Value x = n.self(), places = n.naturalIndices("index");
-  const int64_t axis = axisOf(n);
-  Value source = n.operand(n.has("src") ? "src" : "value", dtypeOf(x));
-  const DimList sizes = n.dims(places);
-  for (int64_t i = 0; i < std::min(rankOf(source), rankOf(places)); ++i)
-    source = n.part(source, i, 0, sizes[i]);
-  auto into = [&](Value target, Value values, Reduction reduction) {
-    return n.op<ScatterElementsOp>(target, places, n.expand(values, sizes), axis, reduction);
-  };
-  const auto reduction = choiceFor<Reduction>("reduce", llvm::StringSwitch<StringRef>(kind)
-                                                            .Case("sum", "add")
-                                                            .Case("mean", "add")
-                                                            .Case("prod", "mul")
-                                                            .Case("multiply", "mul")
-                                                            .Case("amax", "max")
-                                                            .Case("amin", "min")
-                                                            .Default(kind));
-  // A value that leaves the reduction as it is takes the place of the old ones.
-  const bool includesSelf = n.flag("include_self", true);
-  if (!includesSelf)
-    x = into(x,
-             reduction == Reduction::Add || reduction == Reduction::Mul
-                 ? n.scalarLike(x, reduction == Reduction::Mul)
-                 : source,
-             Reduction::None);
-  Value result = into(x, source, reduction);
-  if (kind == "mean") {
-    Value one = n.scalarLike(x, 1),
-          counts = into(n.expand(n.scalarLike(x, includesSelf), n.dims(x)), one, Reduction::Add);
-    counts = n.op<MaxOp>(counts, one);
-    result = isFloat(dtypeOf(x)) ? n.div(result, counts) : n.op<FloorDivOp>(result, counts);
-  }
-  n.output(result);
-}
+int64_t axisOf(Node &n) { return n.axis("dim", n.self(), 0); }
 
 void sliceScatter(Node &n) {
   Value x = n.self();
@@ -169,7 +124,7 @@ void sliceScatter(Node &n) {
 Value maskedPlaces(Node &n, Value x) {
   if (dtypeOf(n.tensor("mask")) != DType::Bool)
     fail("the mask must be of bool");
-  return n.squeeze(n.op<NonZeroOp>(n.reshape(n.expand(n.tensor("mask"), n.dims(x)), -1)), {0});
+  return placesOf(n, n.reshape(n.expand(n.tensor("mask"), n.dims(x)), -1));
 }
 
 void maskedScatter(Node &n) {
@@ -201,20 +156,23 @@ void addIndexOps(Handlers &ops) {
   });
   addAten(ops, {"gather"}, [](Node &n) {
     n.ignore({"sparse_grad"});
-    n.output(n.op<GatherElementsOp>(n.self(), n.naturalIndices("index"), axisOf(n)));
+    Value x = n.atLeastList(0), places = n.toRank(n.naturalIndices("index"), 1);
+    const int64_t axis = axisOf(n);
+    // PyTorch does not look at the shape of an empty index.
+    n.outputSqueezed(product(sizesOf(places)) == 0 ? places
+                                                   : n.op<GatherElementsOp>(x, places, axis));
   });
   addAten(ops, {"index", "_unsafe_index"}, index);
-  addAten(ops, {"index_add"}, indexAdd);
   for (bool copies : {true, false})
     addAten(ops, {copies ? "index_copy" : "index_fill"}, [copies](Node &n) {
-      Value x = n.self(), values = n.operand(3, dtypeOf(x));
-      n.output(
+      Value x = n.atLeastList(0), values = n.operand(3, dtypeOf(x));
+      n.outputSqueezed(
           put(n, x, axisOf(n), copies ? n.naturalIndices("index") : n.tensor("index"), values));
     });
   addAten(ops, {"index_put", "_unsafe_index_put"}, indexPut);
   addAten(ops, {"index_select"}, [](Node &n) {
-    Value x = n.self();
-    n.output(n.gather(x, n.toRank(n.naturalIndices("index"), 1), axisOf(n)));
+    Value x = n.atLeastList(0);
+    n.outputSqueezed(n.gather(x, n.toRank(n.naturalIndices("index"), 1), axisOf(n)));
   });
   addAten(ops, {"masked_scatter"}, maskedScatter);
   addAten(ops, {"masked_select"}, [](Node &n) {
@@ -222,11 +180,6 @@ void addIndexOps(Handlers &ops) {
     n.output(n.gather(n.reshape(x, -1), places));
   });
   addAten(ops, {"max_unpool2d", "max_unpool3d"}, maxUnpool);
-  addAten(ops, {"nonzero"},
-          [](Node &n) { n.output(n.permute(n.op<NonZeroOp>(n.self()), {1, 0})); });
-  addAten(ops, {"scatter", "scatter_reduce"},
-          [](Node &n) { scatter(n, n.text("reduce", "none")); });
-  addAten(ops, {"scatter_add"}, [](Node &n) { scatter(n, "add"); });
   addAten(ops, {"select_scatter"}, [](Node &n) {
     Value x = n.self(), place = n.tensorOf(n.size("index"));
     n.output(put(n, x, axisOf(n), place, n.unsqueeze(n.tensor("src"), {axisOf(n)})));

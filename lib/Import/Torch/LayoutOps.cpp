@@ -1,5 +1,6 @@
 // The operators that copy elements into a new arrangement.
 
+#include "Formulas.h"
 #include "Node.h"
 
 namespace mlir::model::torch {
@@ -37,12 +38,24 @@ void tile(Node &n) {
   n.output(n.op<TileOp>(x, n.shapeOf(repeats)));
 }
 
+/// Each index below `count`, as often as `repeats` says.
+Value repeatedIndices(Node &n, Dim count) {
+  Value repeats = n.expand(n.cast(n.naturalIndices("repeats"), DType::I64), count);
+  Value sum = n.reduce<ReduceSumOp>(repeats, {0});
+  const Dim total = n.has("output_size") ? n.size("output_size") : n.elements(sum)[0];
+  if (n.has("output_size"))
+    n.require(n.op<EqualOp>(sum, n.tensorOf(total)), "the repeats do not add up to output_size");
+  return countStarts(n, n.op<CumulateOp>(repeats, n.shape(0), ScanKind::Sum), total);
+}
+
 void repeatInterleave(Node &n) {
-  n.ignore({"output_size"});
-  if (n.argument("repeats").kind == Argument::Tensor)
-    fail("a tensor of repeats is not supported");
+  if (!n.has("self"))
+    return n.output(repeatedIndices(n, n.dims(n.atLeastList("repeats"))[0]));
   Value x = n.has("dim") ? n.self() : n.reshape(n.self(), -1);
   const int64_t axis = n.axisIn(n.integer("dim", 0), rankOf(x));
+  if (n.argument("repeats").kind == Argument::Tensor)
+    return n.output(n.gather(x, repeatedIndices(n, n.dims(x)[axis]), axis));
+  n.ignore({"output_size"});
   const Dim repeats = n.size("repeats");
   DimList merged = n.dims(x), spread = merged;
   merged[axis] = merged[axis] * repeats;
@@ -70,9 +83,7 @@ void roll(Node &n) {
 
 /// The amounts come in pairs, from the last axis on.
 void pad(Node &n, Text name) {
-  const auto mode = choiceFor<PadMode>("mode", name == "replicate"  ? "edge"
-                                               : name == "circular" ? "wrap"
-                                                                    : name);
+  const PadMode mode = padModeNamed(name);
   Value x = n.self();
   const DimList amounts = n.sizes(1);
   IntList axes;
@@ -168,6 +179,12 @@ void diff(Node &n) {
 }
 
 } // namespace
+
+PadMode padModeNamed(Text name) {
+  return choiceFor<PadMode>("mode", name == "replicate"  ? "edge"
+                                    : name == "circular" ? "wrap"
+                                                         : name);
+}
 
 void addLayoutOps(Handlers &ops) {
   addAten(ops, {"broadcast_tensors"}, [](Node &n) { outputTogether(n, parts(n)); });

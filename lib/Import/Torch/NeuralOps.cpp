@@ -1,6 +1,7 @@
 // Matrix products, norms and attention.
 
 #include "Attention.h"
+#include "Formulas.h"
 #include "Node.h"
 
 namespace mlir::model::torch {
@@ -39,16 +40,31 @@ Value byRunningStatistics(Node &n) {
                            n.operand("running_var", dtypeOf(x)), n.real("eps"));
 }
 
+/// The mean and the reciprocal of the deviation, as the second and third output.
+void outputStatistics(Node &n, Value x, const IntList &axes, bool keepDims, double epsilon) {
+  if (!n.wants(1) && !n.wants(2))
+    return;
+  Value mean = n.reduce<ReduceMeanOp>(x, axes), centred = n.sub(x, mean);
+  n.output(keepDims ? mean : n.squeeze(mean, axes));
+  n.output(n.op<RsqrtOp>(
+      n.add(n.reduce<ReduceMeanOp>(n.mul(centred, centred), axes, keepDims), epsilon)));
+}
+
 void batchNorm(Node &n, bool isPerInstance) {
   n.ignore({"momentum", "cudnn_enabled"});
-  if (!n.flag(isPerInstance ? "use_input_stats" : "training"))
-    return n.output(byRunningStatistics(n));
+  if (!n.flag(isPerInstance ? "use_input_stats" : "training")) {
+    n.output(byRunningStatistics(n));
+    for (size_t i = 1; i < n.numOutputs(); ++i)
+      n.output(n.wants(i) ? filled(n, DType::F32, 0, Dim(0)) : Value());
+    return;
+  }
   if (n.has("running_mean"))
     fail("the module is in training mode; call eval() before exporting");
   Value x = isPerInstance ? n.self() : n.moveAxis(n.self(), 1, 0);
-  x = n.normalize<LayerNormOp>(x, n.axisIn(isPerInstance ? 2 : 1, rankOf(x)), {}, {},
-                               n.real("eps"));
-  n.output(affine(n, isPerInstance ? x : n.moveAxis(x, 0, 1)));
+  const int64_t axis = n.axisIn(isPerInstance ? 2 : 1, rankOf(x));
+  Value result = n.normalize<LayerNormOp>(x, axis, {}, {}, n.real("eps"));
+  n.output(affine(n, isPerInstance ? result : n.moveAxis(result, 0, 1)));
+  outputStatistics(n, x, iota(axis, rankOf(x)), false, n.real("eps"));
 }
 
 void groupNorm(Node &n) {
@@ -61,6 +77,7 @@ void groupNorm(Node &n) {
   n.output(affine(
       n, n.viewAs(n.op<LayerNormOp>(rows, /*scale=*/Value(), /*bias=*/Value(), n.real("eps", 1e-5)),
                   x)));
+  outputStatistics(n, rows, {2}, false, n.real("eps", 1e-5));
 }
 
 template <typename Op> void norm(Node &n, double epsilon) {
@@ -71,12 +88,7 @@ template <typename Op> void norm(Node &n, double epsilon) {
   Value scale = given("weight"), bias = given("bias");
   epsilon = n.real("eps", epsilon);
   n.output(n.normalize<Op>(x, axis, scale, bias, epsilon));
-  if (!n.wants(1) && !n.wants(2))
-    return;
-  const IntList axes = iota(axis, rankOf(x));
-  Value mean = n.reduce<ReduceMeanOp>(x, axes), centred = n.sub(x, mean);
-  n.output(mean);
-  n.output(n.op<RsqrtOp>(n.add(n.reduce<ReduceMeanOp>(n.mul(centred, centred), axes), epsilon)));
+  outputStatistics(n, x, iota(axis, rankOf(x)), true, epsilon);
 }
 
 /// PyTorch's own decomposition counts a NaN that its kernel passes over.

@@ -52,10 +52,30 @@ void Node::ignore(std::initializer_list<Key> keys) {
     argument(key);
 }
 
+bool Node::isData(const Argument &given) const {
+  static constexpr Text kNames[] = {"append",  "fill_value", "input", "other",
+                                    "prepend", "s",          "self",  "source",
+                                    "src",     "tensors",    "value", "values"};
+  return llvm::any_of(def.inputs, [&](const auto &input) {
+    return llvm::is_contained(kNames, input.first) &&
+           (&input.second == &given ||
+            llvm::is_contained(llvm::make_pointer_range(input.second.items), &given));
+  });
+}
+
+Variable &Node::lookUp(const Argument &given) {
+  Variable &whole = scope.lookUp(given.text);
+  if (shown != ImaginaryPart || !isData(given))
+    return whole;
+  return whole.imaginary ? *whole.imaginary
+                         : importer.variables.emplace_back(
+                               expand(scalarLike(whole.read(), 0), dims(whole.read())));
+}
+
 Variable &Node::variable(Key key) {
   if (!required(key).isValue())
     fail("argument ", nameOfKey(key), " must be a tensor");
-  return scope.lookUp(argument(key).text);
+  return lookUp(argument(key));
 }
 
 const TensorMeta &Node::meta(Key key) { return scope.graph.metaOf(required(key).text); }
@@ -73,6 +93,9 @@ SmallVector<Value> Node::tensors(Key key) {
 }
 
 Value Node::valueOf(const Argument &given) {
+  if (shown != Whole && isData(given) &&
+      (given.kind == Argument::Complex || (shown == ImaginaryPart && !given.isValue())))
+    return scalar(DType::F64, shown == RealPart ? given.real : given.imaginary);
   switch (given.kind) {
   case Argument::Int: return ints(given.integer, DType::I64, Shape());
   case Argument::Float: return scalar(DType::F64, given.real);
@@ -80,12 +103,14 @@ Value Node::valueOf(const Argument &given) {
   default: break;
   }
   if (!given.isValue())
-    fail("an argument must be a tensor or a number");
-  return scope.lookUp(given.text).read();
+    fail("an argument must be a tensor or a real number");
+  return lookUp(given).read();
 }
 
 Value Node::operand(Key key, DType type) {
   const Argument &given = required(key);
+  if (shown != Whole)
+    return cast(valueOf(given), type);
   if (given.kind == Argument::Int)
     return ints(given.integer, type, Shape());
   return given.kind == Argument::Float ? scalar(type, given.real) : cast(valueOf(given), type);
@@ -183,6 +208,28 @@ void Node::output(Value value) {
   output(isInPlace ? variable(0) : importer.variables.emplace_back(value));
 }
 
+void Node::output(Value real, Value imaginary) {
+  imaginary = conform(imaginary, results.size());
+  output(real);
+  if (!isInPlace)
+    lastResult().pairWith(importer.variables.emplace_back(imaginary));
+  else if (lastResult().imaginary)
+    lastResult().imaginary->write(imaginary);
+  else
+    fail("a complex result is written to a real tensor");
+}
+
+void Node::outputSqueezed(Value value) {
+  resultType(results.size());
+  const bool isScalar = scope.graph.metaOf(def.outputs[results.size()].text).sizes.empty();
+  output(isScalar ? squeeze(value, iota(0, rankOf(value))) : value);
+}
+
+void Node::pairResults(const Node &other) {
+  for (auto [real, imaginary] : llvm::zip(results, other.results))
+    real->pairWith(*imaginary);
+}
+
 void Node::outputView(const Variable::Take &take, Variable::PutBack putBack) {
   if (copies)
     return output(take(self()));
@@ -193,6 +240,10 @@ void Node::outputView(const Variable::Take &take, Variable::PutBack putBack) {
                                           reshape(viewed, -1), /*axis=*/0),
                     base);
     };
+  if (scatters) {
+    Value base = self();
+    return output(putBack(base, operand("src", dtypeOf(base))));
+  }
   // A view is first taken here, while the scope that declares its type is alive.
   auto checked = [this, take, index = results.size(), isFirst = true](Value base) mutable {
     return std::exchange(isFirst, false) ? conform(take(base), index) : take(base);

@@ -45,6 +45,8 @@ public:
   Value tensor(Key key) { return variable(key).read(); }
   Value self() { return tensor(0); }
   Value optional(Key key) { return has(key) ? tensor(key) : Value(); }
+  /// A tensor of rank 0 becomes a list of one element.
+  Value atLeastList(Key key) { return toRank(tensor(key), 1); }
   /// Indices of an operator that takes no negative ones.
   Value naturalIndices(Key key);
   /// With null for each None.
@@ -74,8 +76,14 @@ public:
   /// Each of these gives the next output. One that is not wanted may be null.
   void output(Value value);
   void output(Variable &variable) { results.push_back(&variable); }
+  void output(Value real, Value imaginary);
+  /// Undoes atLeastList.
+  void outputSqueezed(Value value);
   /// Without `putBack`, a write goes to the places that `take` takes.
   void outputView(const Variable::Take &take, Variable::PutBack putBack = {});
+  Variable &lastResult() const { return *results.back(); }
+  /// Takes the other's results as the imaginary parts of its own.
+  void pairResults(const Node &other);
   /// Checks the arguments and the outputs, and names the outputs in the scope.
   void finish();
 
@@ -84,10 +92,16 @@ public:
   const NodeDef &def;
   /// Set for an operator that writes its first argument, and one that copies in place of a view.
   bool isInPlace = false, copies = false;
+  /// Set for one that gives its input with `src` written to the view.
+  bool scatters = false;
+  /// Which part of complex data the arguments give. That of real data is zero.
+  enum Part : uint8_t { Whole, RealPart, ImaginaryPart } shown = Whole;
 
 private:
   const Argument &required(Key key);
   Dim sizeOf(const Argument &given);
+  bool isData(const Argument &given) const;
+  Variable &lookUp(const Argument &given);
   Value conform(Value value, size_t index);
 
   llvm::SmallBitVector read;
@@ -100,21 +114,33 @@ using Handlers = std::map<std::string, std::function<void(Node &)>, std::less<>>
 void addAten(Handlers &ops, std::initializer_list<Text> names,
              const std::function<void(Node &)> &handler);
 
+void addAlgebraOps(Handlers &ops);
+void addComplexOps(Handlers &ops);
 void addControlOps(Handlers &ops);
 void addCreationOps(Handlers &ops);
 void addElementwiseOps(Handlers &ops);
 void addExpertOps(Handlers &ops);
+void addFourierOps(Handlers &ops);
 void addIndexOps(Handlers &ops);
 void addLayoutOps(Handlers &ops);
 void addNeuralOps(Handlers &ops);
 void addQuantizedOps(Handlers &ops);
 void addRecurrentOps(Handlers &ops);
 void addReduceOps(Handlers &ops);
+void addResampleOps(Handlers &ops);
+void addScatterOps(Handlers &ops);
+void addSearchOps(Handlers &ops);
 void addViewOps(Handlers &ops);
+void addVisionOps(Handlers &ops);
 void addWindowOps(Handlers &ops);
 
 /// `value` stretched to the sizes of `model`, in its element type.
 Value broadcastLike(Node &n, Value value, Value model);
+/// The type that the first two arguments are compared in.
+DType comparisonType(Node &n);
+PadMode padModeNamed(Text name);
+/// One output for each axis, with the coordinates of the elements that are not zero.
+void outputCoordinates(Node &n);
 
 } // namespace mlir::model::torch
 

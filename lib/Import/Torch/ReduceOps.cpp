@@ -1,5 +1,6 @@
 // The operators that combine or rank the elements along some axes.
 
+#include "Formulas.h"
 #include "Node.h"
 
 namespace mlir::model::torch {
@@ -14,8 +15,6 @@ IntList reducedAxes(Node &n, Value x) {
 template <typename Op> Value reduced(Node &n, Value x) {
   return n.reduce<Op>(x, reducedAxes(n, x), n.flag("keepdim"));
 }
-
-Value asNumbers(Node &n, Value x) { return dtypeOf(x) == DType::Bool ? n.cast(x, DType::U8) : x; }
 
 template <typename Op> Value position(Node &n) {
   const bool keeps = n.flag("keepdim"), hasAxis = n.has("dim") && rankOf(n.self());
@@ -54,17 +53,7 @@ Value variance(Node &n) {
 
 void norm(Node &n, double order) {
   Value x = n.operand(0, n.resultType());
-  if (order == 2)
-    return n.output(n.op<SqrtOp>(reduced<ReduceSumOp>(n, n.mul(x, x))));
-  if (order == 0)
-    return n.output(reduced<ReduceSumOp>(n, n.cast(n.cast(x, DType::Bool), dtypeOf(x))));
-  x = n.op<AbsOp>(x);
-  if (order == 1)
-    return n.output(reduced<ReduceSumOp>(n, x));
-  if (std::isinf(order))
-    return n.output(order > 0 ? reduced<ReduceMaxOp>(n, x) : reduced<ReduceMinOp>(n, x));
-  Value sum = reduced<ReduceSumOp>(n, n.op<PowOp>(x, n.scalarLike(x, order)));
-  n.output(n.op<PowOp>(sum, n.scalarLike(x, 1 / order)));
+  n.output(vectorNorm(n, x, order, reducedAxes(n, x), n.flag("keepdim")));
 }
 
 void logSumExp(Node &n) {
@@ -97,14 +86,14 @@ Value safeSoftmax(Node &n, Value x, int64_t axis) {
 
 Operation *ranked(Node &n, std::optional<Dim> count, bool smallest) {
   n.ignore({"sorted", "stable"});
-  Value x = asNumbers(n, n.self());
+  Value x = asNumbers(n, n.atLeastList(0));
   const int64_t axis = n.axisIn(n.integer("dim", -1), rankOf(x));
   return n.create<TopKOp>(x, n.shapeOf(count.value_or(n.dims(x)[axis])), axis, smallest);
 }
 
 void outputAll(Node &n, Operation *op) {
   for (Value result : op->getResults())
-    n.output(result);
+    n.outputSqueezed(result);
 }
 
 } // namespace
@@ -132,8 +121,9 @@ void addReduceOps(Handlers &ops) {
     addAten(ops, {name}, [kind = kind](Node &n) {
       along(n, [&](Value x, int64_t axis) { return n.op<CumulateOp>(x, n.shape(axis), kind); });
     });
-  addAten(ops, {"argsort"},
-          [](Node &n) { n.output(ranked(n, std::nullopt, !n.flag("descending"))->getResult(1)); });
+  addAten(ops, {"argsort"}, [](Node &n) {
+    n.outputSqueezed(ranked(n, std::nullopt, !n.flag("descending"))->getResult(1));
+  });
   addAten(ops, {"linalg_vector_norm"}, [](Node &n) { norm(n, n.real("ord", 2)); });
   addAten(ops, {"logsumexp"}, logSumExp);
   addAten(ops, {"norm"}, [](Node &n) { norm(n, n.real("p", 2)); });

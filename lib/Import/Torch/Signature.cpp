@@ -1,5 +1,6 @@
 #include "Signature.h"
 #include "SizeText.h"
+#include "model-mlir/Dialect/ComplexPorts.h"
 
 #include <set>
 
@@ -57,7 +58,9 @@ SmallVector<const Argument *> userInputs(const ExportedProgram &program) {
 }
 
 void noteLayout(const TensorMeta &meta, NamedAttrList &attributes, MLIRContext *context) {
-  if (meta.isChannelsLast() && !meta.isDense(iota(0, int64_t(meta.sizes.size()))))
+  if (meta.isComplex())
+    attributes.set(kComplexAttr, UnitAttr::get(context));
+  else if (meta.isChannelsLast() && !meta.isDense(iota(0, int64_t(meta.sizes.size()))))
     attributes.set(kChannelsLastAttr, UnitAttr::get(context));
 }
 
@@ -71,7 +74,7 @@ func::FuncOp declareFunction(OpBuilder &builder, StringRef name, const ExportedP
     SmallVector<Attribute> dims;
     if (input->kind == Argument::Tensor) {
       const TensorMeta &meta = program.graph.metaOf(input->text);
-      types.push_back(tensorType(context, meta.dtype(), meta.shape()));
+      types.push_back(tensorType(context, meta.dtype(), meta.asPairs().shape()));
       noteLayout(meta, list, context);
       for (auto [axis, size] : llvm::enumerate(meta.sizes))
         if (!size.expression.empty())

@@ -34,11 +34,21 @@ public:
     if (base)
       base->write(putBack(base->read(), next));
     value = next;
-    version = root->version + !base;
+    root->version += !base;
+    version = root->version;
+  }
+
+  /// Makes this the real part of a complex tensor. Both parts then count their writes together.
+  Variable &pairWith(Variable &other) {
+    imaginary = &other;
+    other.root = other.base ? other.root : root;
+    return *this;
   }
 
   bool wasWritten() const { return root->version > 0; }
   bool wasUsed() const { return bool(value); }
+
+  Variable *imaginary = nullptr;
 
 private:
   Value value;

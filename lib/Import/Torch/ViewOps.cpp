@@ -1,5 +1,6 @@
 // The operators whose results share their input's memory.
 
+#include "Formulas.h"
 #include "Node.h"
 
 #include <set>
@@ -200,12 +201,30 @@ void asStrided(Node &n) {
 }
 
 void unfold(Node &n) {
-  const int64_t axis = n.axisIn(n.integer("dimension"), rankOf(n.self()));
-  const Dim size = n.size("size"), step = n.size("step"),
-            count = floorDiv(n.dims(n.self())[axis] - size, step) + 1;
-  n.outputView([&n, axis, size, step, count](Value x) {
-    return n.moveAxis(strided(n, x, axis, {count, size}, {step, 1}, 0), axis + 1, -1);
+  const int64_t axis = n.axis("dimension", n.self());
+  const Dim size = n.size("size"), step = n.size("step");
+  n.outputView([&n, axis, size, step](Value x) {
+    return rankOf(x) ? n.moveAxis(slidingWindows(n, x, axis, size, step), axis + 1, -1)
+                     : n.part(n.toRank(x, 1), 0, 0, size);
   });
+}
+
+/// Into a number of parts, or at a list of places.
+void splitAt(Node &n) {
+  const int64_t axis = slicedAxis(n), count = int64_t(n.numOutputs());
+  const Dim size = n.dims(n.self())[axis];
+  const bool isTensor = n.argument(1).kind == Argument::Tensor;
+  DimList ends = isTensor ? n.elements(n.tensor(1)) : n.sizes(1);
+  if (isTensor ? !rankOf(n.tensor(1)) : n.argument(1).kind != Argument::List) {
+    n.require(equal(ends[0], count), "the graph was traced with another number of parts");
+    ends.clear();
+    for (int64_t i = 1; i < count; ++i)
+      ends.push_back(floorDiv(size, count) * i + minOf(apply(ExprOp::Mod, size, count), i));
+  }
+  ends.push_back(size);
+  Dim start = 0;
+  for (Dim end : ends)
+    outputSlice(n, axis, std::exchange(start, end), end);
 }
 
 void diagonal(Node &n) {
@@ -241,15 +260,20 @@ void dropout(Node &n) {
 } // namespace
 
 void addViewOps(Handlers &ops) {
-  addAten(ops, {"alias", "detach", "lift_fresh", "positive", "resolve_conj", "resolve_neg"},
-          outputSame);
+  addAten(
+      ops,
+      {"alias", "conj", "detach", "lift_fresh", "positive", "real", "resolve_conj", "resolve_neg"},
+      outputSame);
   addAten(ops, {"as_strided"}, asStrided);
   addAten(ops, {"chunk", "unsafe_chunk"}, [](Node &n) {
     outputParts(n, {ceilDiv(n.dims(n.self())[slicedAxis(n)], n.size("chunks"))});
   });
   addAten(ops, {"contiguous", "to", "type_as"}, convert);
   addAten(ops, {"diagonal"}, diagonal);
-  addAten(ops, {"dropout", "feature_dropout", "alpha_dropout", "native_dropout"}, dropout);
+  addAten(
+      ops,
+      {"dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout", "native_dropout"},
+      dropout);
   addAten(ops, {"expand", "broadcast_to"}, [](Node &n) {
     n.ignore({"implicit"});
     expandTo(n, n.sizes("size"));
@@ -278,6 +302,13 @@ void addViewOps(Handlers &ops) {
   addAten(ops, {"swapaxes", "swapdims", "transpose"},
           [](Node &n) { swapAxes(n, n.integer(1), n.integer(2)); });
   addAten(ops, {"t"}, [](Node &n) { swapAxes(n, 0, 1); });
+  addAten(ops, {"tensor_split"}, splitAt);
+  for (auto [name, view] :
+       {std::pair("as_strided_scatter", &asStrided), std::pair("diagonal_scatter", &diagonal)})
+    addAten(ops, {name}, [view = view](Node &n) {
+      n.scatters = true;
+      view(n);
+    });
   addAten(ops, {"unbind"}, [](Node &n) {
     n.require(equal(n.dims(n.self())[slicedAxis(n)], int64_t(n.numOutputs())),
               "the graph was traced with another number of parts");

@@ -1,5 +1,6 @@
-// Convolutions, pooling and resampling.
+// Convolutions, pooling and patches.
 
+#include "Formulas.h"
 #include "Node.h"
 
 namespace mlir::model::torch {
@@ -42,12 +43,30 @@ void convolution(Node &n, bool isTransposed) {
   }));
 }
 
+/// Turns means that count the padding into sums. A last window may reach past the padding.
+Value sumsOf(Node &n, Value means, Value input, const Pooling &pooling) {
+  for (auto [i, size] : llvm::enumerate(pooling.kernel)) {
+    const Dim padded = n.dims(input)[i + 2] + 2 * pooling.sliding.pads[i];
+    Value starts = n.mul(n.indices(n.dims(means)[i + 2]), double(pooling.sliding.strides[i]));
+    Value counts = n.op<MinOp>(n.sub(numberOf(n, padded), starts), numberOf(n, size));
+    means = n.mul(means, n.unsqueeze(n.cast(counts, dtypeOf(means)),
+                                     iota(1, int64_t(pooling.kernel.size() - i))));
+  }
+  return means;
+}
+
 template <typename Op> void pool(Node &n, int64_t count) {
   const IntList kernel = perAxis(n, "kernel_size", count, {});
   const Pooling pooling{slidingOf(n, count, kernel), kernel, n.flag("ceil_mode"),
-                        n.flag("count_include_pad", std::is_same_v<Op, AvgPoolOp>)};
+                        n.flag("count_include_pad", std::is_same_v<Op, AvgPoolOp>) ||
+                            n.has("divisor_override")};
   n.output(batched(n, count, [&](Value x) {
-    return n.pool<Op>(isFloat(dtypeOf(x)) ? x : n.cast(x, DType::F32), pooling);
+    Value result = n.pool<Op>(isFloat(dtypeOf(x)) ? x : n.cast(x, DType::F32), pooling);
+    if (!n.has("divisor_override"))
+      return result;
+    result = sumsOf(n, result, x, pooling);
+    result = isFloat(dtypeOf(x)) ? result : n.op<RoundOp>(result);
+    return n.div(result, n.scalarLike(result, n.real("divisor_override")));
   }));
   if (n.wants(1))
     n.output(batched(n, count, [&](Value x) {
@@ -70,6 +89,26 @@ template <typename Reduce> Value reduceInto(Node &n, Value x, int64_t axis, int6
   return n.concat(parts, axis);
 }
 
+/// Where in its channel each window has its first maximum, or its last NaN.
+Value adaptiveArgMax(Node &n, Value x, const IntList &targets) {
+  DimList sizes = n.dims(x);
+  const DimList image(sizes.begin() + 2, sizes.end());
+  SmallVector<Value> lines;
+  for (auto [size, target] : llvm::zip(image, targets)) {
+    Value first = n.mul(n.indices(target), numberOf(n, size)), parts = numberOf(n, target);
+    Value ends = n.div(n.add(first, numberOf(n, size + target - 1)), parts);
+    lines.push_back(windowPlaces(n, n.div(first, parts), ends, ceilDiv(size, target) + 1));
+  }
+  Value places = combineWindows(n, lines, image), values = n.gather(n.flattenFrom(x, 2), places, 2);
+  auto best = [&](bool last) {
+    return n.op<ArgMaxOp>(values, /*axis=*/3, /*keepDims=*/true, last);
+  };
+  Value chosen = n.where(isNan(n, n.reduce<ReduceMaxOp>(values, {3})), best(true), best(false));
+  llvm::copy(targets, sizes.begin() + 2);
+  return n.view(n.op<GatherElementsOp>(n.expand(places, n.dims(values)), chosen, /*axis=*/3),
+                sizes);
+}
+
 template <typename Pool, typename Reduce> void adaptivePool(Node &n, int64_t count) {
   const IntList targets = perAxis(n, "output_size", count, {});
   n.output(batched(n, count, [&](Value x) {
@@ -85,120 +124,67 @@ template <typename Pool, typename Reduce> void adaptivePool(Node &n, int64_t cou
       x = reduceInto<Reduce>(n, x, i + 2, targets[i]);
     return x;
   }));
+  if (n.wants(1))
+    n.output(batched(n, count, [&](Value x) { return adaptiveArgMax(n, x, targets); }));
 }
 
-struct Resampling {
-  static constexpr double kMostExactScale = 1024;
-
-  Resampling(Node &n, int64_t count) : sizes(n.sizes("output_size")) {
-    for (const Argument &item : n.argument("scale_factors").items)
-      scales.push_back(item.isValue() ? 0 : item.real);
-    for (const char *name : {"scales", "scales_d", "scales_h", "scales_w"})
-      if (n.has(name))
-        scales.push_back(n.real(name));
-    if (rankOf(n.self()) != count + 2 || (sizes.empty() && scales.empty()) ||
-        (!sizes.empty() && int64_t(sizes.size()) != count) ||
-        (!scales.empty() && int64_t(scales.size()) != count))
-      fail("the sizes or the scales must fit ", count, " spatial axes");
-    if (sizes.empty() && llvm::is_contained(scales, 0))
-      fail("the scales must be static and positive");
-    for (int64_t i = int64_t(sizes.size()); i < count; ++i)
-      sizes.push_back(scaledSize(n, n.dims(n.self())[i + 2], scales[i]));
-    const DimList dims = n.dims(n.self());
-    for (auto [scale, from, to] : llvm::zip(scales, llvm::drop_begin(dims, 2), sizes))
-      areWhole &=
-          scale == std::floor(scale) && scale <= kMostExactScale && to.is(from * int64_t(scale));
+/// The patches of im2col and col2im, in an image with its padding.
+struct Patches {
+  Patches(Node &n, ArrayRef<Dim> image) : pads(perAxis(n, "padding", 2, {})) {
+    const IntList kernel = perAxis(n, "kernel_size", 2, {}), strides = perAxis(n, "stride", 2, {}),
+                  dilations = perAxis(n, "dilation", 2, {});
+    SmallVector<Value> lines;
+    for (size_t i = 0; i < 2; ++i) {
+      padded.push_back(image[i] + Dim(pads[i]) * 2);
+      const Dim count =
+          floorDiv(padded[i] - (Dim(kernel[i]) - 1) * dilations[i] - 1, strides[i]) + 1;
+      n.require(less(0, count), "a patch is larger than the image");
+      Value taps = n.unsqueeze(n.mul(n.indices(kernel[i]), double(dilations[i])), {1});
+      lines.push_back(n.add(taps, n.mul(n.indices(count), double(strides[i]))));
+    }
+    places = combineWindows(n, lines, padded);
   }
 
-  static Dim scaledSize(Node &n, Dim size, double scale) {
-    if (const double parts = scale * 64;
-        parts == std::floor(parts) && std::abs(scale) <= kMostExactScale)
-      return floorDiv(size * int64_t(parts), 64);
-    return n.elements(n.mul(n.cast(n.tensorOf(size), DType::F64), scale))[0];
+  /// With a sign of -1, takes the padding away.
+  Value pad(Node &n, Value x, int64_t sign) const {
+    for (int64_t i = 0; i < 2; ++i)
+      x = n.padAxis(x, i + 2, Dim(pads[i]) * sign, Dim(pads[i]) * sign);
+    return x;
   }
 
-  /// The scales say nothing that the sizes do not.
-  bool areWhole = true;
-
-  DimList sizes;
-  SmallVector<double> scales;
+  IntList pads;
+  DimList padded;
+  /// [taps, patches]
+  Value places;
 };
 
-/// ATen has a kernel for small results and for channels-last inputs, which ignores the scale of an
-/// axis that keeps its size or doubles it.
-Dim takesShortCut(Node &n, const Resampling &to, int64_t i) {
-  constexpr int64_t kLeastChannels = 4, kMostSides = 128;
-  const DimList from = n.dims(n.self());
-  const Dim isWide = n.meta(0).isChannelsLast() ? lessEqual(kLeastChannels, from[1]) : 0,
-            isSmall = to.sizes.size() == 2 ? lessEqual(to.sizes[0] + to.sizes[1], kMostSides) : 0;
-  return minOf(maxOf(isWide, isSmall),
-               maxOf(equal(to.sizes[i], from[i + 2]), equal(to.sizes[i], from[i + 2] * 2)));
+void imageToColumns(Node &n) {
+  n.output(batched(n, 2, [&](Value x) {
+    const DimList dims = n.dims(x);
+    const Patches patches(n, ArrayRef(dims).take_back(2));
+    const DimList counts = n.dims(patches.places);
+    return n.view(n.gather(n.flattenFrom(patches.pad(n, x, 1), 2), patches.places, 2),
+                  {dims[0], dims[1] * counts[0], counts[1]});
+  }));
 }
 
-void nearest(Node &n, int64_t count, bool isExact) {
-  const Resampling to(n, count);
-  Value x = n.self();
-  const DimList from = n.dims(x);
-  const bool repeats =
-      to.areWhole && llvm::all_of(iota(0, count), [&](int64_t i) {
-        return !to.scales.empty() || apply(ExprOp::Mod, to.sizes[i], from[i + 2]).is(0);
-      });
-  if (repeats && isFloat(dtypeOf(x)))
-    return n.output(n.op<ResizeOp>(x, n.shapeOf(to.sizes), /*scales=*/Value(), /*roi=*/Value(),
-                                   iota(2, count + 2), Interpolation::Nearest,
-                                   Coordinates::Asymmetric, Rounding::Floor));
-  // Which neighbour is nearest depends on PyTorch's rounding in f32, so that is spelled out.
-  for (int64_t i = 0; i < count; ++i) {
-    auto real = [&](Value value) { return n.cast(value, DType::F32); };
-    Value size = n.tensorOf(from[i + 2]), places = real(n.indices(to.sizes[i]));
-    Value step = to.scales.empty() ? n.div(real(size), real(n.tensorOf(to.sizes[i])))
-                                   : n.scalar(DType::F32, 1 / to.scales[i]);
-    if (!isExact && !to.scales.empty())
-      step = n.where(n.cast(n.tensorOf(takesShortCut(n, to, i)), DType::Bool),
-                     n.div(real(size), real(n.tensorOf(to.sizes[i]))), step);
-    places = n.cast(n.mul(isExact ? n.add(places, 0.5) : places, step), DType::I64);
-    x = n.gather(x, n.op<MinOp>(places, n.add(size, -1)), i + 2);
-  }
-  n.output(x);
-}
-
-/// The scales that ATen places its samples by, or null if they follow from the sizes.
-Value samplingScales(Node &n, const Resampling &to, bool isCubic, bool antialias) {
-  const bool corners = n.flag("align_corners");
-  if (corners ? !antialias : to.areWhole)
-    return {};
-  const DimList all = n.dims(n.self()), from(all.begin() + 2, all.end());
-  Value before = n.cast(n.tensorOf(from), DType::F32),
-        after = n.cast(n.tensorOf(to.sizes), DType::F32);
-  // Its antialiasing takes the scale from aligned corners, but not the origin.
-  Value scales =
-      corners ? n.where(n.op<LessEqualOp>(n.op<MinOp>(before, after), n.scalarLike(before, 1)),
-                        n.scalarLike(before, INFINITY), n.div(n.add(after, -1), n.add(before, -1)))
-              : n.constant(DType::F32, {int64_t(to.scales.size())}, to.scales);
-  // All but the plain cubic kernel copy an axis that keeps its size.
-  return isCubic && !antialias
-             ? scales
-             : n.where(n.op<EqualOp>(before, after), n.scalarLike(scales, 1), scales);
-}
-
-void interpolate(Node &n, Interpolation mode, int64_t count, bool antialias) {
-  const Resampling to(n, count);
-  const bool corners = n.flag("align_corners") && !antialias;
-  n.output(n.op<ResizeOp>(
-      n.self(), n.shapeOf(to.sizes), samplingScales(n, to, mode == Interpolation::Cubic, antialias),
-      /*roi=*/Value(), iota(2, count + 2), mode,
-      corners ? Coordinates::AlignCorners : Coordinates::HalfPixel, Rounding::RoundPreferFloor,
-      Aspect::Stretch, antialias ? -0.5 : -0.75, /*extrapolation=*/0.0f, antialias, antialias));
-}
-
-void gridSample(Node &n) {
-  // In the order of ATen's enums.
-  constexpr Interpolation kModes[] = {Interpolation::Linear, Interpolation::Nearest,
-                                      Interpolation::Cubic};
-  constexpr Border kBorders[] = {Border::Zeros, Border::Border, Border::Reflection};
-  auto place = [&](Key key) { return n.axisIn(n.integer(key), 3); };
-  n.output(n.op<GridSampleOp>(n.self(), n.tensor("grid"), kModes[place("interpolation_mode")],
-                              kBorders[place("padding_mode")], n.flag("align_corners")));
+void columnsToImage(Node &n) {
+  DimList image = n.sizes("output_size");
+  if (image.empty())
+    fail("the size of the result is missing");
+  image.resize(2, image[0]);
+  const Patches patches(n, image);
+  n.output(batched(n, 1, [&](Value x) {
+    const DimList dims = n.dims(x), counts = n.dims(patches.places);
+    n.require(equal(dims[2], counts[1]), "the number of patches does not fit the result's size");
+    const Dim channels = floorDiv(dims[1], counts[0]), planes = dims[0] * channels;
+    Value rows = n.permute(n.view(x, {planes, counts[0] * counts[1]}), {1, 0});
+    Value sums = scatterRows(n, filled(n, dtypeOf(x), 0, {n.productOf(patches.padded), planes}),
+                             n.reshape(patches.places, -1), rows, Reduction::Add);
+    sums =
+        n.view(n.permute(sums, {1, 0}), {dims[0], channels, patches.padded[0], patches.padded[1]});
+    return patches.pad(n, sums, -1);
+  }));
 }
 
 } // namespace
@@ -215,21 +201,10 @@ void addWindowOps(Handlers &ops) {
     addAten(ops, {name("conv_transpose")}, [](Node &n) { convolution(n, true); });
     addAten(ops, {name("max_pool"), name("max_pool", "_with_indices")},
             [=](Node &n) { pool<MaxPoolOp>(n, count); });
-    addAten(ops, {name("upsample_nearest")}, [=](Node &n) { nearest(n, count, false); });
-    addAten(ops, {name("_upsample_nearest_exact")}, [=](Node &n) { nearest(n, count, true); });
-    addAten(
-        ops,
-        {name(std::array{"upsample_linear", "upsample_bilinear", "upsample_trilinear"}[count - 1])},
-        [=](Node &n) { interpolate(n, Interpolation::Linear, count, false); });
   }
+  addAten(ops, {"col2im"}, columnsToImage);
+  addAten(ops, {"im2col"}, imageToColumns);
   addAten(ops, {"convolution"}, [](Node &n) { convolution(n, n.flag("transposed")); });
-  addAten(ops, {"grid_sampler", "grid_sampler_2d", "grid_sampler_3d"}, gridSample);
-  addAten(ops, {"upsample_bicubic2d"},
-          [](Node &n) { interpolate(n, Interpolation::Cubic, 2, false); });
-  addAten(ops, {"_upsample_bicubic2d_aa"},
-          [](Node &n) { interpolate(n, Interpolation::Cubic, 2, true); });
-  addAten(ops, {"_upsample_bilinear2d_aa"},
-          [](Node &n) { interpolate(n, Interpolation::Linear, 2, true); });
 }
 
 } // namespace mlir::model::torch

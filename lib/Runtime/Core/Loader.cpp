@@ -178,8 +178,11 @@ private:
     MODEL_TRY(expect(source.size() == values.size(), "a signature does not match its body"));
     ports = std::vector<Port>(values.size());
     for (uint32_t i = 0; i < values.size(); ++i) {
-      Port &port = ports[i] = {
-          view(source[i]->name()), declared(values[i]).type, declared(values[i]).shape, {}};
+      Port &port = ports[i] = {view(source[i]->name()),
+                               declared(values[i]).type,
+                               declared(values[i]).shape,
+                               {},
+                               source[i]->is_complex()};
       std::span<const uint32_t> symbols = view(source[i]->symbols());
       size_t next = 0;
       for (int64_t size : port.shape) {

@@ -50,11 +50,19 @@ Result<OwnedTensor> parseNpy(Bytes file) {
                    data = text.substr(8 + lengthBytes + length);
   std::string_view descr = valueOf(header, "descr");
   descr = descr.substr(0, descr.find_first_of("'\""));
-  const auto *code = std::ranges::find(kCodes, descr.substr(std::min<size_t>(1, descr.size())));
+  const std::string_view name = descr.substr(std::min<size_t>(1, descr.size()));
+  // A complex number is read as a pair, along one more axis.
+  const bool isComplex = name == "c8" || name == "c16";
+  const auto *code = std::ranges::find(kCodes, !isComplex ? name : name == "c8" ? "f4" : "f8");
   if (code == std::end(kCodes))
     return makeError("the element type '", descr, "' is not supported");
   const auto type = DType(code - kCodes);
   MODEL_ASSIGN(shape, parseShape(valueOf(header, "shape")));
+  const size_t rank = shape.size();
+  if (isComplex && rank == kMaxRank)
+    return makeError("the rank is above ", kMaxRank - 1);
+  if (isComplex)
+    shape.push_back(2);
   std::optional<int64_t> bytes = byteSize(type, shape.span());
   if (!bytes || uint64_t(*bytes) > data.size())
     return makeError("the file is truncated: it is too short for ", nameOf(type), shape.span());
@@ -68,7 +76,7 @@ Result<OwnedTensor> parseNpy(Bytes file) {
   MODEL_ASSIGN(rowMajor, OwnedTensor::create(type, shape));
   Shape strides = shape;
   for (size_t axis = 0; axis < shape.size(); ++axis)
-    strides[axis] = product(shape, 0, axis);
+    strides[axis] = axis == rank ? 1 : product(shape, 0, axis) * (isComplex ? 2 : 1);
   ThreadPool pool;
   kernels::copyStrided(pool, tensor.data, strides, rowMajor);
   return std::move(rowMajor);

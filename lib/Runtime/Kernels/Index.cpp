@@ -19,11 +19,18 @@ Status gather(const Call &call) {
   const int64_t count = call.input(1).size();
   withWidth(call.output().type, [&]<typename Word>(Word) {
     call.pool().forRanges(around.outer * count, around.inner, [&](int64_t first, int64_t last) {
-      for (int64_t i = first; i < last; ++i)
-        std::copy_n(call.data<Word>(0) +
-                        (i / count * around.size + indices.get(i % count, around.size)) *
-                            around.inner,
-                    around.inner, call.output().as<Word>() + i * around.inner);
+      const int64_t inner = around.inner, size = around.size;
+      Word *to = call.output().as<Word>();
+      for (int64_t outer = first / count; outer * count < last; ++outer) {
+        const Word *from = call.data<Word>(0) + outer * size * inner;
+        const int64_t start = outer * count, end = std::min(count, last - start);
+        for (int64_t i = std::max<int64_t>(first - start, 0); i < end; ++i) {
+          if (inner == 1)
+            to[start + i] = from[indices.get(i, size)];
+          else
+            std::copy_n(from + indices.get(i, size) * inner, inner, to + (start + i) * inner);
+        }
+      }
     });
   });
   return {};
@@ -78,6 +85,11 @@ auto writer(const Call &call, Reduction reduction) {
     if (reduction == Reduction::None) {
       std::memcpy(call.output().as<std::byte>() + offset * width,
                   call.data<std::byte>(2) + position * width, count * width);
+      return;
+    }
+    if (reduction == Reduction::Add && call.output().type == DType::F32) {
+      float *sums = call.output().as() + offset;
+      std::transform(sums, sums + count, call.data(2) + position, sums, std::plus());
       return;
     }
     withWideType(call.output().type, [&]<typename T>(T) {

@@ -214,90 +214,167 @@ Samples gridSamples(const GridSampleAttrs &attrs, float coordinate, int64_t size
   return samples;
 }
 
+/// The elements of a plane that some points read, one point after another.
+struct Taps {
+  static constexpr int64_t kMost = 1024, kMostPerPoint = 64;
+
+  bool isFull() const { return count + kMostPerPoint > kMost || points == kMost; }
+
+  void addPoint(const std::array<Samples, 3> &along, const Triple &sizes) {
+    const int64_t first = count;
+    for (int z = 0; z < along[0].count; ++z) {
+      for (int y = 0; y < along[1].count; ++y) {
+        for (int x = 0; x < along[2].count; ++x) {
+          const Triple at = {along[0].index[z], along[1].index[y], along[2].index[x]};
+          offsets[count] = flatten(at, sizes);
+          weights[count] = along[0].weight[z] * along[1].weight[y] * along[2].weight[x];
+          count += (at[0] | at[1] | at[2]) >= 0;
+        }
+      }
+    }
+    counts[points++] = uint8_t(count - first);
+  }
+
+  void sample(const float *plane, float *result) const {
+    const int64_t *at = offsets;
+    const float *weight = weights;
+    for (int64_t point = 0; point < points; ++point) {
+      const int own = counts[point];
+      float sum = 0;
+      if (own == 4) {
+        sum = (weight[0] * plane[at[0]] + weight[1] * plane[at[1]]) +
+              (weight[2] * plane[at[2]] + weight[3] * plane[at[3]]);
+      } else {
+        for (int i = 0; i < own; ++i)
+          sum += weight[i] * plane[at[i]];
+      }
+      result[point] = sum;
+      at += own;
+      weight += own;
+    }
+  }
+
+  int64_t count = 0, points = 0;
+  int64_t offsets[kMost];
+  float weights[kMost];
+  uint8_t counts[kMost];
+};
+
 Status gridSample(const Call &call) {
+  const auto &attrs = call.attrs<GridSampleAttrs>();
   const Shape &shape = call.input(0).shape;
   const int64_t axes = int64_t(shape.size()) - 2, channels = shape[1],
                 points = product(call.output().shape, 2);
   Triple sizes = {1, 1, 1};
   std::copy_backward(shape.begin() + 2, shape.end(), sizes.end());
   call.pool().forRanges(shape[0] * points, 8 * channels, [&](int64_t first, int64_t last) {
-    for (int64_t point = first; point < last; ++point) {
-      Samples along[3];
-      for (int64_t i = 0; i < axes; ++i)
-        along[2 - i] = gridSamples(call.attrs<GridSampleAttrs>(), call.data(1)[point * axes + i],
-                                   sizes[2 - i]);
-      const Triple counts = {along[0].count, along[1].count, along[2].count};
-      int64_t offsets[64], count = 0;
-      float weights[64];
-      for (int64_t tap = 0; tap < volume(counts); ++tap) {
-        auto [z, y, x] = unflatten(tap, counts);
-        const Triple at = {along[0].index[z], along[1].index[y], along[2].index[x]};
-        offsets[count] = flatten(at, sizes);
-        weights[count] = along[0].weight[z] * along[1].weight[y] * along[2].weight[x];
-        count += std::ranges::min(at) >= 0;
+    while (first < last) {
+      const int64_t image = first / points, start = first % points;
+      Taps taps;
+      for (; first < std::min(last, (image + 1) * points) && !taps.isFull(); ++first) {
+        std::array<Samples, 3> along;
+        for (int64_t i = 0; i < axes; ++i)
+          along[2 - i] = gridSamples(attrs, call.data(1)[first * axes + i], sizes[2 - i]);
+        taps.addPoint(along, sizes);
       }
-      for (int64_t plane = point / points * channels, end = plane + channels; plane < end;
-           ++plane) {
-        float sum = 0;
-        for (int64_t i = 0; i < count; ++i)
-          sum += weights[i] * call.data(0)[plane * volume(sizes) + offsets[i]];
-        call.output().as()[plane * points + point % points] = sum;
-      }
+      for (int64_t plane = image * channels; plane < (image + 1) * channels; ++plane)
+        taps.sample(call.data(0) + plane * volume(sizes),
+                    call.output().as() + plane * points + start);
     }
   });
   return {};
 }
 
-Samples regionSamples(float x, int64_t size) {
-  if (!(x >= -1 && x <= float(size)))
-    return {2, {}, {}};
-  x = std::clamp(x, 0.0F, float(size - 1));
-  const int64_t low = std::min(toIndex(x), size - 1);
-  return {2, {low, std::min(low + 1, size - 1)}, {1 - (x - float(low)), x - float(low)}};
+/// The two neighbours of a sample along one axis, as offsets in a plane.
+struct Neighbours {
+  int64_t low, high;
+  float lowWeight, highWeight;
+};
+
+/// The samples of a region's cells along its width, which is axis 0, or its height.
+struct RegionAxis {
+  static constexpr int64_t kMostSamples = 4096;
+
+  RegionAxis(const Call &call, int64_t region, int axis) : size(call.input(0).shape[3 - axis]) {
+    const auto &attrs = call.attrs<RoiAlignAttrs>();
+    const float *box = call.data(1) + region * 4,
+                extent = (box[axis + 2] - box[axis]) * attrs.scale;
+    cells = axis ? attrs.height : attrs.width;
+    start = box[axis] * attrs.scale - (attrs.halfPixel ? 0.5F : 0);
+    bin = (attrs.halfPixel ? extent : std::max(extent, 1.0F)) / float(cells);
+    samples = std::clamp<int64_t>(
+        attrs.samplingRatio > 0 ? attrs.samplingRatio : toIndex(std::ceil(bin)), 0, kMostSamples);
+  }
+
+  int64_t count() const { return cells * samples; }
+
+  void list(Neighbours *all, int64_t stride) const {
+    for (int64_t cell = 0; cell < cells; ++cell) {
+      for (int64_t sample = 0; sample < samples; ++sample) {
+        const float place = start + (float(cell) + (float(sample) + 0.5F) / float(samples)) * bin;
+        if (!(place >= -1 && place <= float(size))) {
+          *all++ = {};
+          continue;
+        }
+        const float x = std::clamp(place, 0.0F, float(size - 1));
+        const int64_t low = std::min(toIndex(x), size - 1);
+        *all++ = {low * stride, std::min(low + 1, size - 1) * stride, 1 - (x - float(low)),
+                  x - float(low)};
+      }
+    }
+  }
+
+  int64_t size, cells, samples;
+  float start, bin;
+};
+
+float poolCell(const float *plane, std::span<const Neighbours> rows,
+               std::span<const Neighbours> columns, bool takeMax) {
+  if (rows.empty() || columns.empty())
+    return 0;
+  float result = takeMax ? -INFINITY : 0;
+  for (const Neighbours &y : rows) {
+    const float *above = plane + y.low, *below = plane + y.high;
+    for (const Neighbours &x : columns) {
+      const float a = x.lowWeight * above[x.low], b = x.highWeight * above[x.high],
+                  c = x.lowWeight * below[x.low], d = x.highWeight * below[x.high];
+      result = takeMax ? std::max({result, y.lowWeight * a, y.lowWeight * b, y.highWeight * c,
+                                   y.highWeight * d})
+                       : result + (y.lowWeight * (a + b) + y.highWeight * (c + d));
+    }
+  }
+  return takeMax ? result : result / float(rows.size() * columns.size());
 }
 
 Status roiAlign(const Call &call) {
-  constexpr int64_t kMostSamples = 4096;
-  const auto &attrs = call.attrs<RoiAlignAttrs>();
+  constexpr int64_t kPlanesAtOnce = 32;
+  const bool takeMax = call.attrs<RoiAlignAttrs>().takeMax;
   const Shape &shape = call.input(0).shape;
-  for (int64_t region = 0; region < call.input(2).size(); ++region)
+  const int64_t regions = call.input(2).size();
+  int64_t most = 0;
+  for (int64_t region = 0; region < regions; ++region) {
     if (auto image = loadElement<int64_t>(call.input(2), region); image < 0 || image >= shape[0])
       return makeError("index ", image, " is out of range for a batch of ", shape[0]);
-  call.pool().forEach(call.input(2).size() * shape[1], [&](int64_t task, int64_t) {
-    const float *box = call.data(1) + task / shape[1] * 4;
-    const float *plane =
-        call.data(0) +
-        (loadElement<int64_t>(call.input(2), task / shape[1]) * shape[1] + task % shape[1]) *
-            shape[2] * shape[3];
-    float start[2], bin[2];
-    int64_t samples[2];
-    for (int axis = 0; axis < 2; ++axis) {
-      const float extent = (box[axis + 2] - box[axis]) * attrs.scale;
-      start[axis] = box[axis] * attrs.scale - (attrs.halfPixel ? 0.5F : 0);
-      bin[axis] = (attrs.halfPixel ? extent : std::max(extent, 1.0F)) /
-                  float(axis ? attrs.height : attrs.width);
-      samples[axis] = std::clamp<int64_t>(attrs.samplingRatio > 0 ? attrs.samplingRatio
-                                                                  : toIndex(std::ceil(bin[axis])),
-                                          0, kMostSamples);
-    }
-    auto along = [&](int axis, int64_t cell, int64_t sample) {
-      return regionSamples(
-          start[axis] + (float(cell) + (float(sample) + 0.5F) / float(samples[axis])) * bin[axis],
-          shape[3 - axis]);
-    };
-    for (int64_t cell = 0, count = samples[0] * samples[1]; cell < attrs.height * attrs.width;
-         ++cell) {
-      float result = attrs.takeMax && count ? -INFINITY : 0;
-      for (int64_t sample = 0; sample < count && !call.resources->cancelled; ++sample) {
-        const Samples y = along(1, cell / attrs.width, sample / samples[0]),
-                      x = along(0, cell % attrs.width, sample % samples[0]);
-        for (int corner = 0; corner < 4; ++corner) {
-          float term = y.weight[corner / 2] * x.weight[corner % 2] *
-                       plane[y.index[corner / 2] * shape[3] + x.index[corner % 2]];
-          result = attrs.takeMax ? std::max(result, term) : result + term / float(count);
-        }
-      }
-      call.output().as()[task * attrs.height * attrs.width + cell] = result;
+    most =
+        std::max(most, RegionAxis(call, region, 0).count() + RegionAxis(call, region, 1).count());
+  }
+  MODEL_ASSIGN(room, call.workspace<Neighbours>(most, call.pool().size()));
+  // The regions of a few planes come together, while those are in the cache.
+  call.pool().forEach(regions * divideUp(shape[1], kPlanesAtOnce), [&](int64_t task,
+                                                                       int64_t thread) {
+    const int64_t region = task % regions, first = task / regions * kPlanesAtOnce,
+                  image = loadElement<int64_t>(call.input(2), region);
+    const RegionAxis x(call, region, 0), y(call, region, 1);
+    Neighbours *columns = room + thread * most, *rows = columns + x.count();
+    x.list(columns, 1);
+    y.list(rows, shape[3]);
+    float *result = call.output().as() + (region * shape[1] + first) * y.cells * x.cells;
+    for (int64_t channel = first; channel < std::min(first + kPlanesAtOnce, shape[1]); ++channel) {
+      const float *plane = call.data(0) + (image * shape[1] + channel) * shape[2] * shape[3];
+      for (int64_t row = 0; row < y.cells && !call.resources->cancelled; ++row)
+        for (int64_t column = 0; column < x.cells; ++column)
+          *result++ = poolCell(plane, {rows + row * y.samples, size_t(y.samples)},
+                               {columns + column * x.samples, size_t(x.samples)}, takeMax);
     }
   });
   return call.resources->checkCancelled();

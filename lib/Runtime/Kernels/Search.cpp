@@ -23,10 +23,15 @@ Status topK(const Call &call) {
       T *values = reinterpret_cast<T *>(order + around.size);
       widen(call.input(0), around.start(line, around.size), around.inner, around.size, values);
       std::iota(order, order + around.size, 0);
-      std::partial_sort(order, order + k, order + around.size, [&](int64_t a, int64_t b) {
+      auto before = [&](int64_t a, int64_t b) {
         bool less = below(values[a], values[b]);
         return less || below(values[b], values[a]) ? less == attrs.smallest : a < b;
-      });
+      };
+      // A heap is quicker only while it is small.
+      if (k > around.size / 4)
+        std::sort(order, order + around.size, before);
+      else
+        std::partial_sort(order, order + k, order + around.size, before);
       for (int64_t i = 0; i < k; ++i) {
         int64_t at = around.start(line, k) + i * around.inner;
         storeElement(call.output(0), at, values[order[i]]);

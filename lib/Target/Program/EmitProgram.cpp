@@ -1,4 +1,5 @@
 #include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
+#include "model-mlir/Dialect/ComplexPorts.h"
 
 #include "model-mlir/Dialect/Expressions.h"
 #include "model-mlir/Format/Checksums.h"
@@ -233,9 +234,9 @@ private:
     return fb::CreateBlock(builder, arguments, builder.CreateVector(instructions), results);
   }
 
-  Offset<fb::Port> writePort(const std::string &name, ArrayRef<uint32_t> symbols) {
+  Offset<fb::Port> writePort(const std::string &name, ArrayRef<uint32_t> symbols, bool isComplex) {
     const auto nameText = text(name);
-    return fb::CreatePort(builder, nameText, list<uint32_t>(symbols));
+    return fb::CreatePort(builder, nameText, list<uint32_t>(symbols), isComplex);
   }
 
   Offset<fb::Assumption> writeAssumption(AssumeAttr assumption,
@@ -269,11 +270,13 @@ private:
         range = {std::max(range.min, dim.getMin()), std::min(range.max, dim.getMax())};
         indices.push_back(bounds.find(dim.getSymbol()) - bounds.begin());
       }
-      inputs.push_back(writePort(argumentName(function, i), indices));
+      inputs.push_back(writePort(argumentName(function, i), indices,
+                                 bool(function.getArgAttr(i, kComplexAttr))));
     }
     for (unsigned i = 0; i < function.getNumResults(); ++i) {
       auto name = function.getResultAttrOfType<StringAttr>(i, kNameAttr);
-      outputs.push_back(writePort(name ? name.str() : join({"output", i}), {}));
+      outputs.push_back(writePort(name ? name.str() : join({"output", i}), {},
+                                  bool(function.getResultAttr(i, kComplexAttr))));
     }
     std::vector<Offset<fb::Symbol>> symbols;
     for (auto [name, range] : bounds)

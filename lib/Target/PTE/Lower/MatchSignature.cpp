@@ -4,6 +4,7 @@
 #include "Lower/CallBuilder.h"
 #include "Methods.h"
 #include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
+#include "model-mlir/Dialect/ComplexPorts.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_PTEMATCHSIGNATURE
@@ -97,10 +98,23 @@ void arrangeResults(CallBuilder &b, func::FuncOp function) {
   function.setAllResultAttrs(attributes);
 }
 
+bool hasComplexPort(func::FuncOp function) {
+  SmallVector<DictionaryAttr> ports;
+  function.getAllArgAttrs(ports);
+  function.getAllResultAttrs(ports);
+  return llvm::any_of(ports, [](DictionaryAttr port) { return port.contains(kComplexAttr); });
+}
+
 struct MatchSignature : impl::PteMatchSignatureBase<MatchSignature> {
   void runOnOperation() override {
-    for (func::FuncOp function : singleBlockFunctions(getOperation()))
+    for (func::FuncOp function : singleBlockFunctions(getOperation())) {
+      if (hasComplexPort(function)) {
+        function.emitError("a .pte file cannot take or give complex tensors; put "
+                           "torch.view_as_complex and torch.view_as_real into the model");
+        return signalPassFailure();
+      }
       run(function);
+    }
   }
 
   void run(func::FuncOp function) {
