@@ -10,6 +10,7 @@ import collections
 import contextlib
 import copy
 import fnmatch
+import gc
 import json
 import logging
 import multiprocessing
@@ -133,8 +134,12 @@ def export(family: str, folder: Path) -> Record:
 
 
 def compile_archive(path: Path) -> tuple[Any, str]:
-    with contextlib.suppress(model_mlir.Error):
+    try:
         return model_mlir.compile(path), "passes"
+    except model_mlir.Error as error:
+        if "python -m model_mlir" not in str(error):
+            raise
+        print(error, flush=True)
     return model_mlir.compile(_torch.load_archive(path)), "passes from Python"
 
 
@@ -158,6 +163,7 @@ def isolated(stage: Callable[[str, Path], Record], family: str, folder: Path, se
     path = folder / f"{stage.__name__}.json"
 
     def work() -> None:
+        gc.set_threshold(200_000)
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
         with open(folder / f"{stage.__name__}.log", "w") as log:
@@ -199,6 +205,7 @@ def main() -> None:
     random.Random(0).shuffle(families)
     # What PyTorch loads on its first export is then shared by all the processes.
     export("transformers/llama", options.cache)
+    gc.freeze()
     records = {}
     for family in families:
         record = isolated(export, family, options.cache / family, options.seconds)

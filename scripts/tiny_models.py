@@ -189,12 +189,22 @@ def make_terse(fields: dict[str, Any], tokens: dict[int, int]) -> None:
             fields[key] = False
 
 
-def tiny_config(kind: str, narrow: bool, shallow: bool, small: bool) -> Any:
+def fill_gaps(fields: dict[str, Any]) -> None:
+    """Some defaults are None where the model needs a number."""
+    usual = {"vocab_size": VOCABULARY, "pad_token_id": 0, "num_experts_per_tok": 2, "n_group": 1}
+    usual |= {"topk_group": 1, "num_key_value_heads": 2, "head_dim": 64, "intermediate_size": 64}
+    usual |= {"moe_intermediate_size": 64, "n_routed_experts": 4, "num_experts": 4}
+    fields |= {key: value for key, value in usual.items() if fields.get(key, 0) is None}
+
+
+def tiny_config(kind: str, narrow: bool, shallow: bool, small: bool, fills: bool) -> Any:
     config = copy.deepcopy(transformers.AutoConfig.for_model(kind))
     widths: dict[int, int] = {}
     tokens: dict[int, int] = {}
     for fields in map(vars, configs_in(config)):
         make_terse(fields, tokens)
+        if fills:
+            fill_gaps(fields)
         if shallow:
             make_shallow(fields)
         if narrow:
@@ -230,7 +240,7 @@ def input_choices(module: Any, larger: bool) -> Iterator[Inputs]:
     )
 
     def words(count: int, size: int) -> Any:
-        return torch.randint(3, min(field(config, "vocab_size", 30), 200), (count, size))
+        return torch.randint(3, min(max(field(config, "vocab_size", 30), 4), 200), (count, size))
 
     def text(count: int) -> Inputs:
         mask = torch.ones(count, length, dtype=torch.long)
@@ -241,6 +251,11 @@ def input_choices(module: Any, larger: bool) -> Iterator[Inputs]:
     video = (field(config, "num_frames frames_per_clip", 2), *image)
     frames = 2 * field(config, "max_source_positions", 32)
     steps = field(config, "context_length", 32)
+    patch, grid = field(config, "patch_size", 14), torch.tensor([[1, 2 * batch, 4]])
+
+    def patches() -> Any:
+        return torch.randn(8 * batch, channels * field(config, "temporal_patch_size", 1) * patch**2)
+
     makers: list[Callable[[], Inputs]] = [
         lambda: text(batch) | {"pixel_values": torch.randn(batch, *image)},
         lambda: text(2),
@@ -249,7 +264,13 @@ def input_choices(module: Any, larger: bool) -> Iterator[Inputs]:
         lambda: {"pixel_values": torch.randn(batch, *video)},
         lambda: {"pixel_values_videos": torch.randn(batch, *video)},
         lambda: {"input_values": torch.randn(2, 400 * length)},
-        lambda: {"input_values": torch.randn(2, 1, 1000 * length)},
+        lambda: {"input_values": torch.randn(2, 1, 1920 * length)},
+        lambda: {"input_values": torch.randn(2, 1920 * length)},
+        lambda: text(2) | {"input_values": torch.randn(2, 1, 1920 * length)},
+        lambda: text(2) | {"input_features": torch.randn(2, bins, frames)},
+        lambda: {"hidden_states": patches(), "grid_thw": grid},
+        lambda: {"pixel_values": patches(), "grid_thw": grid},
+        lambda: {"pixel_values": patches().view(-1, channels, patch, patch), "grid_thw": grid},
         lambda: {"input_values": torch.randn(batch, field(config, "max_length", 64), bins)},
         lambda: {"input_features": torch.randn(2, 8 * length, bins)},
         lambda: {"input_features": torch.randn(batch, bins, frames)},
@@ -258,11 +279,14 @@ def input_choices(module: Any, larger: bool) -> Iterator[Inputs]:
         lambda: {"inputs_embeds": torch.randn(2, length, field(config, "hidden_size", 64))},
     ]
     for make in makers:
-        inputs = {key: x for key, x in make().items() if key in taken or key != "attention_mask"}
+        try:
+            inputs = {key: x for key, x in make().items() if key in taken or key != "attention_mask"}
+        except (RuntimeError, TypeError):
+            continue
         if all(key in taken for key in inputs):
             count = len(next(iter(inputs.values())))
-            decoder = {"decoder_input_ids": words(count, length - 4)}
-            yield inputs | (decoder if "decoder_input_ids" in taken else {})
+            others = [key for key in ("decoder_input_ids", "qformer_input_ids") if key in taken]
+            yield inputs | {key: words(count, length - 4) for key in others}
 
 
 @functools.cache
@@ -292,8 +316,12 @@ def transformers_family(kind: str) -> Iterator[Callable[[], Candidate]]:
         first, second = (list(input_choices(build(*how), larger)) for larger in (False, True))
         return Candidate(name, build(*how), (first[index], second[index]))
 
-    # Narrow, shallow, and with small images.
-    for how in ((True, True, True), (False, True, False), (True, False, False)):
+    for how in (
+        (True, True, True, False),
+        (True, True, False, True),
+        (False, True, False, False),
+        (True, False, False, False),
+    ):
         try:
             count = len(list(input_choices(build(*how), False)))
         except Exception:
