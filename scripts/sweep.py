@@ -16,6 +16,7 @@ import logging
 import multiprocessing
 import os
 import random
+import re
 import resource
 import sys
 import warnings
@@ -37,6 +38,26 @@ ROOT = Path(__file__).resolve().parents[1]
 VERSIONS = {one.__name__: one.__version__ for one in (torch, transformers, timm, torchvision)}
 TOLERANCE, MOST_BYTES = 1e-4, 12 << 30
 Record = dict[str, Any]
+STATUSES = {
+    "passes": "`model-compile` takes its archive, and the results are PyTorch's",
+    "passes from Python": "The same with `model_mlir.compile` or `python -m model_mlir`",
+    "refused": "An error names what is missing",
+    "WRONG": "Other results, or a crash",
+    "random": "It draws random numbers, so there is nothing to compare with",
+    "not exported": "`torch.export` fails on it, or passes the limit on time",
+    "not built": "The sweep found no tiny configuration and inputs that PyTorch runs",
+    "not tried": "The sweep ended before its turn",
+}
+INTRODUCTION = f"""# Models
+
+`./dev sweep` writes this page. It builds each architecture of Transformers, and the smallest model of
+each family in timm and torchvision, with few layers and random weights. It exports that with PyTorch
+{VERSIONS["torch"]} and a dynamic length or batch, and compares every output at two sizes. They may differ by
+{TOLERANCE:g} of the largest magnitude, plus four times PyTorch's own difference between f32 and f64.
+
+Only the parts that the listed inputs reach are tried: a model that takes text and images, and is listed
+with text alone, was run without its image encoder.
+"""
 
 
 class Tensors(torch.nn.Module):
@@ -96,7 +117,7 @@ def first_that_runs(family: str) -> tuple[str, Tensors, list[list[Any]]]:
                 return candidate.name, model, inputs
         except Exception as error:
             errors.append(_torch.first_line(error))
-    raise ValueError(" | ".join(dict.fromkeys(errors)) or "it takes none of the usual inputs")
+    raise ValueError(" | ".join(dict.fromkeys(errors)))
 
 
 @torch.no_grad()
@@ -184,13 +205,60 @@ def isolated(stage: Callable[[str, Path], Record], family: str, folder: Path, se
     return json.loads(path.read_text())
 
 
+def examine(family: str, options: argparse.Namespace) -> Record:
+    folder = options.cache / family
+    if options.cached_only and not (folder / "export.json").exists():
+        return {"status": "not tried"}
+    record = isolated(export, family, folder, options.seconds)
+    if record["status"] != "exported" or options.export_only:
+        return record
+    checked = folder / "check.json"
+    if checked.exists() and not (options.again and '"status": "passes' in checked.read_text()):
+        checked.unlink()
+    return record | isolated(check, family, folder, options.seconds)
+
+
+def cause(record: Record) -> str:
+    """The operators that a refusal names, or else its last words."""
+    names = re.findall(r"(?:^  |\()(?:torch\.ops\.)?([a-z_]+\.[\w.]+)[,)]", record["detail"], re.M)
+    return ", ".join(dict.fromkeys(names)) or record["detail"].rpartition(": ")[2][:80]
+
+
+def table_row(family: str, record: Record) -> str:
+    result = record["status"]
+    if result == "refused":
+        result += f": `{cause(record)}`"
+    elif result.startswith("passes") and not record["dynamic"]:
+        result += ", at the one size that its export allows"
+    inputs = ", ".join(name or "images" for name in record.get("inputs", []))
+    return f"| {family.partition('/')[2]} | {record.get('model', '')} | {inputs} | {result} |"
+
+
+def write_table(records: dict[str, Record], path: Path) -> None:
+    summary, tables = [], []
+    for library in ("transformers", "timm", "torchvision"):
+        own = {key: records[key] for key in sorted(records) if key.startswith(f"{library}/")}
+        counts = collections.Counter(record["status"] for record in own.values())
+        numbers = " | ".join(str(counts[status]) for status in STATUSES)
+        summary.append(f"| [{library} {VERSIONS[library]}](#{library}) | {numbers} |")
+        tables += ["", f"## {library}", "", "| Family | Model | Inputs | Result |", "|---" * 4 + "|"]
+        tables += [table_row(*item) for item in own.items()]
+    meanings = [f"| {status} | {meaning} |" for status, meaning in STATUSES.items()]
+    heading = [f"| Library | {' | '.join(STATUSES)} |", "|---" * (len(STATUSES) + 1) + "|"]
+    lines = [INTRODUCTION, *heading, *summary, "", "| Result | Means |", "|---|---|", *meanings]
+    path.write_text("\n".join([*lines, *tables, ""]))
+
+
 def main() -> None:
     cache = Path(os.environ.get("MODEL_MLIR_CACHE", Path.home() / ".cache/model-mlir"))
     parser = argparse.ArgumentParser(prog="./dev sweep", description=__doc__.splitlines()[0])
     parser.add_argument("patterns", nargs="*", help="such as timm/* or transformers/bert")
     parser.add_argument("--cache", type=Path, default=cache / "sweep" / "-".join(VERSIONS.values()))
     parser.add_argument("--seconds", type=int, default=120, help="of CPU time for each model")
-    parser.add_argument("--export-only", action="store_true")
+    stages = parser.add_mutually_exclusive_group()
+    stages.add_argument("--export-only", action="store_true", help="fills the cache")
+    stages.add_argument("--cached-only", action="store_true", help="exports nothing")
+    parser.add_argument("--again", action="store_true", help="checks only what has not passed")
     options = parser.parse_args()
     logging.disable(logging.CRITICAL)
     warnings.simplefilter("ignore")
@@ -204,15 +272,15 @@ def main() -> None:
     # In this order, a sweep that is cut short is a fair sample.
     random.Random(0).shuffle(families)
     # What PyTorch loads on its first export is then shared by all the processes.
+    options.cache.mkdir(parents=True, exist_ok=True)
     export("transformers/llama", options.cache)
     gc.freeze()
     records = {}
     for family in families:
-        record = isolated(export, family, options.cache / family, options.seconds)
-        if record["status"] == "exported" and not options.export_only:
-            record |= isolated(check, family, options.cache / family, options.seconds)
-        records[family] = record
-        print(family, record["status"], record.get("seconds"), record.get("detail", "")[:300], flush=True)
+        record = records[family] = examine(family, options)
+        print(family, record["status"], record.get("detail", "")[:300], flush=True)
+    if not options.patterns and not options.export_only:
+        write_table(records, ROOT / "docs/models.md")
     print(dict(collections.Counter(record["status"] for record in records.values())))
     sys.exit(any(record["status"] == "WRONG" for record in records.values()))
 

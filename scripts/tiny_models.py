@@ -120,6 +120,7 @@ HEADS = re.compile(r"(^|_)(num_(attention_)?heads|n_heads?|attention_heads)$")
 WIDTH = ("hidden_size", "d_model", "n_embd", "embed_dim", "dim", "hidden_dim", "emb_dim")
 INNER = re.compile(r"intermediate_size|ffn_(hidden_)?(dim|size)|^d_ff$|d_inner|mlp_dim|lora_rank")
 EXPERTS = re.compile(r"^(moe_)?(num|n)_(local_|routed_)?experts$")
+PATTERNED = re.compile("dense|period|interval|pattern|every|sparse_step|moe_layer|_freq$")
 CHOSEN = re.compile(r"experts_per_tok|^moe_(top_?)?k$|top_k_experts")
 
 
@@ -135,17 +136,25 @@ def is_count(value: Any) -> bool:
 
 
 def make_shallow(fields: dict[str, Any]) -> None:
-    """Keeps two layers, of different kinds where there are several."""
+    """Keeps one layer, or two where the layers may be of different kinds."""
     depths = {value for key, value in fields.items() if DEPTH.search(key) and is_count(value)}
+    kinds = {
+        key: [value[0], *[x for x in value if x != value[0]][:1]]
+        for key, value in fields.items()
+        if isinstance(value, list | tuple) and len(value) in depths - {0, 1} and "depths" not in key
+        if re.search("layer|block", key)
+    }
+    alternates = any(value for key, value in fields.items() if PATTERNED.search(key))
+    most = max([1 + alternates, *map(len, kinds.values())])
     for key, value in list(fields.items()):
         if DEPTH.search(key) and is_count(value):
-            fields[key] = 0 if "shared" in key else min(value, 2)
+            fields[key] = 0 if "shared" in key else min(value, most)
         elif not isinstance(value, list | tuple) or not value:
             continue
         elif "depths" in key and all(map(is_count, value)):
             fields[key] = [min(depth, 2 if i == 0 else 1) for i, depth in enumerate(value)]
-        elif len(value) in depths and len(value) > 2 and re.search("layer|block", key):
-            fields[key] = [value[0], next((x for x in value if x != value[0]), value[0])]
+        elif key in kinds:
+            fields[key] = (kinds[key] * 2)[:most]
     if fields.get("first_k_dense_replace"):
         fields["first_k_dense_replace"] = 1
 
@@ -302,6 +311,7 @@ def transformers_classes() -> dict[str, str]:
 
 def transformers_family(kind: str) -> Iterator[Callable[[], Candidate]]:
     name = transformers_classes()[kind]
+    counts: dict[tuple[bool, ...], int] = {}
 
     @functools.lru_cache(maxsize=1)
     def build(*how: bool) -> Any:
@@ -314,6 +324,9 @@ def transformers_family(kind: str) -> Iterator[Callable[[], Candidate]]:
 
     def candidate(how: tuple[bool, ...], index: int) -> Candidate:
         first, second = (list(input_choices(build(*how), larger)) for larger in (False, True))
+        counts[how] = len(first)
+        if not first:
+            raise ValueError("it takes none of the usual inputs")
         return Candidate(name, build(*how), (first[index], second[index]))
 
     for how in (
@@ -322,11 +335,8 @@ def transformers_family(kind: str) -> Iterator[Callable[[], Candidate]]:
         (False, True, False, False),
         (True, False, False, False),
     ):
-        try:
-            count = len(list(input_choices(build(*how), False)))
-        except Exception:
-            count = 1
-        for index in range(count):
+        yield functools.partial(candidate, how, 0)
+        for index in range(1, counts.get(how, 0)):
             yield functools.partial(candidate, how, index)
 
 

@@ -133,7 +133,7 @@ def without_python_objects(exported: Any) -> Any:
         exported.module_call_graph[0].signature,
         in_spec=_pytree.tree_structure((inputs, {})),
         out_spec=_pytree.tree_structure((0,) * len(outputs)),
-        forward_arg_names=None,
+        forward_arg_names=[spec.arg.name for spec in user_inputs(exported)],
     )
     plain._module_call_graph = [torch.export.ModuleCallEntry("", signature)]
     plain._example_inputs = None

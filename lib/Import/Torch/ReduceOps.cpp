@@ -99,8 +99,8 @@ void outputAll(Node &n, Operation *op) {
 } // namespace
 
 void addReduceOps(Handlers &ops) {
-  addAten(ops, {"all"}, test<ReduceMinOp>);
-  addAten(ops, {"any"}, test<ReduceMaxOp>);
+  addAten(ops, {"all", "_is_all_true"}, test<ReduceMinOp>);
+  addAten(ops, {"any", "_is_any_true"}, test<ReduceMaxOp>);
   addAten(ops, {"amax"}, plain<ReduceMaxOp>);
   addAten(ops, {"amin"}, plain<ReduceMinOp>);
   addAten(ops, {"mean"}, plain<ReduceMeanOp>);

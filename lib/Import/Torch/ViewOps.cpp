@@ -265,6 +265,13 @@ void addViewOps(Handlers &ops) {
       {"alias", "conj", "detach", "lift_fresh", "positive", "real", "resolve_conj", "resolve_neg"},
       outputSame);
   addAten(ops, {"as_strided"}, asStrided);
+  for (int64_t rank : {1, 2, 3})
+    addAten(ops, {join({"atleast_", rank, "d"})}, [rank](Node &n) {
+      outputReshaped(n, [&n, rank](Value x) {
+        x = n.toRank(x, std::min<int64_t>(rank, 2));
+        return n.unsqueeze(x, iota(rankOf(x), rank));
+      });
+    });
   addAten(ops, {"chunk", "unsafe_chunk"}, [](Node &n) {
     outputParts(n, {ceilDiv(n.dims(n.self())[slicedAxis(n)], n.size("chunks"))});
   });

@@ -73,8 +73,15 @@ Status concat(const Call &call) {
     std::byte *column = output.as<std::byte>();
     for (const Tensor *input : call.inputs) {
       const size_t bytes = input->bytes() / around.outer;
-      for (int64_t row = first; row < last && bytes; ++row)
-        std::memcpy(column + row * rowBytes, input->as<std::byte>() + row * bytes, bytes);
+      auto copyRows = [=, from = input->as<std::byte>()](auto width) {
+        for (int64_t row = first; row < last; ++row)
+          std::memcpy(column + row * rowBytes, from + row * width, width);
+      };
+      // Stacking along the last axis copies single elements, which need no call.
+      if (bytes == sizeof(float))
+        copyRows(std::integral_constant<size_t, sizeof(float)>());
+      else if (bytes)
+        copyRows(bytes);
       column += bytes;
     }
   });

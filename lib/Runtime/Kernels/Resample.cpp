@@ -328,27 +328,63 @@ struct RegionAxis {
   float start, bin;
 };
 
-float poolCell(const float *plane, std::span<const Neighbours> rows,
-               std::span<const Neighbours> columns, bool takeMax) {
+/// Several planes are pooled side by side, since they share all but their elements.
+constexpr int64_t kPlanes = 4;
+
+template <bool TakeMax>
+std::array<float, kPlanes> poolCell(const std::array<const float *, kPlanes> &planes,
+                                    std::span<const Neighbours> rows,
+                                    std::span<const Neighbours> columns) {
+  std::array<float, kPlanes> results = {};
   if (rows.empty() || columns.empty())
-    return 0;
-  float result = takeMax ? -INFINITY : 0;
+    return results;
+  results.fill(TakeMax ? -INFINITY : 0);
   for (const Neighbours &y : rows) {
-    const float *above = plane + y.low, *below = plane + y.high;
     for (const Neighbours &x : columns) {
-      const float a = x.lowWeight * above[x.low], b = x.highWeight * above[x.high],
-                  c = x.lowWeight * below[x.low], d = x.highWeight * below[x.high];
-      result = takeMax ? std::max({result, y.lowWeight * a, y.lowWeight * b, y.highWeight * c,
-                                   y.highWeight * d})
-                       : result + (y.lowWeight * (a + b) + y.highWeight * (c + d));
+      for (auto [offset, weight] : {std::pair(y.low + x.low, y.lowWeight * x.lowWeight),
+                                    std::pair(y.low + x.high, y.lowWeight * x.highWeight),
+                                    std::pair(y.high + x.low, y.highWeight * x.lowWeight),
+                                    std::pair(y.high + x.high, y.highWeight * x.highWeight)}) {
+        for (int64_t i = 0; i < kPlanes; ++i) {
+          const float term = weight * planes[i][offset];
+          results[i] = TakeMax ? std::max(results[i], term) : results[i] + term;
+        }
+      }
     }
   }
-  return takeMax ? result : result / float(rows.size() * columns.size());
+  for (float &result : results)
+    result /= TakeMax ? 1 : float(rows.size() * columns.size());
+  return results;
+}
+
+template <bool TakeMax>
+void poolRegion(const Call &call, int64_t region, int64_t first, int64_t last, Neighbours *room) {
+  const Shape &shape = call.input(0).shape;
+  const RegionAxis x(call, region, 0), y(call, region, 1);
+  Neighbours *columns = room, *rows = room + x.count();
+  x.list(columns, 1);
+  y.list(rows, shape[3]);
+  const int64_t image = loadElement<int64_t>(call.input(2), region), cells = y.cells * x.cells;
+  for (int64_t channel = first; channel < last; channel += kPlanes) {
+    const int64_t count = std::min(kPlanes, last - channel);
+    std::array<const float *, kPlanes> planes;
+    for (int64_t i = 0; i < kPlanes; ++i)
+      planes[i] = call.data(0) + (image * shape[1] + channel + i % count) * shape[2] * shape[3];
+    float *to = call.output().as() + (region * shape[1] + channel) * cells;
+    for (int64_t row = 0; row < y.cells && !call.resources->cancelled; ++row) {
+      for (int64_t column = 0; column < x.cells; ++column, ++to) {
+        const auto results = poolCell<TakeMax>(planes, {rows + row * y.samples, size_t(y.samples)},
+                                               {columns + column * x.samples, size_t(x.samples)});
+        for (int64_t i = 0; i < count; ++i)
+          to[i * cells] = results[i];
+      }
+    }
+  }
 }
 
 Status roiAlign(const Call &call) {
   constexpr int64_t kPlanesAtOnce = 32;
-  const bool takeMax = call.attrs<RoiAlignAttrs>().takeMax;
+  auto *pool = call.attrs<RoiAlignAttrs>().takeMax ? poolRegion<true> : poolRegion<false>;
   const Shape &shape = call.input(0).shape;
   const int64_t regions = call.input(2).size();
   int64_t most = 0;
@@ -360,23 +396,12 @@ Status roiAlign(const Call &call) {
   }
   MODEL_ASSIGN(room, call.workspace<Neighbours>(most, call.pool().size()));
   // The regions of a few planes come together, while those are in the cache.
-  call.pool().forEach(regions * divideUp(shape[1], kPlanesAtOnce), [&](int64_t task,
-                                                                       int64_t thread) {
-    const int64_t region = task % regions, first = task / regions * kPlanesAtOnce,
-                  image = loadElement<int64_t>(call.input(2), region);
-    const RegionAxis x(call, region, 0), y(call, region, 1);
-    Neighbours *columns = room + thread * most, *rows = columns + x.count();
-    x.list(columns, 1);
-    y.list(rows, shape[3]);
-    float *result = call.output().as() + (region * shape[1] + first) * y.cells * x.cells;
-    for (int64_t channel = first; channel < std::min(first + kPlanesAtOnce, shape[1]); ++channel) {
-      const float *plane = call.data(0) + (image * shape[1] + channel) * shape[2] * shape[3];
-      for (int64_t row = 0; row < y.cells && !call.resources->cancelled; ++row)
-        for (int64_t column = 0; column < x.cells; ++column)
-          *result++ = poolCell(plane, {rows + row * y.samples, size_t(y.samples)},
-                               {columns + column * x.samples, size_t(x.samples)}, takeMax);
-    }
-  });
+  call.pool().forEach(regions * divideUp(shape[1], kPlanesAtOnce),
+                      [&](int64_t task, int64_t thread) {
+                        const int64_t first = task / regions * kPlanesAtOnce;
+                        pool(call, task % regions, first, std::min(first + kPlanesAtOnce, shape[1]),
+                             room + thread * most);
+                      });
   return call.resources->checkCancelled();
 }
 

@@ -134,7 +134,7 @@ def test_the_command_line_names_the_command_that_decomposes(tmp_path):
     with pytest.raises(ToolError, match="python -m model_mlir takes the same arguments"):
         tool("model-compile", archive, "-o", program)
     subprocess.run([sys.executable, "-m", "model_mlir", archive, "-o", program], check=True)
-    assert_close(model_mlir.load(program).run(x), eager(module, x))
+    assert_close(model_mlir.load(program).run({"inputs_0": x}), eager(module, x))
     before = archive.read_bytes()
     assert subprocess.run([sys.executable, "-m", "model_mlir", archive, "-o", archive]).returncode
     assert archive.read_bytes() == before
