@@ -63,7 +63,9 @@ MODELS: dict[str, Callable[[], Model]] = {
         [randn(1, 256, 50, 50), torch.cat([torch.zeros(300, 1), boxes(300)], 1)],
     ),
     "deform_conv": lambda: Model(
-        lambda x, offsets, mask, weight: ops.deform_conv2d(x, offsets, weight, padding=1, mask=mask),
+        lambda x, offsets, mask, weight: ops.deform_conv2d(
+            x, offsets, weight, padding=1, mask=mask
+        ),
         [randn(1, 128, 56, 56), randn(1, 18, 56, 56), rand(1, 9, 56, 56)],
         randn(128, 128, 3, 3),
     ),

@@ -50,13 +50,14 @@ STATUSES = {
 }
 INTRODUCTION = f"""# Models
 
-`./dev sweep` writes this page. It builds each architecture of Transformers, and the smallest model of
-each family in timm and torchvision, with few layers and random weights. It exports that with PyTorch
-{VERSIONS["torch"]} and a dynamic length or batch, and compares every output at two sizes. They may differ by
-{TOLERANCE:g} of the largest magnitude, plus four times PyTorch's own difference between f32 and f64.
+`./dev sweep` writes this page. It builds each architecture of Transformers, and the smallest model
+of each family in timm and torchvision, with few layers and random weights. It exports that with
+PyTorch {VERSIONS["torch"]} and a dynamic length or batch, and compares every output at two sizes.
+They may differ by {TOLERANCE:g} of the largest magnitude, plus four times PyTorch's own difference
+between f32 and f64.
 
-Only the parts that the listed inputs reach are tried: a model that takes text and images, and is listed
-with text alone, was run without its image encoder.
+Only the parts that the listed inputs reach are tried: a model that takes text and images, and is
+listed with text alone, was run without its image encoder.
 """
 
 
@@ -76,9 +77,15 @@ class Tensors(torch.nn.Module):
 def enliven(model: Tensors, inputs: list[Any]) -> None:
     """A new model has zeros and tiny scales that would hide whole branches."""
     for parameter in model.parameters():
-        if parameter.is_floating_point() and parameter.numel() and parameter.min() == parameter.max():
+        if (
+            parameter.is_floating_point()
+            and parameter.numel()
+            and parameter.min() == parameter.max()
+        ):
             parameter.add_(0.1 * torch.randn_like(parameter))
-    norms = [one for one in model.modules() if isinstance(one, torch.nn.modules.batchnorm._NormBase)]
+    norms = [
+        one for one in model.modules() if isinstance(one, torch.nn.modules.batchnorm._NormBase)
+    ]
     if norms:
         for norm in norms:
             norm.train().momentum = 0.9
@@ -101,7 +108,9 @@ def rounding_noise(model: Tensors, inputs: list[Any]) -> float:
     try:
         wide = [x.double() if x.is_floating_point() else x for x in inputs]
         pairs = zip(model(*inputs), copy.deepcopy(model).double()(*wide), strict=True)
-        return max(share_of_largest(a.numpy(), b.numpy()) for a, b in pairs if a.is_floating_point())
+        return max(
+            share_of_largest(a.numpy(), b.numpy()) for a, b in pairs if a.is_floating_point()
+        )
     except Exception:
         return 0
 
@@ -179,7 +188,9 @@ def check(family: str, folder: Path) -> Record:
     return {"status": status if worst <= TOLERANCE + 4 * noise else "WRONG", "error": worst}
 
 
-def isolated(stage: Callable[[str, Path], Record], family: str, folder: Path, seconds: int) -> Record:
+def isolated(
+    stage: Callable[[str, Path], Record], family: str, folder: Path, seconds: int
+) -> Record:
     """Runs a stage in a process of its own, within limits, unless its record is there."""
     path = folder / f"{stage.__name__}.json"
 
@@ -241,7 +252,13 @@ def write_table(records: dict[str, Record], path: Path) -> None:
         counts = collections.Counter(record["status"] for record in own.values())
         numbers = " | ".join(str(counts[status]) for status in STATUSES)
         summary.append(f"| [{library} {VERSIONS[library]}](#{library}) | {numbers} |")
-        tables += ["", f"## {library}", "", "| Family | Model | Inputs | Result |", "|---" * 4 + "|"]
+        tables += [
+            "",
+            f"## {library}",
+            "",
+            "| Family | Model | Inputs | Result |",
+            "|---" * 4 + "|",
+        ]
         tables += [table_row(*item) for item in own.items()]
     meanings = [f"| {status} | {meaning} |" for status, meaning in STATUSES.items()]
     heading = [f"| Library | {' | '.join(STATUSES)} |", "|---" * (len(STATUSES) + 1) + "|"]

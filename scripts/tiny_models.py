@@ -289,7 +289,9 @@ def input_choices(module: Any, larger: bool) -> Iterator[Inputs]:
     ]
     for make in makers:
         try:
-            inputs = {key: x for key, x in make().items() if key in taken or key != "attention_mask"}
+            inputs = {
+                key: x for key, x in make().items() if key in taken or key != "attention_mask"
+            }
         except (RuntimeError, TypeError):
             continue
         if all(key in taken for key in inputs):

@@ -1,4 +1,4 @@
-"""python -m model_mlir: model-compile, with PyTorch at hand to decompose what the importer lacks."""
+"""python -m model_mlir is model-compile, with PyTorch to decompose what the importer lacks."""
 
 import subprocess
 import sys

@@ -1,7 +1,7 @@
 """Measures the share of PyTorch's f32 operator samples that compile and give PyTorch's results.
 
-It takes a few samples of each operator by a seed, and exports each alone. The archives and PyTorch's
-results are kept in the cache, so a second run only compiles and runs.
+It takes a few samples of each operator by a seed, and exports each alone. The archives and the
+expected results are kept in the cache, so a second run only compiles and runs.
 """
 
 import argparse
@@ -67,7 +67,9 @@ def check(path):
             program, status = model_mlir.compile(exported), "right from Python"
         outputs = program.run(inputs)
     except Exception as error:
-        return "left aside" if re.search(ASIDE_IF_REFUSED, str(error)) else "refused", f"{text}: {error}"
+        return "left aside" if re.search(
+            ASIDE_IF_REFUSED, str(error)
+        ) else "refused", f"{text}: {error}"
     if len(outputs) < len(expected):
         return "WRONG", f"{text}: it gives too few outputs"
     problem = next(filter(None, map(opinfo.difference, outputs, expected)), None)

@@ -18,7 +18,9 @@ def noise(*shape):
 
 def agree(program, module, *inputs):
     outputs, expected = program.run(inputs), eager(module, *inputs)
-    assert [difference(*pair) for pair in zip(outputs, expected, strict=True)] == [None] * len(outputs)
+    assert [difference(*pair) for pair in zip(outputs, expected, strict=True)] == [None] * len(
+        outputs
+    )
 
 
 def check(function, *inputs, dynamic=None, core=False, **members):
@@ -31,7 +33,14 @@ def check(function, *inputs, dynamic=None, core=False, **members):
 
 def test_every_length_forward_and_back():
     def transforms(_, x, z):
-        return fft.rfft(x), fft.fft(z), fft.ifft(z), fft.irfft(z), fft.irfft(z, x.shape[1]), fft.fft(x)
+        return (
+            fft.rfft(x),
+            fft.fft(z),
+            fft.ifft(z),
+            fft.irfft(z),
+            fft.irfft(z, x.shape[1]),
+            fft.fft(x),
+        )
 
     program, module = check(transforms, randn(11, 9), noise(11, 9), dynamic=[{1: AUTO}] * 2)
     # A prime of this size would take minutes in quadratic time.
@@ -43,7 +52,8 @@ def test_every_length_forward_and_back():
 def test_the_family_in_several_dimensions(core):
     def transforms(_, x, z):
         return [
-            fft.rfft2(x, norm="ortho"), fft.irfft2(z, s=(4, 7)), fft.fftn(z), fft.ifftn(x, dim=(2, 0)),
+            fft.rfft2(x, norm="ortho"), fft.irfft2(z, s=(4, 7)), fft.fftn(z),
+            fft.ifftn(x, dim=(2, 0)),
             fft.hfft(z, dim=1, norm="forward"), fft.ihfft2(x), fft.hfftn(z, s=(-1, 9)),
             fft.ifftshift(fft.fftshift(z) * 2, 1), fft.fftfreq(5, 0.5), fft.rfftfreq(6),
         ]  # fmt: skip
@@ -90,11 +100,12 @@ def test_there_and_back(options):
 def test_arithmetic():
     def formulas(self, a, b, x):
         return [
-            a * b + 2j, 1 - a / b, x / a, a * x - b.conj(), a.exp(), a.log(), a.sqrt(), a**2, a**1.5,
-            a**b, a.sgn(), a @ b.mT, x.to(a.dtype) + 1, torch.cat([a, x]).sum(0), a == b, a.reciprocal(),
-            torch.where(x > 0, a, 1.0), torch.complex(x, x[0]), torch.ones_like(a), a[:, [2, 0]].mean(),
-            torch.einsum("ij,kj,kj->ik", a, b, self.table), (a * 1e30).abs(), (a * 1e-30).abs() * 1e30,
-            torch.nn.functional.pad(a, (1, 2), value=3.0), torch.full_like(a, 1 - 2j), x.long() + a,
+            a * b + 2j, 1 - a / b, x / a, a * x - b.conj(), a.exp(), a.log(), a.sqrt(), a**2,
+            a**1.5, a**b, a.sgn(), a @ b.mT, x.to(a.dtype) + 1, torch.cat([a, x]).sum(0), a == b,
+            a.reciprocal(), torch.where(x > 0, a, 1.0), torch.complex(x, x[0]), torch.ones_like(a),
+            a[:, [2, 0]].mean(), torch.einsum("ij,kj,kj->ik", a, b, self.table), x.long() + a,
+            (a * 1e30).abs(), (a * 1e-30).abs() * 1e30, a * fft.fft(self.table[0]),
+            torch.nn.functional.pad(a, (1, 2), value=3.0), torch.full_like(a, 1 - 2j),
         ]  # fmt: skip
 
     check(formulas, noise(2, 3), noise(2, 3), randn(2, 3), table=noise(3, 2).T)
@@ -137,7 +148,10 @@ def test_the_tools_take_complex_numbers_as_pairs(tmp_path):
     tool("model-run", tmp_path / "m.mprog", *flags)
     assert not difference(np.load(tmp_path / "out/0.npy"), torch.view_as_real(fft.fft(z)))
     program = model_mlir.load(tmp_path / "m.mprog")
-    assert (program.method().outputs[0].dtype, program.method().inputs[0].shape) == ("complex64", (3, 4))
+    assert (program.method().outputs[0].dtype, program.method().inputs[0].shape) == (
+        "complex64",
+        (3, 4),
+    )
     assert not difference(program.run(z.T.contiguous().T.conj())[0], fft.fft(z.conj()))
     with pytest.raises(model_mlir.Error, match="must be of complex64"):
         program.run(randn(3, 4, 2))

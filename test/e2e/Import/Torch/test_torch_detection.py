@@ -76,9 +76,10 @@ def test_searching_with_ties_and_nan(tmp_path):
         edges = x[0].nan_to_num().sort().values
         return [
             *x.cummax(1), *x.cummin(1), *x.median(1), x.nanmedian(1).values, ids.mode().values,
-            x.kthvalue(2).values, torch.bucketize(x, edges), torch.searchsorted(edges, x, right=True),
-            torch.isin(x[1], x[2]), torch.isin(ids, ids[:2], invert=True), ids.bincount(minlength=2),
-            *ids.unique(return_inverse=True, return_counts=True), x[2].unique(), *torch.where(x > 0),
+            x.kthvalue(2).values, torch.bucketize(x, edges), *torch.where(x > 0), x[2].unique(),
+            torch.searchsorted(edges, x, right=True), ids.bincount(minlength=2),
+            torch.isin(x[1], x[2]), torch.isin(ids, ids[:2], invert=True),
+            *ids.unique(return_inverse=True, return_counts=True),
             *ids.unique_consecutive(return_counts=True), x.repeat_interleave(ids, 1),
             *x.nan_to_num().sign().unique(dim=1, return_inverse=True), x.nan_to_num().histc(5),
         ]  # fmt: skip
@@ -91,9 +92,9 @@ def test_searching_with_ties_and_nan(tmp_path):
 
 def test_bags_and_distances(tmp_path):
     def bags(self, ids, offsets):
-        rows = self.table[ids]
+        rows, modes = self.table[ids], ("sum", "mean", "max")
         return [
-            *(F.embedding_bag(ids, self.table, offsets, mode=m, padding_idx=2) for m in ("sum", "mean", "max")),
+            *(F.embedding_bag(ids, self.table, offsets, mode=m, padding_idx=2) for m in modes),
             torch.cdist(rows, self.table + 1), torch.cdist(rows, self.table, 1), F.pdist(rows),
         ]  # fmt: skip
 
