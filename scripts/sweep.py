@@ -36,7 +36,7 @@ from torch.utils import _pytree
 
 ROOT = Path(__file__).resolve().parents[1]
 VERSIONS = {one.__name__: one.__version__ for one in (torch, transformers, timm, torchvision)}
-TOLERANCE, MOST_BYTES = 1e-4, 12 << 30
+TOLERANCE, MOST_BYTES, CHECK_SECONDS = 1e-4, 12 << 30, 300
 Record = dict[str, Any]
 STATUSES = {
     "passes": "`model-compile` takes its archive, and the results are PyTorch's",
@@ -44,7 +44,8 @@ STATUSES = {
     "refused": "An error names what is missing",
     "WRONG": "Other results, or a crash",
     "random": "It draws random numbers, so there is nothing to compare with",
-    "not exported": "`torch.export` fails on it, or passes the limit on time",
+    "not exported": "`torch.export` fails on it",
+    "too slow": "Building and exporting it took longer than the sweep allowed",
     "not built": "The sweep found no tiny configuration and inputs that PyTorch runs",
     "not tried": "The sweep ended before its turn",
 }
@@ -210,7 +211,7 @@ def isolated(
         process.start()
         process.join()
         if not path.exists():
-            status = "not exported" if stage is export else "WRONG"
+            status = "too slow" if stage is export else "WRONG"
             detail = f"its process ended with {process.exitcode}"
             path.write_text(json.dumps({"status": status, "detail": detail}))
     return json.loads(path.read_text())
@@ -226,7 +227,7 @@ def examine(family: str, options: argparse.Namespace) -> Record:
     checked = folder / "check.json"
     if checked.exists() and not (options.again and '"status": "passes' in checked.read_text()):
         checked.unlink()
-    return record | isolated(check, family, folder, options.seconds)
+    return record | isolated(check, family, folder, CHECK_SECONDS)
 
 
 def cause(record: Record) -> str:
@@ -271,7 +272,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev sweep", description=__doc__.splitlines()[0])
     parser.add_argument("patterns", nargs="*", help="such as timm/* or transformers/bert")
     parser.add_argument("--cache", type=Path, default=cache / "sweep" / "-".join(VERSIONS.values()))
-    parser.add_argument("--seconds", type=int, default=120, help="of CPU time for each model")
+    parser.add_argument("--seconds", type=int, default=120, help="of CPU time for each export")
     stages = parser.add_mutually_exclusive_group()
     stages.add_argument("--export-only", action="store_true", help="fills the cache")
     stages.add_argument("--cached-only", action="store_true", help="exports nothing")

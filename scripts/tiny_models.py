@@ -210,7 +210,7 @@ def tiny_config(kind: str, narrow: bool, shallow: bool, small: bool, fills: bool
     config = copy.deepcopy(transformers.AutoConfig.for_model(kind))
     widths: dict[int, int] = {}
     tokens: dict[int, int] = {}
-    for fields in map(vars, configs_in(config)):
+    for fields in (one.__dict__ for one in configs_in(config)):
         make_terse(fields, tokens)
         if fills:
             fill_gaps(fields)
@@ -220,7 +220,7 @@ def tiny_config(kind: str, narrow: bool, shallow: bool, small: bool, fills: bool
             make_narrow(fields, widths)
         if small and is_count(fields.get("image_size")) and is_count(fields.get("patch_size")):
             fields["image_size"] = min(fields["image_size"], max(4 * fields["patch_size"], 64))
-    for fields in map(vars, configs_in(config)):
+    for fields in (one.__dict__ for one in configs_in(config)):
         for key, value in list(fields.items()):
             if is_count(value) and re.search("hidden|dim|embd|embed.*size|d_model|width", key):
                 fields[key] = value if "head" in key else widths.get(value, value)
