@@ -41,7 +41,7 @@ def test_the_runtime_is_not_unloaded_under_its_threads(tmp_path, monkeypatch):
     monkeypatch.setenv("LD_DEBUG_OUTPUT", str(tmp_path / "loader"))
     run_upstream(lowered, [g.feed(N=2, T=3)["x"]], RUNTIME)
     log = "".join(path.read_text() for path in tmp_path.glob("loader.*")).splitlines()
-        events = "\n".join(line for line in log if RUNTIME.name in line)
+    events = "\n".join(line for line in log if RUNTIME.name in line)
     assert "calling init" in events
     assert "destroying link map" not in events
 
