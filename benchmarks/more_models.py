@@ -89,9 +89,25 @@ def piper() -> Model:
     return Model(torch.nn.Module(), {"p64": inputs}, published=("rhasspy/piper-voices", voice))
 
 
+def kokoro() -> Model:
+    ids = torch.randint(43, 68, (1, 24))
+    ids[0, 0] = ids[0, -1] = 0
+    inputs = {"input_ids": ids, "style": torch.randn(1, 256) / 10, "speed": torch.ones(1)}
+    published = ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
+    return Model(torch.nn.Module(), {"p24": inputs}, published=published)
+
+
+def t5() -> Model:
+    model = pretrained("google-t5/t5-small", "T5ForConditionalGeneration")
+    ids, answer = torch.randint(100, 20000, (1, 128)), torch.randint(100, 20000, (1, 32))
+    inputs = {"ids": ids, "mask": torch.ones_like(ids), "answer": answer}
+    names = ["input_ids", "attention_mask", "decoder_input_ids"]
+    return Model(Call(model, names, ["logits"], use_cache=False), {"t128": inputs})
+
+
+IMAGES = (resnet50, efficientnet, convnext, vit, detr)
 MODELS: dict[str, Callable[[], Model]] = {
-    make.__name__: make
-    for make in (resnet50, efficientnet, convnext, vit, gpt2, whisper_encoder, whisper, detr, piper)
+    make.__name__: make for make in (*IMAGES, gpt2, t5, whisper_encoder, whisper, piper, kokoro)
 }
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times one workload on a peer that is driven from Python, in a process of its own.
 
-    peer.py (onnxruntime | webgpu | executorch | ncnn | ncnn-f16) MODEL INPUT_DIR THREADS RUNS
+    peer.py PEER MODEL INPUT_DIR THREADS RUNS
 
 Prints the figures of `model-run --benchmark --json`. Peak memory leaves out what the interpreter
 and its libraries held before the model was loaded.
@@ -50,16 +50,56 @@ def webgpu_loader(model: str, folder: Path, threads: int) -> Callable[[], Runner
     return onnxruntime_loader(model, folder, threads, "WebGpuExecutionProvider")
 
 
-def ncnn_loader(model: str, folder: Path, threads: int, f16: bool) -> Callable[[], Runner]:
+def openvino_loader(model: str, folder: Path, threads: int, f32: bool) -> Callable[[], Runner]:
+    import openvino
+
+    inputs = {path.stem: np.load(path) for path in folder.glob("*.npy")}
+    options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
+    options |= {"INFERENCE_PRECISION_HINT": "f32"} if f32 else {}
+    core = openvino.Core()
+
+    def load() -> Runner:
+        # It is quicker with fixed sizes, so it is told them.
+        graph = core.read_model(model)
+        graph.reshape({name: list(value.shape) for name, value in inputs.items()})
+        request = core.compile_model(graph, "CPU", options).create_infer_request()
+        return lambda: request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()
+
+    return load
+
+
+def litert_loader(model: str, folder: Path, threads: int) -> Callable[[], Runner]:
+    from ai_edge_litert.interpreter import Interpreter
+
+    image = np.ascontiguousarray(np.load(folder / "x.npy").transpose(0, 2, 3, 1))
+
+    def load() -> Runner:
+        interpreter = Interpreter(model, num_threads=threads)
+        interpreter.allocate_tensors()
+        [source], [result] = interpreter.get_input_details(), interpreter.get_output_details()
+
+        def run() -> object:
+            interpreter.set_tensor(source["index"], image)
+            interpreter.invoke()
+            return [interpreter.get_tensor(result["index"])]
+
+        return run
+
+    return load
+
+
+def ncnn_loader(
+    model: str, folder: Path, threads: int, f16: bool = False, vulkan: bool = True
+) -> Callable[[], Runner]:
     import ncnn
 
     [image] = np.load(folder / "x.npy")
 
     def load() -> Runner:
-        if not ncnn.get_gpu_count():
+        if vulkan and not ncnn.get_gpu_count():
             sys.exit("ncnn found no Vulkan device")
         net = ncnn.Net()
-        net.opt.use_vulkan_compute, net.opt.num_threads = True, threads
+        net.opt.use_vulkan_compute, net.opt.num_threads = vulkan, threads
         net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = f16
         if net.load_param(f"{model}.param") or net.load_model(f"{model}.bin"):
             sys.exit(f"ncnn cannot load {model}")
@@ -67,7 +107,7 @@ def ncnn_loader(model: str, folder: Path, threads: int, f16: bool) -> Callable[[
         def run() -> object:
             extractor = net.create_extractor()
             extractor.input("in0", ncnn.Mat(image))
-            return extractor.extract("out0")
+            return [extractor.extract("out0")[1]]
 
         return run
 
@@ -95,7 +135,11 @@ def executorch_loader(model: str, folder: Path, threads: int) -> Callable[[], Ru
 LOADERS: dict[str, Callable[[str, Path, int], Callable[[], Runner]]] = {
     "onnxruntime": onnxruntime_loader,
     "webgpu": webgpu_loader,
-    "ncnn": partial(ncnn_loader, f16=False),
+    "openvino": partial(openvino_loader, f32=True),
+    "openvino-default": partial(openvino_loader, f32=False),
+    "litert": litert_loader,
+    "ncnn-cpu": partial(ncnn_loader, vulkan=False),
+    "ncnn": ncnn_loader,
     "ncnn-f16": partial(ncnn_loader, f16=True),
     "executorch": executorch_loader,
 }

@@ -65,9 +65,22 @@ double arithmeticOf(Operation *op) {
     return 0;
   if (const double products = op->getNumOperands() > 1 ? multiplications(op, def) : 0; products > 0)
     return 2 * products;
+  if (auto chain = dyn_cast<ChainOp>(op))
+    return elementsOf(chain) * double(chain.getSteps().count(',') + 1);
   return worksOnEachElement(def)
              ? std::max(elementsOf(op->getOperand(0)), elementsOf(op->getResult(0)))
              : 0;
+}
+
+double costOf(Operation *op) {
+  // A core does about this many operations in a product while it reads or writes one element.
+  constexpr double kPerElement = 16;
+  double elements = 0;
+  for (Value result : op->getResults())
+    elements += hasFlag(op, OpFlags::View) ? 0 : elementsOf(result);
+  const double arithmetic = arithmeticOf(op);
+  const OpDef *def = defOf(op);
+  return kPerElement * elements + arithmetic * (def && worksOnEachElement(def) ? kPerElement : 1);
 }
 
 namespace {

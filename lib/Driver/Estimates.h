@@ -12,6 +12,8 @@ namespace mlir::model {
 /// Two operations for each term of a sum of products, and otherwise one for each element. Moving
 /// elements is none.
 double arithmeticOf(Operation *op);
+/// A rough measure of its time: the arithmetic, and the elements that it moves.
+double costOf(Operation *op);
 
 /// Places a function's activations as the runtime does. Each block is [first step, last step,
 /// offset, bytes, source name, type].

@@ -184,16 +184,26 @@ void Report::printSummary(raw_ostream &os) const {
   os << "\n";
   if (regions.empty())
     return;
-  std::map<std::string, int64_t> counts;
-  for (const Entry &entry : entries)
-    if (entry.region < 0)
-      ++counts[entry.op + " (" + entry.reason + ")"];
-  std::vector<std::pair<std::string, int64_t>> reasons(counts.begin(), counts.end());
-  llvm::sort(reasons, [](const auto &a, const auto &b) {
-    return std::tie(b.second, a.first) < std::tie(a.second, b.first);
-  });
-  for (const auto &[reason, count] : ArrayRef(reasons).take_front(kShownReasons))
-    os << "left out: " << count << " " << reason << "\n";
+  struct Kind {
+    int64_t count = 0;
+    double cost = 0;
+  };
+  std::map<std::string, Kind> kinds;
+  double total = 0;
+  for (const Entry &entry : entries) {
+    const double cost = costOf(entry.source);
+    total += cost;
+    if (entry.region < 0) {
+      Kind &kind = kinds[entry.op + " (" + entry.reason + ")"];
+      kind = {kind.count + 1, kind.cost + cost};
+    }
+  }
+  std::vector<std::pair<std::string, Kind>> ranked(kinds.begin(), kinds.end());
+  std::ranges::stable_sort(ranked, std::greater(),
+                           [](const auto &kind) { return kind.second.cost; });
+  for (const auto &[reason, kind] : ArrayRef(ranked).take_front(kShownReasons))
+    os << "left out: " << kind.count << " " << reason
+       << llvm::format(", about %.0f%% of the cost\n", 100 * kind.cost / std::max(total, 1.0));
 }
 
 } // namespace mlir::model

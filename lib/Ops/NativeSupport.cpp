@@ -40,6 +40,7 @@ constexpr SupportRow kRows[] = {
     {"add", floats, kPlain},
     {"attention", floats, kPlain | kAnchor},
     {"avg_pool", channelsLast<PoolAttrs>, kPlain},
+    {"chain", floats, kPlain},
     {"clamp", floats, kPlain},
     {"concat", floatsOrBytes, kPlain},
     {"conv", conv, kAnchor},

@@ -34,6 +34,7 @@ void cachedAttention(ShapeContext &c) {
     return;
   const Dims query = c.shape(0), keys = c.shape(1);
   const Dim batch = c.same(query[0], keys[0], "the batch sizes"), width = c.shape(2)[3];
+  c.check(c.type(1) == c.type(2), "the keys' and the values' element types differ");
   c.same(keys[1], attrs.kvHeads, "the keys' heads and kv_heads");
   c.same(query[2], keys[3] * attrs.heads, "the query's features and the keys'");
   expect(c, 2, {batch, keys[1], keys[2], width}, "the values' sizes and the keys'");

@@ -6,7 +6,8 @@ model_mlir_library(RuntimeCore
 
 model_mlir_library(Kernels
   Evaluate.cpp
-  Kernels/Assert.cpp Kernels/Attention.cpp Kernels/Binary.cpp Kernels/Conv.cpp Kernels/DepthwiseConv.cpp
+  Kernels/Assert.cpp Kernels/Attention.cpp Kernels/AttentionInBlocks.cpp Kernels/AttentionInPlace.cpp
+  Kernels/Binary.cpp Kernels/Chain.cpp Kernels/LineConv.cpp Kernels/Rotary.cpp Kernels/Conv.cpp Kernels/DepthwiseConv.cpp
   Kernels/DirectConv.cpp Kernels/Fourier.cpp Kernels/Index.cpp Kernels/Layout.cpp Kernels/Linear.cpp
   Kernels/Norm.cpp Kernels/Pool.cpp Kernels/Product.cpp Kernels/Random.cpp Kernels/Recurrent.cpp
   Kernels/Reduce.cpp Kernels/Resample.cpp Kernels/Search.cpp Kernels/Strided.cpp Kernels/Unary.cpp
@@ -14,7 +15,7 @@ model_mlir_library(Kernels
   Kernels/IntegerSums.cpp Kernels/Quantize.cpp Kernels/QuantizedActivations.cpp
   Kernels/QuantizedConv.cpp Kernels/QuantizedLinear.cpp Kernels/QuantizedWeight.cpp
   Simd/Bytes.cpp Simd/Depthwise.cpp Simd/Elementwise.cpp Simd/Gemm.cpp Simd/IntegerGemm.cpp
-  Simd/Rows.cpp Simd/Winograd.cpp
+  Simd/Bf16Gemm.cpp Simd/FewRows.cpp Simd/Multipliers.cpp Simd/Pack.cpp Simd/PairedGemm.cpp Simd/Rows.cpp Simd/Winograd.cpp
   LINK ModelMLIR::RuntimeCore ModelMLIR::hwy)
 target_include_directories(ModelMLIRKernels PRIVATE .)
 # The baseline, AVX2, AVX-512 and NEON are built. The kernels keep vectors in arrays, which rules

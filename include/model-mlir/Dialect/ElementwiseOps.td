@@ -104,3 +104,13 @@ def Model_WhereOp : Model_Op<"where", "where"> {
   let arguments = (ins Model_Bools:$condition, Model_Tensor:$on_true, Model_Tensor:$on_false);
   let flags = ["Elementwise"];
 }
+
+def Model_ChainOp : Model_Op<"chain", "chain"> {
+  let summary = "Several elementwise operators, in one pass over memory";
+  let description = [{
+    `steps` lists operators with commas, each with the numbers of its operands, as in
+    `"mul 0 1, sin 2, add 0 3"`. The inputs are numbered first, and then each step. The last step is
+    the result, and all inputs broadcast to it. `leaky_relu` takes its alpha as a second operand.
+  }];
+  let arguments = (ins Variadic<Model_F32>:$inputs, StrAttr:$steps);
+}

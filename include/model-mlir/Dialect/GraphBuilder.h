@@ -59,6 +59,9 @@ public:
     return resultOf(create<Op>(std::forward<Args>(args)...));
   }
 
+  /// An operator with one result and default attributes, by its name without the dialect.
+  Value named(StringRef mnemonic, ValueRange operands);
+
   /// A copy of `model` that `change` has changed, with its types inferred again.
   template <typename Op, typename Change> Op clone(Op model, const Change &change) {
     Op copy = copyOf(model);

@@ -82,7 +82,7 @@ class Model_StateOf<string types, string summary>
     : Model_Operand<CPred<"::mlir::model::isStateOf($_self, ::model_mlir::" # types # ")">,
                     "state of " # summary, types, "::mlir::model::StateType">;
 def Model_State : Model_StateOf<"kAnyType", "numbers or booleans">;
-def Model_F32State : Model_StateOf<"kF32Type", "f32">;
+def Model_Cache : Model_StateOf<"kCacheTypes", "f32 or f16">;
 def Model_Value : Model_Operand<Or<[Model_Tensor.predicate, Model_Shape.predicate]>,
                                 "tensor or shape", "kAnyType", "::mlir::Type">;
 
@@ -182,6 +182,9 @@ def Model_ZeroRows : Model_Choice<"ZeroRows", ["no", "masked", "nan"]> {
 defvar Model_Clamp = (ins Model_Float<"-INFINITY">:$min, Model_Float<"INFINITY">:$max);
 // result = clamp(activation(value + bias + residual), min, max)
 defvar Model_Epilogue = !con((ins Model_OneOf<Model_Activation>:$activation), Model_Clamp);
+
+// Lets a kernel round a product's operands to 16 bits.
+defvar Model_Relaxed = (ins Model_Flag:$relaxed);
 
 def Model_Padding : Model_Choice<"Padding", ["explicit", "same_upper", "same_lower"]>;
 

@@ -24,10 +24,11 @@ def Model_LinearOp
   let description = [{
     `clamp(activation(input x weight + bias + residual), min, max)`. The weight is `[out, in]` or
     `[in, out]`, as `weight_layout` says. The bias is `[out]`; the residual has the result's shape.
+    With `relaxed`, here and on other products, the operands may be rounded to 16 bits.
   }];
   let arguments = !con((ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
                             Optional<Model_F32>:$residual, Model_WeightLayout:$weight_layout),
-                       Model_Epilogue);
+                       Model_Epilogue, Model_Relaxed);
   let assemblyFormat = Model_Weighted # Model_Ending<"Linear">.format;
 }
 
@@ -84,7 +85,8 @@ def Model_AttentionOp
   let arguments = (ins Model_F32:$query, Model_F32:$key, Model_F32:$value,
                        Optional<Model_Mask>:$mask, Optional<Model_F32>:$past_key,
                        Optional<Model_F32>:$past_value, Model_IntAttr:$heads, Model_IntAttr:$kv_heads,
-                       Model_FloatAttr:$scale, Model_Flag:$causal, Model_OneOf<Model_ZeroRows>:$zero_masked_rows);
+                       Model_FloatAttr:$scale, Model_Flag:$causal, Model_OneOf<Model_ZeroRows>:$zero_masked_rows,
+                       Model_Flag:$relaxed);
   let version = 2;
   let results = (outs Model_Tensor:$result, Variadic<Model_Tensor>:$present);
   let assemblyFormat = [{
@@ -113,7 +115,7 @@ class Model_RecurrentOp<string mnemonic, string text>
                        Optional<Model_F32>:$extra, Model_OneOf<Model_Direction>:$direction,
                        Model_Float<"INFINITY">:$clip, Model_Flag:$variant,
                        DefaultValuedStrAttr<StrAttr, "">:$activations, Model_FloatList:$alphas,
-                       Model_FloatList:$betas);
+                       Model_FloatList:$betas, Model_Flag:$relaxed);
   let results = (outs Model_Tensor:$result, Variadic<Model_Tensor>:$states);
   let attrStruct = "Recurrent";
   let assemblyFormat = [{
@@ -137,7 +139,7 @@ def Model_ConvOp
   }];
   let arguments = !con((ins Model_F32:$input, Model_Weight:$weight, Optional<Model_F32>:$bias,
                             Optional<Model_F32>:$residual, Model_Int<1>:$groups),
-                       Model_Window, Model_Epilogue);
+                       Model_Window, Model_Epilogue, Model_Relaxed);
   let assemblyFormat = Model_Weighted # Model_Ending<"Window">.format;
 }
 
@@ -158,7 +160,8 @@ def Model_SeparableConvOp
       Model_Window, Model_Epilogue,
       (ins Model_OneOf<Model_Activation>:$expand_activation, Model_Float<"-INFINITY">:$expand_min,
            Model_Float<"INFINITY">:$expand_max, Model_OneOf<Model_Activation>:$project_activation,
-           Model_Float<"-INFINITY">:$project_min, Model_Float<"INFINITY">:$project_max));
+           Model_Float<"-INFINITY">:$project_min, Model_Float<"INFINITY">:$project_max),
+      Model_Relaxed);
   let assemblyFormat = [{
     $input `,` $weight (`,` $bias^)? (`residual` `(` $residual^ `)`)? (`expand` `(` $expand^ `)`)?
     (`expand_bias` `(` $expand_bias^ `)`)? (`project` `(` $project^ `)`)?

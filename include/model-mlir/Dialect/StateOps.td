@@ -68,9 +68,10 @@ def Model_CachedAttentionOp
     hides a key with -1e30 or less. The state must start finite; once a NaN or an infinity has been
     written to any state, all is read.
   }];
-  let arguments = (ins Model_F32:$query, Model_F32State:$keys, Model_F32State:$values,
+  let arguments = (ins Model_F32:$query, Model_Cache:$keys, Model_Cache:$values,
                        Optional<Model_Mask>:$mask, Model_IntAttr:$heads, Model_IntAttr:$kv_heads,
-                       Model_FloatAttr:$scale, Model_Flag:$causal, Model_OneOf<Model_ZeroRows>:$zero_masked_rows);
-  let version = 2;
+                       Model_FloatAttr:$scale, Model_Flag:$causal, Model_OneOf<Model_ZeroRows>:$zero_masked_rows,
+                       Model_Flag:$relaxed);
+  let version = 3;
   let attrStruct = "Attention";
 }

@@ -88,10 +88,15 @@ struct AttentionAttrs {
   float scale;
   bool causal;
   ZeroRows zeroMaskedRows;
+  bool relaxed;
 };
 
 struct BatchNormAttrs {
   float epsilon;
+};
+
+struct ChainAttrs {
+  std::string_view steps;
 };
 
 struct ClampAttrs {
@@ -118,6 +123,7 @@ struct ConvAttrs {
   Activation activation;
   float min;
   float max;
+  bool relaxed;
 };
 
 struct ConvTransposeAttrs {
@@ -190,6 +196,7 @@ struct RecurrentAttrs {
   std::string_view activations;
   std::span<const float> alphas;
   std::span<const float> betas;
+  bool relaxed;
 };
 
 struct IntegerConvAttrs {
@@ -214,6 +221,7 @@ struct LinearAttrs {
   Activation activation;
   float min;
   float max;
+  bool relaxed;
 };
 
 struct SoftmaxAttrs {
@@ -367,6 +375,7 @@ struct SeparableConvAttrs {
   Activation projectActivation;
   float projectMin;
   float projectMax;
+  bool relaxed;
 };
 
 struct SliceAttrs {
@@ -402,6 +411,7 @@ void pool(ShapeContext &c);
 void batchNorm(ShapeContext &c);
 void cachedAttention(ShapeContext &c);
 void cast(ShapeContext &c);
+void chain(ShapeContext &c);
 void computeShape(ShapeContext &c);
 void concat(ShapeContext &c);
 void conv(ShapeContext &c);
@@ -483,6 +493,7 @@ extern const OpDef kBatchNorm;
 extern const OpDef kCachedAttention;
 extern const OpDef kCast;
 extern const OpDef kCeil;
+extern const OpDef kChain;
 extern const OpDef kClamp;
 extern const OpDef kComputeShape;
 extern const OpDef kConcat;
@@ -682,6 +693,7 @@ static constexpr AttrField kAttentionAttrs[] = {
     {"scale", AttrKind::Float, offsetof(AttentionAttrs, scale)},
     {"causal", AttrKind::Bool, offsetof(AttentionAttrs, causal)},
     {"zero_masked_rows", AttrKind::Choice, offsetof(AttentionAttrs, zeroMaskedRows), kZeroRowsCases},
+    {"relaxed", AttrKind::Bool, offsetof(AttentionAttrs, relaxed)},
 };
 static_assert(sizeof(AttentionAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kAttentionOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32OrBoolTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
@@ -697,14 +709,21 @@ static_assert(sizeof(BatchNormAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kBatchNormOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false}};
 constinit const OpDef kBatchNorm = {"batch_norm", 1, rules::batchNorm, kBatchNormOperands, kBatchNormAttrs, 0};
 
-static constexpr OperandDef kCachedAttentionOperands[] = {{kF32Type, Arity::Required, false}, {kF32Type, Arity::Required, false, true}, {kF32Type, Arity::Required, false, true}, {kF32OrBoolTypes, Arity::Optional, false}};
-constinit const OpDef kCachedAttention = {"cached_attention", 2, rules::cachedAttention, kCachedAttentionOperands, kAttentionAttrs, 0};
+static constexpr OperandDef kCachedAttentionOperands[] = {{kF32Type, Arity::Required, false}, {kCacheTypes, Arity::Required, false, true}, {kCacheTypes, Arity::Required, false, true}, {kF32OrBoolTypes, Arity::Optional, false}};
+constinit const OpDef kCachedAttention = {"cached_attention", 3, rules::cachedAttention, kCachedAttentionOperands, kAttentionAttrs, 0};
 
 static constexpr OperandDef kCastOperands[] = {{kAnyType, Arity::Required, false}};
 constinit const OpDef kCast = {"cast", 1, rules::cast, kCastOperands, {}, 0 | OpFlags::Elementwise};
 
 static constexpr OperandDef kCeilOperands[] = {{kFloatTypes, Arity::Required, false}};
 constinit const OpDef kCeil = {"ceil", 1, rules::unary, kCeilOperands, {}, 0 | OpFlags::Elementwise};
+
+static constexpr AttrField kChainAttrs[] = {
+    {"steps", AttrKind::Text, offsetof(ChainAttrs, steps)},
+};
+static_assert(sizeof(ChainAttrs) <= AttrStorage::kBytes);
+static constexpr OperandDef kChainOperands[] = {{kF32Type, Arity::Variadic, false}};
+constinit const OpDef kChain = {"chain", 1, rules::chain, kChainOperands, kChainAttrs, 0};
 
 static constexpr AttrField kClampAttrs[] = {
     {"min", AttrKind::Float, offsetof(ClampAttrs, min)},
@@ -739,6 +758,7 @@ static constexpr AttrField kConvAttrs[] = {
     {"activation", AttrKind::Choice, offsetof(ConvAttrs, activation), kActivationCases},
     {"min", AttrKind::Float, offsetof(ConvAttrs, min)},
     {"max", AttrKind::Float, offsetof(ConvAttrs, max)},
+    {"relaxed", AttrKind::Bool, offsetof(ConvAttrs, relaxed)},
 };
 static_assert(sizeof(ConvAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kConvOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
@@ -889,6 +909,7 @@ static constexpr AttrField kRecurrentAttrs[] = {
     {"activations", AttrKind::Text, offsetof(RecurrentAttrs, activations)},
     {"alphas", AttrKind::Floats, offsetof(RecurrentAttrs, alphas)},
     {"betas", AttrKind::Floats, offsetof(RecurrentAttrs, betas)},
+    {"relaxed", AttrKind::Bool, offsetof(RecurrentAttrs, relaxed)},
 };
 static_assert(sizeof(RecurrentAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kGruOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kIndexTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
@@ -937,6 +958,7 @@ static constexpr AttrField kLinearAttrs[] = {
     {"activation", AttrKind::Choice, offsetof(LinearAttrs, activation), kActivationCases},
     {"min", AttrKind::Float, offsetof(LinearAttrs, min)},
     {"max", AttrKind::Float, offsetof(LinearAttrs, max)},
+    {"relaxed", AttrKind::Bool, offsetof(LinearAttrs, relaxed)},
 };
 static_assert(sizeof(LinearAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kLinearOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
@@ -1243,6 +1265,7 @@ static constexpr AttrField kSeparableConvAttrs[] = {
     {"project_activation", AttrKind::Choice, offsetof(SeparableConvAttrs, projectActivation), kActivationCases},
     {"project_min", AttrKind::Float, offsetof(SeparableConvAttrs, projectMin)},
     {"project_max", AttrKind::Float, offsetof(SeparableConvAttrs, projectMax)},
+    {"relaxed", AttrKind::Bool, offsetof(SeparableConvAttrs, relaxed)},
 };
 static_assert(sizeof(SeparableConvAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kSeparableConvOperands[] = {{kF32Type, Arity::Required, false}, {kWeightTypes, Arity::Required, false}, {kF32Type, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kWeightTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}, {kWeightTypes, Arity::Optional, false}, {kF32Type, Arity::Optional, false}};
@@ -1366,6 +1389,7 @@ MODEL_OP(BatchNorm, batch_norm)
 MODEL_OP(CachedAttention, cached_attention)
 MODEL_OP(Cast, cast)
 MODEL_OP(Ceil, ceil)
+MODEL_OP(Chain, chain)
 MODEL_OP(Clamp, clamp)
 MODEL_OP(ComputeShape, compute_shape)
 MODEL_OP(Concat, concat)

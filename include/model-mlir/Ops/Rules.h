@@ -35,7 +35,8 @@ template <typename Attrs> ConvAttrs asConv(const Attrs &attrs) {
           attrs.layout,
           Activation::None,
           0,
-          0};
+          0,
+          false};
 }
 inline PoolAttrs asPool(const QuantizedPoolAttrs &attrs) {
   return {attrs.kernel,    attrs.ceilMode, attrs.countPads, attrs.strides,

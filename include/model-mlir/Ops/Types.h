@@ -40,6 +40,7 @@ constexpr TypeSet kF32Type = typeSet(DType::F32);
 constexpr TypeSet kI64Type = typeSet(DType::I64);
 constexpr TypeSet kBoolType = typeSet(DType::Bool);
 constexpr TypeSet kWeightTypes = typeSet(DType::F32, DType::F16, DType::BF16);
+constexpr TypeSet kCacheTypes = typeSet(DType::F32, DType::F16);
 constexpr TypeSet kFloatTypes = kWeightTypes | typeSet(DType::F64);
 constexpr TypeSet kIndexTypes = typeSet(DType::I32, DType::I64);
 constexpr TypeSet kSignedTypes = kIndexTypes | typeSet(DType::I8, DType::I16);

@@ -32,16 +32,20 @@ public:
     });
   }
 
-  /// Calls `task(first, last)` on ranges that cover [0, items). `cost` is an item's work, roughly
-  /// in elements; little work stays on the calling thread.
+  /// Calls `task(first, last)` or `task(first, last, thread)` on ranges that cover [0, items).
+  /// `cost` is an item's work, roughly in elements; little work stays on the calling thread.
   template <typename Task> void forRanges(int64_t items, int64_t cost, const Task &task) {
     // The most keeps a task to some milliseconds, so that a loop can be abandoned.
     constexpr int64_t kLeastWork = 8192, kMostWork = 1 << 22;
     cost = std::max<int64_t>(cost, 1);
     const int64_t step = std::clamp(divideUp(items, count > 1 ? 4 * count : 1),
                                     divideUp(kLeastWork, cost), divideUp(kMostWork, cost));
-    forEach(divideUp(items, step), [&](int64_t index, int64_t) {
-      task(index * step, std::min(items, (index + 1) * step));
+    forEach(divideUp(items, step), [&](int64_t index, [[maybe_unused]] int64_t thread) {
+      const int64_t first = index * step, last = std::min(items, first + step);
+      if constexpr (std::is_invocable_v<Task, int64_t, int64_t>)
+        task(first, last);
+      else
+        task(first, last, thread);
     });
   }
 

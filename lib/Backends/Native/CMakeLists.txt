@@ -1,5 +1,6 @@
 model_mlir_passes(Backends/Native Native)
-model_mlir_compiler_library(NativePasses ${generated} FuseSeparable.cpp NarrowWeights.cpp NativeBackend.cpp
+model_mlir_compiler_library(NativePasses ${generated}
+  FuseChains.cpp FuseSeparable.cpp NarrowCaches.cpp NarrowWeights.cpp NativeBackend.cpp RelaxProducts.cpp
   LINK ModelMLIR::Partition)
 # This loops over every element of the weights.
 set_source_files_properties(NarrowWeights.cpp PROPERTIES

@@ -26,7 +26,11 @@ public:
     if (options.dynamicLinear)
       return;
     passes.addPass(createFuseSeparable());
+    passes.addPass(createFuseChains());
     passes.addPass(createNarrowWeights());
+    if (options.precision == "f16")
+      passes.addPass(createRelaxProducts());
+    passes.addPass(createNarrowCaches());
   }
 
   Status addPartition(OpPassManager &passes, const CompileOptions &options) const override {

@@ -52,6 +52,11 @@ void GraphBuilder::insertCopy(Operation *copy) {
   accept(builder.insert(copy), types.takeError());
 }
 
+Value GraphBuilder::named(StringRef mnemonic, ValueRange operands) {
+  OperationState state(location, ("model." + mnemonic).str(), operands, placeholders(1));
+  return resultOf(insert(state));
+}
+
 Value GraphBuilder::rebuildOn(Operation *model, ArrayRef<Value> operands) {
   Operation *copy = model->clone();
   copy->setOperands(operands);

@@ -6,19 +6,19 @@
 
 namespace model_mlir {
 
-constexpr size_t kHugePage = size_t(2) << 20;
+constexpr size_t kLeastMapped = size_t(128) << 10;
 constexpr std::align_val_t kAlignment{Buffer::kPadding};
 
 /// Large buffers are mapped, so that they get huge pages and go back to the system when freed.
 static std::byte *allocate(size_t bytes) {
-  if (bytes < kHugePage)
+  if (bytes < kLeastMapped)
     return static_cast<std::byte *>(operator new(bytes + Buffer::kPadding, kAlignment,
                                                  std::nothrow));
   return mapPages(bytes + Buffer::kPadding);
 }
 
 Buffer::~Buffer() {
-  if (size < kHugePage)
+  if (size < kLeastMapped)
     operator delete(memory, kAlignment);
   else
     unmapPages(memory, size + kPadding);
@@ -60,7 +60,7 @@ Status Buffer::reserve(uint64_t bytes, MemoryBudget *newBudget, size_t keep) {
 }
 
 void Buffer::zero() {
-  if (size < kHugePage || !clearPages(memory, size))
+  if (size < kLeastMapped || !clearPages(memory, size))
     std::memset(memory, 0, size);
 }
 

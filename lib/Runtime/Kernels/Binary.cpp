@@ -47,6 +47,18 @@ Status arithmetic(const Call &call, simd::Arithmetic kind, float min = -INFINITY
   return {};
 }
 
+template <typename Function>
+Status extreme(const Call &call, Elementwise kind, const Function &function) {
+  if (call.input(0).type != DType::F32)
+    return zip(call, function);
+  StridedWalk<2> walk = broadcastWalk<2>(call);
+  walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t count) {
+    simd::apply(kind, call.data(0) + from[0], walk.steps()[0], call.data(1) + from[1],
+                walk.steps()[1], call.output().as() + offset, count);
+  });
+  return {};
+}
+
 enum class Division : uint8_t { Truncate, Floor, Remainder, Modulo };
 
 template <Division Kind, typename T> T divide(T a, T b) {
@@ -149,11 +161,15 @@ PLAIN_KERNEL(Div, div, division<Division::Truncate>);
 PLAIN_KERNEL(FloorDiv, floor_div, division<Division::Floor>);
 PLAIN_KERNEL(Mod, mod, division<Division::Modulo>);
 PLAIN_KERNEL(Rem, rem, division<Division::Remainder>);
+PLAIN_KERNEL(Max, max, [](const Call &call) {
+  return extreme(call, Elementwise::Max, [](auto a, auto b) { return a > b || a != a ? a : b; });
+});
+PLAIN_KERNEL(Min, min, [](const Call &call) {
+  return extreme(call, Elementwise::Min, [](auto a, auto b) { return a < b || a != a ? a : b; });
+});
 PLAIN_KERNEL(Gated, gated, gated);
 PLAIN_KERNEL(Where, where, where);
 
-ON_ANY(Max, max, a > b || a != a ? a : b);
-ON_ANY(Min, min, a < b || a != a ? a : b);
 ON_ANY(Pow, pow, power(a, b));
 ON_ANY(Equal, equal, a == b);
 ON_ANY(Less, less, a < b);

@@ -38,7 +38,7 @@ Status conv(const Call &call) {
   ConvProblem problem{convWindow(call), weight.groups,      call.data(0),
                       nullptr,          call.output().as(), epilogueOf<ConvAttrs>(call)};
   const Window &w = problem.window;
-  const int64_t own = roundUp(algorithm.workspaceFloats(pool, w), 16),
+  const int64_t own = roundUp(algorithm.workspaceFloats(pool, problem), 16),
                 packedFloats = algorithm.packedFloats(weight);
   const int64_t copies =
       w.channelsLast ? 0 : call.input(0).size() + call.input(1).size() + call.output().size();
@@ -67,10 +67,14 @@ class PackedConv : public Operator {
   Status prepare(const Call &call) override {
     Buffer room;
     MODEL_ASSIGN(weight, weightOf(call, room));
-    algorithm = winogradFor(convWindow(call), weight);
+    const bool relaxed = call.attrs<ConvAttrs>().relaxed;
+    algorithm = winogradFor(convWindow(call), weight, relaxed);
+    algorithm = algorithm ? algorithm : lineConvFor(convWindow(call), weight);
     algorithm = algorithm ? algorithm : &exactAlgorithm(weight);
+    weight.multiplier = multiplier = &algorithm->multiplierFor(weight, relaxed);
     MODEL_ASSIGN(memory, call.resources->packed.get(
-                             call.input(1), {algorithm->id, simd::panelWidth(), weight.groups},
+                             call.input(1),
+                             {algorithm->id, simd::panelWidth(), weight.groups, multiplier->id},
                              algorithm->packedFloats(weight) * sizeof(float), [&](std::byte *to) {
                                algorithm->pack(call.pool(), weight, reinterpret_cast<float *>(to));
                              }));
@@ -80,15 +84,16 @@ class PackedConv : public Operator {
 
   Status run(const Call &call) override {
     std::atomic<bool> spoilt = false;
-    ConvProblem problem{convWindow(call),   call.attrs<ConvAttrs>().groups, call.data(0), packed,
-                        call.output().as(), epilogueOf<ConvAttrs>(call),    &spoilt};
-    MODEL_ASSIGN(workspace,
-                 call.workspace(algorithm->workspaceFloats(call.pool(), problem.window)));
+    ConvProblem problem{
+        convWindow(call),   call.attrs<ConvAttrs>().groups, call.data(0), packed,
+        call.output().as(), epilogueOf<ConvAttrs>(call),    &spoilt,      multiplier};
+    MODEL_ASSIGN(workspace, call.workspace(algorithm->workspaceFloats(call.pool(), problem)));
     algorithm->run(call.pool(), problem, workspace);
     return spoilt ? runInstead(plain_conv, call) : Status();
   }
 
   const ConvAlgorithm *algorithm = nullptr;
+  const simd::Multiplier *multiplier = nullptr;
   const float *packed = nullptr;
 };
 

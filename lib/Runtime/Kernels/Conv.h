@@ -17,21 +17,25 @@ struct ConvProblem {
   simd::Epilogue epilogue;
   /// Set by an algorithm that met a NaN or an infinity, and cannot keep it in its place.
   std::atomic<bool> *spoilt = nullptr;
+  const simd::Multiplier *multiplier = &simd::kPlainMultiplier;
 };
 
 /// A weight as `[out, taps, in]`, where `in` counts the channels of one group.
 struct ConvWeight {
   const float *data;
   int64_t out, taps, in, groups;
+  const simd::Multiplier *multiplier = &simd::kPlainMultiplier;
 };
 
 struct ConvAlgorithm {
   /// Tells its packed weights from the others'.
   int64_t id;
+  /// For a weight that is packed once.
+  const simd::Multiplier &(*multiplierFor)(const ConvWeight &, bool relaxed);
   int64_t (*packedFloats)(const ConvWeight &);
   void (*pack)(ThreadPool &, const ConvWeight &, float *packed);
   /// Saturates where it would overflow.
-  int64_t (*workspaceFloats)(const ThreadPool &, const Window &);
+  int64_t (*workspaceFloats)(const ThreadPool &, const ConvProblem &);
   void (*run)(ThreadPool &, const ConvProblem &, float *workspace);
 };
 
@@ -40,7 +44,14 @@ extern const ConvAlgorithm kDirectConv;
 /// For one input and one output channel in each group.
 extern const ConvAlgorithm kDepthwiseConv;
 /// Winograd's algorithm, if it is the quicker for this window, whose sizes may be kDynamic.
-const ConvAlgorithm *winogradFor(const Window &window, const ConvWeight &weight);
+const ConvAlgorithm *winogradFor(const Window &window, const ConvWeight &weight, bool relaxed);
+/// The same along one axis.
+const ConvAlgorithm *lineConvFor(const Window &window, const ConvWeight &weight);
+
+/// The floats that the panels of one of a weight's products take.
+inline int64_t panelFloats(const simd::Multiplier &multiplier, int64_t depth, int64_t columns) {
+  return packedBytes(multiplier, DType::F32, depth, columns) / 4;
+}
 
 } // namespace model_mlir::kernels
 

@@ -3,6 +3,8 @@
 namespace model_mlir::kernels {
 namespace {
 
+const simd::Multiplier &multiplierFor(const ConvWeight &, bool) { return simd::kPlainMultiplier; }
+
 int64_t packedFloats(const ConvWeight &weight) { return weight.out * weight.taps; }
 
 void pack(ThreadPool &, const ConvWeight &weight, float *packed) {
@@ -14,8 +16,8 @@ void pack(ThreadPool &, const ConvWeight &weight, float *packed) {
 /// Each thread lists the window's rows and their weights, on cache lines of its own.
 int64_t pointersPerThread(const Window &w) { return roundUp(2 * w.kernel[0] * w.kernel[1], 16); }
 
-int64_t workspaceFloats(const ThreadPool &pool, const Window &w) {
-  return 2 * pool.size() * pointersPerThread(w);
+int64_t workspaceFloats(const ThreadPool &pool, const ConvProblem &p) {
+  return 2 * pool.size() * pointersPerThread(p.window);
 }
 
 void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
@@ -45,6 +47,7 @@ void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
 
 } // namespace
 
-constinit const ConvAlgorithm kDepthwiseConv = {'W', packedFloats, pack, workspaceFloats, run};
+constinit const ConvAlgorithm kDepthwiseConv = {'W',  multiplierFor,   packedFloats,
+                                                pack, workspaceFloats, run};
 
 } // namespace model_mlir::kernels

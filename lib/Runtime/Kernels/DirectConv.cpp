@@ -4,26 +4,48 @@
 namespace model_mlir::kernels {
 namespace {
 
-int64_t packedFloats(const ConvWeight &weight) {
-  return weight.groups * packedSize(weight.taps * weight.in, weight.out / weight.groups);
-}
-
-void pack(ThreadPool &pool, const ConvWeight &weight, float *packed) {
-  const int64_t depth = weight.taps * weight.in, columns = weight.out / weight.groups,
-                panel = simd::panelWidth();
-  const int64_t panels = divideUp(columns, panel);
-  pool.forEach(weight.groups * panels, [&](int64_t task, int64_t) {
-    const int64_t first = task % panels * panel;
-    simd::pack({weight.data, DType::F32, 1, depth}, depth, task / panels * columns + first,
-               std::min(panel, columns - first), packed + task * depth * panel);
+/// Calls `work(group, threads)` for each group. Only a lone one has the threads to itself.
+template <typename Work> void forGroups(ThreadPool &pool, int64_t groups, const Work &work) {
+  if (groups == 1)
+    return work(0, pool);
+  pool.forEach(groups, [&](int64_t group, int64_t) {
+    ThreadPool alone;
+    work(group, alone);
   });
 }
 
-/// The offsets of the rows and of the taps come first, then a padded copy of one image.
+const simd::Multiplier &multiplierFor(const ConvWeight &weight, bool relaxed) {
+  return weight.groups > 1
+             ? simd::kPlainMultiplier
+             : simd::multiplierFor(DType::F32, weight.taps * weight.in, weight.out, relaxed);
+}
+
+int64_t packedFloats(const ConvWeight &weight) {
+  return weight.groups *
+         panelFloats(*weight.multiplier, weight.taps * weight.in, weight.out / weight.groups);
+}
+
+void pack(ThreadPool &pool, const ConvWeight &weight, float *packed) {
+  const int64_t depth = weight.taps * weight.in, columns = weight.out / weight.groups;
+  forGroups(pool, weight.groups, [&](int64_t group, ThreadPool &threads) {
+    packPanels(threads, *weight.multiplier, {weight.data, DType::F32, 1, depth}, depth,
+               group * columns, columns,
+               packed + group * panelFloats(*weight.multiplier, depth, columns));
+  });
+}
+
+/// The workspace has the staged rows, the offsets of the rows and of the taps, and a padded copy of
+/// one image.
+int64_t stagedFloats(const ThreadPool &pool, const ConvProblem &p) {
+  const Window &w = p.window;
+  return packedWorkspace(pool, *p.multiplier, volume(w.output) * (isPointwise(w) ? w.batch : 1),
+                         w.outputChannels, volume(w.kernel) * w.inputChannels);
+}
+
 int64_t offsetFloats(const Window &w) { return roundUp(2 * numOffsets(w), 16); }
 
-int64_t workspaceFloats(const ThreadPool &, const Window &w) {
-  return offsetFloats(w) + paddedElements(w);
+int64_t workspaceFloats(const ThreadPool &pool, const ConvProblem &p) {
+  return stagedFloats(pool, p) + offsetFloats(p.window) + paddedElements(p.window);
 }
 
 void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
@@ -31,6 +53,8 @@ void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
   const int64_t in = w.inputChannels / p.groups, out = w.outputChannels / p.groups,
                 pixels = volume(w.output);
   simd::Gemm product{pixels, out, in, nullptr, w.inputChannels, nullptr, nullptr, w.outputChannels};
+  product.multiplier = p.multiplier;
+  float *staged = std::exchange(workspace, workspace + stagedFloats(pool, p));
   int64_t images = w.batch;
   if (isPointwise(w)) {
     product.rows *= std::exchange(images, 1);
@@ -47,28 +71,21 @@ void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
       padImage(pool, w, input, 0.0F, workspace + offsetFloats(w));
       input = workspace + offsetFloats(w);
     }
-    auto runGroup = [&](int64_t group, ThreadPool &threads) {
+    forGroups(pool, p.groups, [&](int64_t group, ThreadPool &threads) {
       const int64_t offset = image * pixels * w.outputChannels + group * out;
       simd::Gemm part = product;
       part.a = input + group * in;
-      part.panels = p.packed + group * packedSize(product.depth * product.taps, out);
+      part.panels = p.packed + group * packedSize(product.terms(), out);
       part.c = p.output + offset;
       part.epilogue = p.epilogue.at(offset, group * out);
-      multiplyPacked(threads, part);
-    };
-    if (p.groups == 1) {
-      runGroup(0, pool);
-      continue;
-    }
-    pool.forEach(p.groups, [&](int64_t group, int64_t) {
-      ThreadPool alone;
-      runGroup(group, alone);
+      multiplyPacked(threads, part, staged);
     });
   }
 }
 
 } // namespace
 
-constinit const ConvAlgorithm kDirectConv = {'D', packedFloats, pack, workspaceFloats, run};
+constinit const ConvAlgorithm kDirectConv = {'D',  multiplierFor,   packedFloats,
+                                             pack, workspaceFloats, run};
 
 } // namespace model_mlir::kernels

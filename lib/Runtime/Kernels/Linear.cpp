@@ -43,34 +43,40 @@ class PackedLinear : public Operator {
   Status prepare(const Call &call) override {
     const Weight weight(call);
     const int64_t panel = simd::panelWidth();
-    const size_t columnBytes = weight.depth * byteWidth(weight.matrix.type);
+    const DType type = weight.matrix.type;
+    const size_t columnBytes = weight.depth * byteWidth(type);
+    multiplier =
+        &simd::multiplierFor(type, weight.depth, weight.columns, call.attrs<LinearAttrs>().relaxed);
     PackedWeights &store = call.resources->packed;
     auto pack = [&](std::byte *memory) {
       // A slab at a time, so that a large weight is never in memory twice.
       const int64_t slab = roundUp(divideUp(4 << 20, int64_t(columnBytes)), panel);
       for (int64_t first = 0; first < weight.columns; first += slab) {
         const int64_t count = std::min(slab, weight.columns - first);
-        call.pool().forEach(divideUp(count, panel), [&](int64_t index, int64_t) {
-          int64_t column = first + index * panel;
-          simd::pack(weight.matrix, weight.depth, column, std::min(panel, weight.columns - column),
-                     memory + column * columnBytes);
-        });
+        packPanels(call.pool(), *multiplier, weight.matrix, weight.depth, first, count,
+                   memory + packedBytes(*multiplier, type, weight.depth, first));
         if (weight.matrix.rowStride == 1)
           store.release(
               {call.data<std::byte>(1) + first * columnBytes, size_t(count * columnBytes)});
       }
     };
-    MODEL_ASSIGN(packed, store.get(call.input(1), {'L', panel, weight.matrix.rowStride},
-                                   roundUp(weight.columns, panel) * columnBytes, pack));
+    MODEL_ASSIGN(packed,
+                 store.get(call.input(1), {'L', panel, weight.matrix.rowStride, multiplier->id},
+                           packedBytes(*multiplier, type, weight.depth, weight.columns), pack));
     panels = packed;
     return {};
   }
 
   Status run(const Call &call) override {
-    multiplyPacked(call.pool(), Weight(call).product(call, panels));
+    simd::Gemm product = Weight(call).product(call, panels);
+    product.multiplier = multiplier;
+    MODEL_ASSIGN(workspace, call.workspace(packedWorkspace(call.pool(), *multiplier, product.rows,
+                                                           product.columns, product.depth)));
+    multiplyPacked(call.pool(), product, workspace);
     return {};
   }
 
+  const simd::Multiplier *multiplier = nullptr;
   const void *panels = nullptr;
 };
 

@@ -15,27 +15,24 @@ constexpr int64_t kMostTasksPerThread = 8;
 /// Packing a panel again for each block of this many rows costs next to nothing.
 constexpr int64_t kRowsPerPacking = 512;
 
-simd::Gemm blockOf(const simd::Gemm &whole, int64_t firstRow, int64_t rows, int64_t firstColumn,
-                   int64_t columns) {
-  simd::Gemm block = whole;
-  const int64_t offset = firstRow * whole.cStride + firstColumn;
-  block.rows = std::min(rows, whole.rows - firstRow);
-  block.columns = std::min(columns, whole.columns - firstColumn);
-  if (whole.rowOffsets)
-    block.rowOffsets += firstRow;
-  else
-    block.a += firstRow * whole.aStride;
-  if (whole.panels)
-    block.panels = static_cast<const std::byte *>(whole.panels) +
-                   firstColumn * whole.depth * whole.taps * byteWidth(whole.panelType);
-  block.c += offset;
-  block.epilogue = whole.epilogue.at(offset, firstColumn);
-  return block;
+/// A staged product keeps only a run of a panel in the cache, so its rows may come from further
+/// away.
+constexpr int64_t kStagedRows = 200, kMostStagedFloats = 256 << 10;
+/// A thread's staged rows follow the number of the first.
+constexpr int64_t kStagedHeader = 16;
+
+void packPanels(ThreadPool &pool, const simd::Multiplier &multiplier, const simd::Matrix &matrix,
+                int64_t depth, int64_t first, int64_t count, void *panels) {
+  const int64_t panel = simd::panelWidth(), bytes = multiplier.panelBytes(matrix.type, depth);
+  pool.forEach(divideUp(count, panel), [&](int64_t index, int64_t) {
+    multiplier.pack(matrix, depth, first + index * panel, std::min(panel, count - index * panel),
+                    static_cast<std::byte *>(panels) + index * bytes);
+  });
 }
 
 /// The rows in each of about `parts` blocks: whole tiles.
-static int64_t rowsPerBlock(int64_t rows, int64_t parts) {
-  return roundUp(divideUp(rows, parts), kTileRows);
+static int64_t rowsPerBlock(int64_t rows, int64_t parts, int64_t tileRows = kTileRows) {
+  return roundUp(divideUp(rows, parts), tileRows);
 }
 
 /// Reading the panels once costs about as much as one more tile of rows.
@@ -46,7 +43,8 @@ static int64_t wantedTasks(int64_t threads, int64_t rows, int64_t columns, int64
                                            double(kMostTasksPerThread * threads)));
 }
 
-Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t depth)
+Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t depth,
+               const simd::Multiplier &multiplier)
     : rows(rows), columns(columns), panel(simd::panelWidth()), panels(divideUp(columns, panel)) {
   const int64_t threads = pool.size(), wanted = wantedTasks(threads, rows, columns, depth);
 
@@ -60,13 +58,16 @@ Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t de
     parts = std::max(divideUp(rows, mostRows), std::min(wanted, rows / (2 * kTileRows)));
   } else {
     // A block of rows stays in the cache while the panels pass over it.
-    parts = divideUp(rows, std::max(8 * kTileRows, kCacheFloats / depth));
+    const int64_t staged = multiplier.stagedFloats(depth);
+    parts =
+        divideUp(rows, std::max({8 * kTileRows, kCacheFloats / depth,
+                                 staged ? std::min(kStagedRows, kMostStagedFloats / staged) : 0}));
     // Where the result is larger than the panels, a thread keeps to its rows, as it does in the
     // operators before and after, so that the result need not move between cores.
     byRows = rows >= depth && rows >= 8 * kTileRows * threads;
     parts = byRows ? roundUp(parts, threads) : parts;
   }
-  blockRows = rowsPerBlock(rows, parts);
+  blockRows = rowsPerBlock(rows, parts, multiplier.tileRows);
   rowBlocks = divideUp(rows, blockRows);
 
   // Then the columns, if that left too few tasks: into as many blocks for each thread.
@@ -75,20 +76,45 @@ Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t de
   perTeam = columnBlocks / (byRows || columnBlocks % threads ? 1 : threads);
 }
 
-Blocks::Block Blocks::at(int64_t index) const {
+Blocks::Block Blocks::at(int64_t index, int64_t thread) const {
   // A thread takes neighbouring tasks: it keeps to its own columns, and there to one block of rows.
   const int64_t block = index / (rowBlocks * perTeam) * perTeam + index % perTeam,
                 row = index / perTeam % rowBlocks * blockRows;
   const int64_t first = panels * block / columnBlocks * panel,
                 last = panels * (block + 1) / columnBlocks * panel;
-  return {row, std::min(blockRows, rows - row), first, std::min(last, columns) - first};
+  return {row, std::min(blockRows, rows - row), first, std::min(last, columns) - first, thread};
 }
 
-void multiplyPacked(ThreadPool &pool, const simd::Gemm &product) {
-  Blocks(pool, product.rows, product.columns, std::max<int64_t>(product.depth * product.taps, 1))
-      .forEach(pool, [&](const Blocks::Block &block) {
-        simd::gemm(blockOf(product, block.row, block.rows, block.column, block.columns));
-      });
+int64_t packedWorkspace(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
+                        int64_t columns, int64_t depth) {
+  const int64_t perRow = multiplier.stagedFloats(depth);
+  return perRow ? pool.size() * (kStagedHeader +
+                                 Blocks(pool, rows, columns, depth, multiplier).mostRows() * perRow)
+                : 0;
+}
+
+void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, float *workspace) {
+  const simd::Multiplier &multiplier = *product.multiplier;
+  const int64_t depth = std::max<int64_t>(product.terms(), 1),
+                perRow = multiplier.stagedFloats(depth);
+  const Blocks blocks(pool, product.rows, product.columns, depth, multiplier);
+  auto roomOf = [&](int64_t thread) {
+    return workspace + thread * (kStagedHeader + blocks.mostRows() * perRow);
+  };
+  auto stagedRow = [&](int64_t thread) -> int64_t & {
+    return *reinterpret_cast<int64_t *>(roomOf(thread));
+  };
+  for (int64_t thread = 0; perRow && thread < pool.size(); ++thread)
+    stagedRow(thread) = -1;
+  blocks.forEach(pool, [&](const Blocks::Block &block) {
+    simd::Gemm part = product.block(block.row, block.rows, block.column, block.columns);
+    if (perRow) {
+      part.staged = roomOf(block.thread) + kStagedHeader;
+      if (std::exchange(stagedRow(block.thread), block.row) != block.row)
+        multiplier.stage(part);
+    }
+    multiplier.run(part);
+  });
 }
 
 int64_t unpackedWorkspace(const ThreadPool &pool, int64_t depth) {
@@ -102,7 +128,7 @@ void multiplyUnpacked(ThreadPool &pool, const simd::Gemm &product, const simd::M
   const int64_t rows = rowsPerBlock(product.rows, std::max(divideUp(product.rows, kRowsPerPacking),
                                                            divideUp(pool.size(), panels)));
   pool.forEach(divideUp(product.rows, rows) * panels, [&](int64_t task, int64_t thread) {
-    simd::Gemm block = blockOf(product, task / panels * rows, rows, task % panels * panel, panel);
+    simd::Gemm block = product.block(task / panels * rows, rows, task % panels * panel, panel);
     float *packed = workspace + thread * depth * panel;
     simd::pack(matrix, depth, task % panels * panel, block.columns, packed);
     block.panels = packed;

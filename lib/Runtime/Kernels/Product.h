@@ -13,27 +13,35 @@ inline int64_t packedSize(int64_t depth, int64_t columns) {
   return depth * roundUp(columns, simd::panelWidth());
 }
 
-/// Rows [firstRow, firstRow + rows) by columns [firstColumn, firstColumn + columns) of a product.
-/// The first column must start a panel.
-simd::Gemm blockOf(const simd::Gemm &whole, int64_t firstRow, int64_t rows, int64_t firstColumn,
-                   int64_t columns);
+inline int64_t packedBytes(const simd::Multiplier &multiplier, DType type, int64_t depth,
+                           int64_t columns) {
+  return divideUp(columns, simd::panelWidth()) * multiplier.panelBytes(type, depth);
+}
+
+/// Packs columns [first, first + count) of a matrix.
+void packPanels(ThreadPool &pool, const simd::Multiplier &multiplier, const simd::Matrix &matrix,
+                int64_t depth, int64_t first, int64_t count, void *panels);
 
 /// Splits a product between threads, in blocks that suit the cache.
 class Blocks {
 public:
   struct Block {
-    int64_t row, rows, column, columns;
+    int64_t row, rows, column, columns, thread;
   };
 
   /// `depth` is the size of a row, and of a column, in floats.
-  Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t depth);
+  Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t depth,
+         const simd::Multiplier &multiplier = simd::kPlainMultiplier);
+
+  int64_t mostRows() const { return blockRows; }
 
   template <typename Task> void forEach(ThreadPool &pool, const Task &task) const {
-    pool.forEach(rowBlocks * columnBlocks, [&](int64_t index, int64_t) { task(at(index)); });
+    pool.forEach(rowBlocks * columnBlocks,
+                 [&](int64_t index, int64_t thread) { task(at(index, thread)); });
   }
 
 private:
-  Block at(int64_t index) const;
+  Block at(int64_t index, int64_t thread) const;
 
   int64_t rows, columns;
   /// The columns in a panel, and the number of panels.
@@ -43,8 +51,11 @@ private:
   int64_t perTeam;
 };
 
+/// The floats of workspace that multiplyPacked needs; none with the plain multiplier.
+int64_t packedWorkspace(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
+                        int64_t columns, int64_t depth);
 /// Runs a product whose right operand is packed.
-void multiplyPacked(ThreadPool &pool, const simd::Gemm &product);
+void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, float *workspace = nullptr);
 
 /// The floats of workspace that multiplyUnpacked needs.
 int64_t unpackedWorkspace(const ThreadPool &pool, int64_t depth);

@@ -52,7 +52,7 @@ template <int64_t Gates> class Recurrent : public Operator {
     int64_t direction, index, batch, hidden;
     const std::byte *weights;
     const float *previous;
-    float *next, *gates, *resetState;
+    float *next, *gates, *resetState, *staged;
 
     /// The position in a row's sequence that this step reads, or -1 past its end.
     int64_t time(int64_t row) const {
@@ -69,22 +69,22 @@ template <int64_t Gates> class Recurrent : public Operator {
     float *gate(int64_t row, int64_t gate) const { return gates + (row * Gates + gate) * hidden; }
   };
 
-  static int64_t packedBytes(const Tensor &weight) {
-    return weight.shape[0] * Gates * packedSize(weight.shape[2], weight.shape[2]) *
-           int64_t(byteWidth(weight.type));
+  int64_t bytesOf(const Tensor &weight) const {
+    return weight.shape[0] * Gates *
+           packedBytes(*multiplier, weight.type, weight.shape[2], weight.shape[2]);
   }
 
   /// The gates of one panel of features lie together.
-  static void pack(const Call &call, std::byte *packed) {
+  void pack(const Call &call, std::byte *packed) const {
     const Tensor &weight = call.input(1);
     const int64_t hidden = weight.shape[2], panel = simd::panelWidth(),
                   panels = divideUp(hidden, panel);
     call.pool().forEach(weight.shape[0] * panels * Gates, [&](int64_t task, int64_t) {
       const int64_t first = task / Gates % panels * panel,
                     gate = task / Gates / panels * Gates + task % Gates;
-      simd::pack({weight.data, weight.type, 1, hidden}, hidden, gate * hidden + first,
-                 std::min(panel, hidden - first),
-                 packed + task * hidden * panel * byteWidth(weight.type));
+      multiplier->pack({weight.data, weight.type, 1, hidden}, hidden, gate * hidden + first,
+                       std::min(panel, hidden - first),
+                       packed + task * multiplier->panelBytes(weight.type, hidden));
     });
   }
 
@@ -104,25 +104,27 @@ template <int64_t Gates> class Recurrent : public Operator {
     }
     if (!call.owns(1))
       return {};
-    MODEL_ASSIGN(memory, call.resources->packed.get(call.input(1), {'R', simd::panelWidth()},
-                                                    packedBytes(call.input(1)),
-                                                    [&](std::byte *to) { pack(call, to); }));
+    if (attrs.relaxed)
+      multiplier = &simd::roundingMultiplier();
+    MODEL_ASSIGN(memory, call.resources->packed.get(
+                             call.input(1), {'R', simd::panelWidth(), multiplier->id},
+                             bytesOf(call.input(1)), [&](std::byte *to) { pack(call, to); }));
     packedOnce = memory;
     return {};
   }
 
-  static void multiply(const Step &s, const float *state, int64_t gate, int64_t first,
-                       int64_t count) {
+  void multiply(const Step &s, const float *state, int64_t gate, int64_t first,
+                int64_t count) const {
     const DType type = s.call.input(1).type;
-    const std::byte *panel =
-        s.weights + (first * Gates + gate * simd::panelWidth()) * s.hidden * byteWidth(type);
+    const std::byte *panel = s.weights + (first / simd::panelWidth() * Gates + gate) *
+                                             multiplier->panelBytes(type, s.hidden);
     simd::Gemm product{
         s.batch,          count, s.hidden, state, s.hidden, panel, s.gate(0, gate) + first,
         Gates * s.hidden, type};
     // Every step reads the same weights.
     constexpr size_t kLastCacheBytes = 8 << 20;
     product.prefetches = s.call.input(1).bytes() > kLastCacheBytes;
-    simd::gemm(product);
+    product.multiply(*multiplier, s.staged);
   }
 
   static void add(float *to, const float *term, int64_t count) {
@@ -210,34 +212,39 @@ template <int64_t Gates> class Recurrent : public Operator {
     const int64_t parts =
         std::clamp<int64_t>(Gates * s.hidden * s.hidden / 32768, 1, s.call.pool().size());
     auto forPanels = [&](const auto &work) {
-      s.call.pool().forEach(parts, [&](int64_t part, int64_t) {
+      s.call.pool().forEach(parts, [&](int64_t part, int64_t thread) {
+        Step own = s;
+        own.staged += thread * s.batch * multiplier->stagedFloats(s.hidden);
         const int64_t begin = panels * part / parts, end = panels * (part + 1) / parts;
         for (int64_t i = begin; i < end; ++i) {
           // Every other step goes backwards, and so starts with the weights still in the cache.
           const int64_t first = (s.index % 2 ? begin + end - 1 - i : i) * panel;
-          work(first, std::min(panel, s.hidden - first));
+          work(own, first, std::min(panel, s.hidden - first));
         }
       });
     };
     const bool needsWholeReset = kIsGru && !s.attrs.variant;
     if (needsWholeReset)
-      forPanels([&](int64_t first, int64_t count) { openGates(s, first, count); });
-    forPanels([&](int64_t first, int64_t count) {
+      forPanels(
+          [&](const Step &own, int64_t first, int64_t count) { openGates(own, first, count); });
+    forPanels([&](const Step &own, int64_t first, int64_t count) {
       if (!needsWholeReset)
-        openGates(s, first, count);
-      advance(s, first, count);
+        openGates(own, first, count);
+      advance(own, first, count);
     });
   }
 
   Status run(const Call &call) override {
     const Shape &shape = call.output().shape;
     const int64_t steps = shape[0], batch = shape[2], hidden = shape[3], state = batch * hidden,
-                  weightBytes = packedBytes(call.input(1));
+                  weightBytes = bytesOf(call.input(1));
     for (int64_t row = 0; row < batch && call.has(4); ++row)
       if (auto length = loadElement<int64_t>(call.input(4), row); length < 0 || length > steps)
         return makeError("a sequence has length ", length, ", but there are ", steps, " steps");
-    MODEL_ASSIGN(workspace,
-                 call.workspace((Gates + 3) * state + (packedOnce ? 0 : weightBytes / 4)));
+    const int64_t stagedFloats = call.pool().size() * batch * multiplier->stagedFloats(hidden);
+    MODEL_ASSIGN(staged, call.workspace(stagedFloats + (Gates + 3) * state +
+                                        (packedOnce ? 0 : weightBytes / 4)));
+    float *workspace = staged + stagedFloats;
     auto *room = reinterpret_cast<std::byte *>(workspace + (Gates + 3) * state);
     if (!packedOnce)
       pack(call, room);
@@ -262,7 +269,8 @@ template <int64_t Gates> class Recurrent : public Operator {
              last,
              nullptr,
              workspace + 3 * state,
-             workspace + 2 * state};
+             workspace + 2 * state,
+             staged};
       for (; s.index < steps; ++s.index) {
         s.next = workspace + s.index % 2 * state;
         runStep(s);
@@ -275,6 +283,7 @@ template <int64_t Gates> class Recurrent : public Operator {
   }
 
   std::array<GateFunction, 2 * kNumFunctions> functions;
+  const simd::Multiplier *multiplier = &simd::kPlainMultiplier;
   const std::byte *packedOnce = nullptr;
 };
 

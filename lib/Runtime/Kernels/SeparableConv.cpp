@@ -17,8 +17,10 @@ class SeparableConv : public Operator {
     const ConvAlgorithm &algorithm = operand == Weight ? kDepthwiseConv : kDirectConv;
     Buffer room;
     MODEL_ASSIGN(floats, widenWeight(tensor, room));
-    const ConvWeight weight{floats, tensor.shape[0], tensor.shape[1] * tensor.shape[2],
-                            tensor.shape[3], operand == Weight ? tensor.shape[0] : 1};
+    ConvWeight weight{floats, tensor.shape[0], tensor.shape[1] * tensor.shape[2], tensor.shape[3],
+                      operand == Weight ? tensor.shape[0] : 1};
+    weight.multiplier = multipliers[operand] =
+        &algorithm.multiplierFor(weight, call.attrs<SeparableConvAttrs>().relaxed);
     const uint64_t bytes = algorithm.packedFloats(weight) * sizeof(float);
     auto write = [&](std::byte *to) {
       algorithm.pack(call.pool(), weight, reinterpret_cast<float *>(to));
@@ -29,9 +31,10 @@ class SeparableConv : public Operator {
       write(unowned[operand].data());
       return {};
     }
-    MODEL_ASSIGN(memory,
-                 call.resources->packed.get(
-                     tensor, {algorithm.id, simd::panelWidth(), weight.groups}, bytes, write));
+    MODEL_ASSIGN(memory, call.resources->packed.get(tensor,
+                                                    {algorithm.id, simd::panelWidth(),
+                                                     weight.groups, weight.multiplier->id},
+                                                    bytes, write));
     packed[operand] = reinterpret_cast<const float *>(memory);
     return {};
   }
@@ -56,7 +59,11 @@ class SeparableConv : public Operator {
                   held = expands ? std::min(w.span(1), w.input[1]) : 0;
     const int64_t pointers = roundUp(4 + 4 * w.kernel[1], 16),
                   ringFloats = roundUp(held * wideRow, 16),
-                  perThread = pointers + ringFloats + (projects ? roundUp(sumRow, 16) : 0);
+                  stagedFloats = std::max(
+                      expands ? w.input[2] * multipliers[Expand]->stagedFloats(w.inputChannels) : 0,
+                      projects ? w.output[2] * multipliers[Project]->stagedFloats(channels) : 0),
+                  perThread =
+                      pointers + stagedFloats + ringFloats + (projects ? roundUp(sumRow, 16) : 0);
     MODEL_ASSIGN(workspace, call.workspace(perThread, pool.size()));
     const simd::Epilogue first{call.data(ExpandBias), nullptr, attrs.expandActivation,
                                attrs.expandMin, attrs.expandMax},
@@ -79,7 +86,8 @@ class SeparableConv : public Operator {
       Progress &progress = progressOf(thread);
       const auto **rows = reinterpret_cast<const float **>(&progress + 1),
                  **taps = rows + w.kernel[1];
-      float *ring = workspace + thread * perThread + pointers, *sums = ring + ringFloats;
+      float *staged = workspace + thread * perThread + pointers, *ring = staged + stagedFloats,
+            *sums = ring + ringFloats;
       const int64_t image = task / bands, band = task % bands;
       const float *input = call.data(Input) + image * w.input[1] * inputRow;
       int64_t &next = progress.row;
@@ -88,9 +96,17 @@ class SeparableConv : public Operator {
       for (int64_t y = w.output[1] * band / bands; y < w.output[1] * (band + 1) / bands; ++y) {
         const int64_t top = w.source(1, y, 0), bottom = std::min(top + w.span(1), w.input[1]);
         for (next = std::max(next, top); expands && next < bottom; ++next)
-          simd::gemm({w.input[2], channels, w.inputChannels, input + next * inputRow,
-                      w.inputChannels, packed[Expand], ring + next % held * wideRow, channels,
-                      DType::F32, first});
+          simd::Gemm{w.input[2],
+                     channels,
+                     w.inputChannels,
+                     input + next * inputRow,
+                     w.inputChannels,
+                     packed[Expand],
+                     ring + next % held * wideRow,
+                     channels,
+                     DType::F32,
+                     first}
+              .multiply(*multipliers[Expand], staged);
         int64_t count = 0;
         for (auto [dy, end] = w.taps(1, y); dy < end; ++dy, ++count) {
           const int64_t source = w.source(1, y, dy);
@@ -103,8 +119,10 @@ class SeparableConv : public Operator {
                          w.stride[2], w.dilation[2], w.before[2], projects ? sums : output,
                          middle});
         if (projects)
-          simd::gemm({w.output[2], w.outputChannels, channels, sums, channels, packed[Project],
-                      output, w.outputChannels, DType::F32, last.at(offset, 0)});
+          simd::Gemm{w.output[2], w.outputChannels,  channels, sums,
+                     channels,    packed[Project],   output,   w.outputChannels,
+                     DType::F32,  last.at(offset, 0)}
+              .multiply(*multipliers[Project], staged);
       }
     });
     return {};
@@ -112,6 +130,7 @@ class SeparableConv : public Operator {
 
   /// By operand.
   std::array<const float *, Project + 1> packed = {};
+  std::array<const simd::Multiplier *, Project + 1> multipliers = {};
   std::array<Buffer, Project + 1> unowned;
 };
 

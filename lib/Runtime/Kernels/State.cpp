@@ -41,6 +41,13 @@ Status put(const Call &call) {
 void noteWritten(const Call &call, const Tensor &values) {
   if (values.type == DType::F32 && !simd::areFinite(values.as(), values.size()))
     call.resources->stateIsFinite = false;
+  if (values.type == DType::F16) {
+    constexpr uint16_t kExponent = 0x7C00;
+    uint16_t greatest = 0;
+    for (const uint16_t bits : std::span(values.as<uint16_t>(), values.size()))
+      greatest = std::max<uint16_t>(greatest, bits & kExponent);
+    call.resources->stateIsFinite &= greatest != kExponent;
+  }
 }
 
 Status update(const Call &call) {

@@ -1,4 +1,5 @@
 #include "Kernels/Strided.h"
+#include "Simd/Simd.h"
 
 namespace model_mlir::kernels {
 
@@ -28,6 +29,9 @@ static void copyBand(const Word *from, int64_t columnStride, Word *to, int64_t r
         to[row * rowStride + column] = from[row + column * columnStride];
     return;
   }
+  if constexpr (sizeof(Word) == 4)
+    return simd::transpose(reinterpret_cast<const float *>(from), columnStride,
+                           reinterpret_cast<float *>(to), rowStride, columns, rows);
   for (int64_t left = 0; left < columns; left += kTile)
     for (int64_t row = 0; row < rows; ++row)
       for (int64_t column = left, right = std::min(columns, left + kTile); column < right; ++column)

@@ -39,9 +39,19 @@ Status map(const Call &call, const Function &function, const Vectorised &vectori
 }
 
 template <typename Function>
-Status activation(const Call &call, Activation kind, const Function &function) {
-  return map(call, function,
-             [&](const float *x, float *y, int64_t count) { simd::activate(x, y, count, kind); });
+Status apply(const Call &call, Elementwise kind, const Function &function, float parameter = 0) {
+  return map(call, function, [&](const float *x, float *y, int64_t count) {
+    simd::apply(kind, x, 1, &parameter, 0, y, count);
+  });
+}
+
+Status cast(const Call &call) {
+  if (call.input(0).type != DType::F32 || call.output().type != DType::F16)
+    return map(call, [](auto x) { return x; });
+  call.pool().forRanges(call.output().size(), 1, [&](int64_t first, int64_t last) {
+    simd::narrowToHalves(call.data(0) + first, call.output().as<uint16_t>() + first, last - first);
+  });
+  return {};
 }
 
 Status clamp(const Call &call) {
@@ -63,9 +73,9 @@ Status elu(const Call &call) {
 
 Status leakyRelu(const Call &call) {
   float alpha = call.attrs<LeakyReluAttrs>().alpha;
-  return map(
-      call, [=](std::floating_point auto x) { return x < 0 ? alpha * x : x; },
-      [=](const float *x, float *y, int64_t count) { simd::leakyRelu(x, y, count, alpha); });
+  return apply(
+      call, Elementwise::LeakyRelu,
+      [=](std::floating_point auto x) { return x < 0 ? alpha * x : x; }, alpha);
 }
 
 Status complement(const Call &call) {
@@ -83,24 +93,20 @@ template <typename T> T negate(T x) {
 
 } // namespace
 
-#define ON_NUMBERS(Name, mnemonic, expression)                                                     \
-  PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
-    return map(call, []<typename T>(T x) { return expression; });                                  \
-  })
 #define ON_FLOATS(Name, mnemonic, expression)                                                      \
   PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
     return map(call, [](std::floating_point auto x) { return expression; });                       \
   })
-#define ACTIVATION(Name, mnemonic, expression)                                                     \
+/// For those that have a vectorised form, and the types that `Operand` admits.
+#define VECTORISED(Name, mnemonic, Operand, expression)                                            \
   PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
-    return activation(call, Activation::Name,                                                      \
-                      [](std::floating_point auto x) { return expression; });                      \
+    return apply(call, Elementwise::Name, []<Operand T>(T x) { return expression; });              \
   })
+#define ON_VECTORS(Name, mnemonic, expression)                                                     \
+  VECTORISED(Name, mnemonic, std::floating_point, expression)
 
-ON_NUMBERS(Abs, abs, x <= 0 ? (x == 0 ? T(0) : negate(x)) : x);
-ON_NUMBERS(Cast, cast, x);
-ON_NUMBERS(Neg, neg, negate(x));
-ON_NUMBERS(Sign, sign, x > 0 ? T(1) : x < T(0) ? T(-1) : x);
+VECTORISED(Abs, abs, typename, x <= 0 ? (x == 0 ? T(0) : negate(x)) : x);
+VECTORISED(Neg, neg, typename, negate(x));
 
 ON_FLOATS(Acos, acos, std::acos(x));
 ON_FLOATS(Acosh, acosh, std::acosh(x));
@@ -108,36 +114,38 @@ ON_FLOATS(Asin, asin, std::asin(x));
 ON_FLOATS(Asinh, asinh, std::asinh(x));
 ON_FLOATS(Atan, atan, std::atan(x));
 ON_FLOATS(Atanh, atanh, std::atanh(x));
-ON_FLOATS(Ceil, ceil, std::ceil(x));
-ON_FLOATS(Cos, cos, std::cos(x));
 ON_FLOATS(Cosh, cosh, std::cosh(x));
 ON_FLOATS(Erf, erf, std::erf(x));
 ON_FLOATS(Expm1, expm1, std::expm1(x));
-ON_FLOATS(Floor, floor, std::floor(x));
-ON_FLOATS(Log, log, std::log(x));
 ON_FLOATS(Log1p, log1p, std::log1p(x));
-ON_FLOATS(Round, round, std::nearbyint(x));
-ON_FLOATS(Rsqrt, rsqrt, 1 / std::sqrt(x));
-ON_FLOATS(Sin, sin, std::sin(x));
 ON_FLOATS(Sinh, sinh, std::sinh(x));
 ON_FLOATS(Softplus, softplus, x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x)));
-ON_FLOATS(Sqrt, sqrt, std::sqrt(x));
 ON_FLOATS(Tan, tan, std::tan(x));
 
-ACTIVATION(Gelu, gelu, x / 2 * std::erfc(-x / std::numbers::sqrt2));
-ACTIVATION(GeluTanh, gelu_tanh,
+ON_VECTORS(Ceil, ceil, std::ceil(x));
+ON_VECTORS(Cos, cos, std::cos(x));
+ON_VECTORS(Floor, floor, std::floor(x));
+ON_VECTORS(Log, log, std::log(x));
+ON_VECTORS(Round, round, std::nearbyint(x));
+ON_VECTORS(Rsqrt, rsqrt, 1 / std::sqrt(x));
+ON_VECTORS(Sin, sin, std::sin(x));
+ON_VECTORS(Sqrt, sqrt, std::sqrt(x));
+ON_VECTORS(Exp, exp, std::exp(x));
+ON_VECTORS(Gelu, gelu, x / 2 * std::erfc(-x / std::numbers::sqrt2));
+ON_VECTORS(GeluTanh, gelu_tanh,
            x / 2 * (1 + std::tanh(0.7978845608028654 * (x + 0.044715 * x * x * x))));
-ACTIVATION(HardSwish, hard_swish, std::clamp(x / 6 + 0.5, 0.0, 1.0) * x);
-ACTIVATION(Sigmoid, sigmoid, 1 / (1 + std::exp(-x)));
-ACTIVATION(Silu, silu, x / (1 + std::exp(-x)));
-ACTIVATION(Tanh, tanh, std::tanh(x));
+ON_VECTORS(HardSwish, hard_swish, std::clamp(x / 6 + 0.5, 0.0, 1.0) * x);
+ON_VECTORS(Sigmoid, sigmoid, 1 / (1 + std::exp(-x)));
+ON_VECTORS(Silu, silu, x / (1 + std::exp(-x)));
+ON_VECTORS(Tanh, tanh, std::tanh(x));
 
+PLAIN_KERNEL(Cast, cast, cast);
 PLAIN_KERNEL(Clamp, clamp, clamp);
 PLAIN_KERNEL(Elu, elu, elu);
-PLAIN_KERNEL(Exp, exp, [](const Call &call) {
-  return map(call, [](std::floating_point auto x) { return std::exp(x); }, simd::exp);
-});
 PLAIN_KERNEL(LeakyRelu, leaky_relu, leakyRelu);
 PLAIN_KERNEL(Not, not, complement);
+PLAIN_KERNEL(Sign, sign, [](const Call &call) {
+  return map(call, []<typename T>(T x) { return x > 0 ? T(1) : x < T(0) ? T(-1) : x; });
+});
 
 } // namespace model_mlir::kernels

@@ -10,7 +10,7 @@ template <int Side> struct Winograd {
   static constexpr int64_t kPoints = Side * Side, kStep = Side - 2;
   /// The tiles that go through all three phases together. With this many, a thread's points stay
   /// near its cache.
-  static constexpr int64_t kThreadBlock = 24, kSharedBlock = 96;
+  static constexpr int64_t kThreadBlock = 25, kSharedBlock = 96;
 
   /// What each of a kernel row's three taps gives to a point: its powers, over the value there of
   /// the polynomial that the input is transformed with.
@@ -27,34 +27,43 @@ template <int Side> struct Winograd {
             float(points[point] * points[point] / scale)};
   }
 
+  /// The transforms magnify rounding too much for 16 bits.
+  static const simd::Multiplier &multiplierFor(const ConvWeight &weight, bool) {
+    return simd::multiplierFor(DType::F32, weight.in, weight.out, false);
+  }
+
   static int64_t packedFloats(const ConvWeight &weight) {
-    return kPoints * packedSize(weight.in, weight.out);
+    return kPoints * panelFloats(*weight.multiplier, weight.in, weight.out);
   }
 
   /// The taps are packed first, so that the transform runs over whole panels.
   static void pack(ThreadPool &pool, const ConvWeight &weight, float *packed) {
     const int64_t panel = simd::panelWidth(), size = weight.in * panel,
-                  perPoint = packedSize(weight.in, weight.out);
+                  perPoint = panelFloats(*weight.multiplier, weight.in, weight.out);
     pool.forRanges(divideUp(weight.out, panel), kPoints * size, [&](int64_t first, int64_t last) {
-      std::vector<float> taps(12 * size);
-      float *row = &taps[9 * size];
+      std::vector<float> taps(13 * size);
+      float *row = &taps[9 * size], *point = &taps[12 * size];
       auto mix = [](const float *from, int64_t count, std::array<float, 3> factors, float *to) {
-        simd::weighRows(factors.data(), from, count, 3, count, to);
+        simd::weighRows({factors.data(), 1, 0}, {from, DType::F32, count, 1}, 3, count, to, 0);
       };
       for (int64_t index = first; index < last; ++index) {
         simd::pack({weight.data, DType::F32, 1, 9 * weight.in}, 9 * weight.in, index * panel,
                    std::min(panel, weight.out - index * panel), taps.data());
         for (int y = 0; y < Side; ++y) {
           mix(taps.data(), 3 * size, tapWeights(y), row);
-          for (int x = 0; x < Side; ++x)
-            mix(row, size, tapWeights(x), packed + (y * Side + x) * perPoint + index * size);
+          for (int x = 0; x < Side; ++x) {
+            mix(row, size, tapWeights(x), point);
+            weight.multiplier->pack({point, DType::F32, panel, 1}, weight.in, 0, panel,
+                                    packed + (y * Side + x) * perPoint +
+                                        panelFloats(*weight.multiplier, weight.in, index * panel));
+          }
         }
       }
     });
   }
 
   struct Layout {
-    Layout(const ThreadPool &pool, const Window &w)
+    Layout(const ThreadPool &pool, const Window &w, const simd::Multiplier &multiplier)
         : across(divideUp(w.output[2], kStep)), perImage(across * divideUp(w.output[1], kStep)),
           tiles(w.batch * perImage),
           // Each block reads all the weights, which must then come from a cache.
@@ -64,26 +73,28 @@ template <int Side> struct Winograd {
                          roundUp(divideUp(tiles, perThread ? roundUp(divideUp(tiles, kThreadBlock),
                                                                      pool.size())
                                                            : divideUp(tiles, kSharedBlock)),
-                                 perThread ? 1 : 6))),
+                                 perThread ? 1 : multiplier.tileRows))),
           // One more cache line keeps the points of a pixel out of each other's cache sets.
           inStride(roundUp(block * w.inputChannels, 32) + 16),
           outStride(roundUp(block * w.outputChannels, 32) + 16),
-          zeros(roundUp(w.inputChannels, 16)) {}
+          zeros(roundUp(w.inputChannels, 16)),
+          staged(block * multiplier.stagedFloats(w.inputChannels)) {}
 
     int64_t blockFloats() const { return kPoints * (inStride + outStride); }
 
     int64_t across, perImage, tiles;
     bool perThread;
-    int64_t block, inStride, outStride, zeros;
+    int64_t block, inStride, outStride, zeros, staged;
   };
 
-  static int64_t workspaceFloats(const ThreadPool &pool, const Window &w) {
-    const Layout layout(pool, w);
-    return layout.zeros + layout.blockFloats() * (layout.perThread ? pool.size() : 1);
+  static int64_t workspaceFloats(const ThreadPool &pool, const ConvProblem &p) {
+    const Layout layout(pool, p.window, *p.multiplier);
+    return layout.zeros + layout.staged * pool.size() +
+           layout.blockFloats() * (layout.perThread ? pool.size() : 1);
   }
 
   static void runBlock(ThreadPool &pool, const ConvProblem &p, const Layout &layout, int64_t first,
-                       const float *zeros, float *points) {
+                       const float *zeros, float *points, float *staged) {
     const Window &w = p.window;
     const int64_t count = std::min(layout.block, layout.tiles - first), in = w.inputChannels,
                   out = w.outputChannels;
@@ -104,10 +115,16 @@ template <int Side> struct Winograd {
       }
       simd::winogradInput(Side, pixels, in, points + tile * in, layout.inStride);
     });
-    pool.forEach(kPoints, [&](int64_t point, int64_t) {
-      simd::gemm({count, out, in, points + point * layout.inStride, in,
-                  p.packed + point * packedSize(in, out), products + point * layout.outStride,
-                  out});
+    pool.forEach(kPoints, [&](int64_t point, int64_t thread) {
+      simd::Gemm{count,
+                 out,
+                 in,
+                 points + point * layout.inStride,
+                 in,
+                 p.packed + point * panelFloats(*p.multiplier, in, out),
+                 products + point * layout.outStride,
+                 out}
+          .multiply(*p.multiplier, staged + thread * layout.staged);
     });
     pool.forEach(count, [&](int64_t tile, int64_t) {
       const auto [image, top, left] = corner(tile);
@@ -121,22 +138,24 @@ template <int Side> struct Winograd {
   }
 
   static void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
-    const Layout layout(pool, p.window);
-    float *points = std::fill_n(workspace, layout.zeros, 0.0F);
+    const Layout layout(pool, p.window, *p.multiplier);
+    float *staged = std::fill_n(workspace, layout.zeros, 0.0F),
+          *points = staged + layout.staged * pool.size();
     ThreadPool alone;
     (layout.perThread ? pool : alone)
         .forEach(divideUp(layout.tiles, layout.block), [&](int64_t block, int64_t thread) {
           runBlock(layout.perThread ? alone : pool, p, layout, block * layout.block, workspace,
-                   points + thread * layout.blockFloats());
+                   points + thread * layout.blockFloats(), staged + thread * layout.staged);
         });
   }
 
-  static constexpr ConvAlgorithm kAlgorithm = {Side, packedFloats, pack, workspaceFloats, run};
+  static constexpr ConvAlgorithm kAlgorithm = {Side, multiplierFor,   packedFloats,
+                                               pack, workspaceFloats, run};
 };
 
 } // namespace
 
-const ConvAlgorithm *winogradFor(const Window &w, const ConvWeight &weight) {
+const ConvAlgorithm *winogradFor(const Window &w, const ConvWeight &weight, bool relaxed) {
   // With fewer channels the transforms cost more than the products save. With fewer tiles, reading
   // the larger weights does.
   constexpr int64_t kLeastChannels = 16, kLeastTiles = 16;
@@ -148,7 +167,15 @@ const ConvAlgorithm *winogradFor(const Window &w, const ConvWeight &weight) {
     return w.output[1] == kDynamic || w.output[2] == kDynamic ||
            double(divideUp(w.output[1], step)) * double(divideUp(w.output[2], step)) >= kLeastTiles;
   };
-  return hasTiles(4) ? &Winograd<6>::kAlgorithm : hasTiles(2) ? &Winograd<4>::kAlgorithm : nullptr;
+  if (hasTiles(4))
+    return &Winograd<6>::kAlgorithm;
+  // The small tiles save too little to read 16/9 of a large weight, beside a quicker direct
+  // product.
+  constexpr int64_t kLargeWeight = 128 << 10;
+  const bool directIsQuick =
+      &kDirectConv.multiplierFor(weight, relaxed) != &simd::kPlainMultiplier &&
+      (relaxed || weight.in * weight.out > kLargeWeight);
+  return hasTiles(2) && !directIsQuick ? &Winograd<4>::kAlgorithm : nullptr;
 }
 
 } // namespace model_mlir::kernels

@@ -3,6 +3,9 @@
 #include <hwy/foreach_target.h>
 
 #include "Simd/Math-inl.h"
+#include "model-mlir/Ops/Scalars.h"
+
+#include <cfloat>
 
 HWY_BEFORE_NAMESPACE();
 namespace model_mlir::simd::HWY_NAMESPACE {
@@ -20,14 +23,6 @@ void exp(const float *x, float *y, int64_t count) {
   });
 }
 
-void leakyRelu(const float *x, float *y, int64_t count, float alpha) {
-  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    Vec value = lanes.load(x + i);
-    lanes.store(hn::IfThenElse(hn::Lt(value, splat(0)), hn::Mul(value, splat(alpha)), value),
-                y + i);
-  });
-}
-
 void gated(const float *a, const float *b, float *y, int64_t count, Activation activation) {
   withActivation(activation, [&](auto function) HWY_ATTR {
     forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
@@ -36,14 +31,22 @@ void gated(const float *a, const float *b, float *y, int64_t count, Activation a
   });
 }
 
+template <typename Function>
+static HWY_INLINE void zipVectors(const float *a, int64_t aStep, const float *b, int64_t bStep,
+                                  float *y, int64_t count, const Function &function) {
+  const Vec firstA = splat(*a), firstB = splat(*b);
+  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    lanes.store(function(aStep ? lanes.load(a + i) : firstA, bStep ? lanes.load(b + i) : firstB),
+                y + i);
+  });
+}
+
 void arithmetic(Arithmetic op, const float *a, int64_t aStep, const float *b, int64_t bStep,
                 float *y, int64_t count, float min, float max) {
-  const Vec low = splat(min), high = splat(max), firstA = splat(*a), firstB = splat(*b);
+  const Vec low = splat(min), high = splat(max);
   auto run = [&](auto function) HWY_ATTR {
-    forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-      Vec result = function(aStep ? lanes.load(a + i) : firstA, bStep ? lanes.load(b + i) : firstB);
-      lanes.store(clamp(result, low, high), y + i);
-    });
+    zipVectors(a, aStep, b, bStep, y, count,
+               [&](Vec l, Vec r) HWY_ATTR { return clamp(function(l, r), low, high); });
   };
   switch (op) {
   case Arithmetic::Add: return run([](Vec l, Vec r) HWY_ATTR { return hn::Add(l, r); });
@@ -51,6 +54,100 @@ void arithmetic(Arithmetic op, const float *a, int64_t aStep, const float *b, in
   case Arithmetic::Mul: return run([](Vec l, Vec r) HWY_ATTR { return hn::Mul(l, r); });
   case Arithmetic::Div: return run([](Vec l, Vec r) HWY_ATTR { return hn::Div(l, r); });
   }
+}
+
+/// Applies `quick`, but `exact` to each vector that has an element outside [least, most].
+template <typename Quick>
+static HWY_INLINE void mapWithin(const float *x, float *y, int64_t count, float least, float most,
+                                 const Quick &quick, float (*exact)(float)) {
+  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    const Vec value = lanes.loadOr(splat(1), x + i);
+    if (HWY_LIKELY(
+            hn::AllTrue(kTag, hn::And(hn::Ge(value, splat(least)), hn::Le(value, splat(most))))))
+      lanes.store(quick(value), y + i);
+    else
+      std::transform(x + i, x + std::min(i + kLanes, count), y + i, exact);
+  });
+}
+
+static void applyUnary(Elementwise function, const float *x, float *y, int64_t count) {
+  auto map = [&](auto of) HWY_ATTR {
+    forVectors(count,
+               [&](int64_t i, auto lanes) HWY_ATTR { lanes.store(of(lanes.load(x + i)), y + i); });
+  };
+  auto as = [&](Activation activation) { activate(x, y, count, activation, -INFINITY, INFINITY); };
+  using enum Elementwise;
+  switch (function) {
+  case Abs: return map([](Vec v) HWY_ATTR { return hn::Abs(v); });
+  case Ceil: return map([](Vec v) HWY_ATTR { return hn::CopySign(hn::Ceil(v), v); });
+  case Floor: return map([](Vec v) HWY_ATTR { return hn::CopySign(hn::Floor(v), v); });
+  case Neg: return map([](Vec v) HWY_ATTR { return hn::Neg(v); });
+  case Round: return map([](Vec v) HWY_ATTR { return hn::CopySign(hn::Round(v), v); });
+  case Rsqrt: return map([](Vec v) HWY_ATTR { return hn::Div(splat(1), hn::Sqrt(v)); });
+  case Sqrt: return map([](Vec v) HWY_ATTR { return hn::Sqrt(v); });
+  case Cos:
+    return mapWithin(
+        x, y, count, -kLargestAngle, kLargestAngle, [](Vec v) HWY_ATTR { return sine<true>(v); },
+        [](float v) { return std::cos(v); });
+  case Sin:
+    return mapWithin(
+        x, y, count, -kLargestAngle, kLargestAngle, [](Vec v) HWY_ATTR { return sine<false>(v); },
+        [](float v) { return std::sin(v); });
+  case Log:
+    return mapWithin(
+        x, y, count, FLT_MIN, FLT_MAX, [](Vec v) HWY_ATTR { return logarithm(v); },
+        [](float v) { return std::log(v); });
+  case Exp: return exp(x, y, count);
+  case Gelu: return as(Activation::Gelu);
+  case GeluTanh: return as(Activation::GeluTanh);
+  case HardSwish: return as(Activation::HardSwish);
+  case Sigmoid: return as(Activation::Sigmoid);
+  case Silu: return as(Activation::Silu);
+  default: return as(Activation::Tanh);
+  }
+}
+
+void apply(Elementwise function, const float *a, int64_t aStep, const float *b, int64_t bStep,
+           float *y, int64_t count) {
+  auto zip = [&](auto of) HWY_ATTR { zipVectors(a, aStep, b, bStep, y, count, of); };
+  using enum Elementwise;
+  switch (function) {
+  case Add: return zip([](Vec l, Vec r) HWY_ATTR { return hn::Add(l, r); });
+  case Sub: return zip([](Vec l, Vec r) HWY_ATTR { return hn::Sub(l, r); });
+  case Mul: return zip([](Vec l, Vec r) HWY_ATTR { return hn::Mul(l, r); });
+  case Div: return zip([](Vec l, Vec r) HWY_ATTR { return hn::Div(l, r); });
+  case Max:
+    return zip([](Vec l, Vec r)
+                   HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Gt(l, r), hn::IsNaN(l)), l, r); });
+  case Min:
+    return zip([](Vec l, Vec r)
+                   HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Lt(l, r), hn::IsNaN(l)), l, r); });
+  case LeakyRelu:
+    return zip([](Vec l, Vec r)
+                   HWY_ATTR { return hn::IfThenElse(hn::Lt(l, splat(0)), hn::Mul(l, r), l); });
+  default:
+    applyUnary(function, a, y, aStep ? count : 1);
+    std::fill(y + 1, y + (aStep ? 1 : count), *y);
+  }
+}
+
+void widenHalves(const uint16_t *x, float *y, int64_t count) {
+  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    lanes.store(lanes.load(reinterpret_cast<const hwy::float16_t *>(x + i)), y + i);
+  });
+}
+
+void narrowToHalves(const float *x, uint16_t *y, int64_t count) {
+  int64_t i = 0;
+  // Highway's stand-in for the instruction does not round to the nearest.
+#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || (HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128)
+  const hn::Rebind<hwy::float16_t, Tag> halves;
+  for (; i + kLanes <= count; i += kLanes)
+    hn::StoreU(hn::DemoteTo(halves, Whole::load(x + i)), halves,
+               reinterpret_cast<hwy::float16_t *>(y + i));
+#endif
+  for (; i < count; ++i)
+    y[i] = Half(x[i]).bits;
 }
 
 void rotateHalves(const float *x, const float *cos, const float *sin, float *y, int64_t half) {
@@ -87,11 +184,6 @@ void activate(const float *x, float *y, int64_t count, Activation activation, fl
 HWY_EXPORT(exp);
 void exp(const float *x, float *y, int64_t count) { HWY_DYNAMIC_DISPATCH(exp)(x, y, count); }
 
-HWY_EXPORT(leakyRelu);
-void leakyRelu(const float *x, float *y, int64_t count, float alpha) {
-  HWY_DYNAMIC_DISPATCH(leakyRelu)(x, y, count, alpha);
-}
-
 HWY_EXPORT(gated);
 void gated(const float *a, const float *b, float *y, int64_t count, Activation activation) {
   HWY_DYNAMIC_DISPATCH(gated)(a, b, y, count, activation);
@@ -112,6 +204,22 @@ HWY_EXPORT(lstmCell);
 void lstmCell(const float *input, const float *output, const float *forget, const float *candidate,
               float *cell, float *hidden, int64_t count) {
   HWY_DYNAMIC_DISPATCH(lstmCell)(input, output, forget, candidate, cell, hidden, count);
+}
+
+HWY_EXPORT(apply);
+void apply(Elementwise function, const float *a, int64_t aStep, const float *b, int64_t bStep,
+           float *y, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(apply)(function, a, aStep, b, bStep, y, count);
+}
+
+HWY_EXPORT(widenHalves);
+void widenHalves(const uint16_t *x, float *y, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(widenHalves)(x, y, count);
+}
+
+HWY_EXPORT(narrowToHalves);
+void narrowToHalves(const float *x, uint16_t *y, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(narrowToHalves)(x, y, count);
 }
 
 } // namespace model_mlir::simd

@@ -32,8 +32,13 @@ HWY_INLINE Vec mulAdd(Vec a, Vec b, Vec c) {
 #endif
 }
 
+using Halves = hn::Rebind<hwy::float16_t, Tag>;
+
 /// Loads and stores of a whole vector, or of the first `count` lanes.
 struct Whole {
+  static HWY_INLINE Vec load(const hwy::float16_t *from) {
+    return hn::PromoteTo(kTag, hn::LoadU(Halves(), from));
+  }
   static HWY_INLINE Vec load(const float *from) { return hn::LoadU(kTag, from); }
   static HWY_INLINE Vec loadOr(Vec, const float *from) { return load(from); }
   static HWY_INLINE void store(Vec value, float *to) { hn::StoreU(value, kTag, to); }
@@ -41,6 +46,11 @@ struct Whole {
 };
 struct Partial {
   size_t count;
+  HWY_INLINE Vec load(const hwy::float16_t *from) const {
+    const auto bits =
+        hn::LoadN(hn::RebindToUnsigned<Halves>(), reinterpret_cast<const uint16_t *>(from), count);
+    return hn::PromoteTo(kTag, hn::BitCast(Halves(), bits));
+  }
   HWY_INLINE Vec load(const float *from) const { return hn::LoadN(kTag, from, count); }
   HWY_INLINE Vec loadOr(Vec rest, const float *from) const {
     return hn::LoadNOr(rest, kTag, from, count);
@@ -58,6 +68,27 @@ template <typename Body> HWY_INLINE void forVectors(int64_t count, const Body &b
     body(i, Whole());
   if (i < count)
     body(i, Partial{size_t(count - i)});
+}
+
+/// Four neighbours from each of as many rows as `d` has groups of four.
+template <typename D> HWY_INLINE hn::Vec<D> loadFours(D d, const float *from, int64_t stride) {
+  if constexpr (hn::MaxLanes(D()) == 4) {
+    return hn::LoadU(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, loadFours(half, from + stride * int64_t(hn::MaxLanes(half) / 4), stride),
+                       loadFours(half, from, stride));
+  }
+}
+
+/// Turns the squares of four that lie across the vectors.
+HWY_INLINE void turnFours(Vec (&x)[4]) {
+  const Vec a = hn::InterleaveLower(kTag, x[0], x[2]), b = hn::InterleaveLower(kTag, x[1], x[3]),
+            c = hn::InterleaveUpper(kTag, x[0], x[2]), d = hn::InterleaveUpper(kTag, x[1], x[3]);
+  x[0] = hn::InterleaveLower(kTag, a, b);
+  x[1] = hn::InterleaveUpper(kTag, a, b);
+  x[2] = hn::InterleaveLower(kTag, c, d);
+  x[3] = hn::InterleaveUpper(kTag, c, d);
 }
 
 /// The greater of a number and a value, or the value if that is NaN.
@@ -132,6 +163,37 @@ HWY_INLINE Vec gelu(Vec x) {
                      polynomial(t, 1.061405429F / 2, -1.453152027F / 2, 1.421413741F / 2,
                                 -0.284496736F / 2, 0.254829592F / 2));
   return hn::Mul(x, hn::IfThenElse(hn::Gt(x, splat(0)), hn::Sub(splat(1), tail), tail));
+}
+
+/// Sine and cosine are exact to a few units in the last place up to here.
+constexpr float kLargestAngle = HWY_NATIVE_FMA ? 0x1p16F : 0x1p13F;
+
+template <bool Cosine> HWY_INLINE Vec sine(Vec x) {
+  const hn::RebindToUnsigned<Tag> words;
+  // The nearest zero is at `turns` times pi, and that number's parity lands in the lowest bit.
+  const Vec magic = splat(0x1.8p23F),
+            shifted = hn::Add(
+                mulAdd(x, splat(std::numbers::inv_pi_v<float>), splat(Cosine ? 0.5F : 0)), magic),
+            turns = hn::Sub(hn::Sub(shifted, magic), splat(Cosine ? 0.5F : 0));
+  // Pi is split so that the first products are exact.
+  for (const float part : {0x1.92p+1F, 0x1.fb4p-11F, 0x1.444p-23F, 0x1.68c234p-38F})
+    x = hn::NegMulAdd(turns, splat(part), x);
+  x = hn::Xor(x, hn::BitCast(kTag, hn::ShiftLeft<31>(hn::BitCast(words, shifted))));
+  return hn::Mul(x, polynomial(hn::Mul(x, x), 2.60482739e-6F, -0.000198091948F, 0.00833306089F,
+                               -0.166666597F, 1.0F));
+}
+
+/// For normal, positive numbers, by the series of atanh.
+HWY_INLINE Vec logarithm(Vec x) {
+  const hn::RebindToSigned<Tag> words;
+  const auto bits = hn::BitCast(words, x),
+             exponent = hn::ShiftRight<23>(
+                 hn::Sub(bits, hn::BitCast(words, splat(std::numbers::sqrt2_v<float> / 2))));
+  const Vec rest = hn::BitCast(kTag, hn::Sub(bits, hn::ShiftLeft<23>(exponent))),
+            s = hn::Div(hn::Sub(rest, splat(1)), hn::Add(rest, splat(1)));
+  return mulAdd(
+      hn::ConvertTo(kTag, exponent), splat(std::numbers::ln2_v<float>),
+      hn::Mul(s, polynomial(hn::Mul(s, s), 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F)));
 }
 
 /// Calls `use` with the activation as a function of a vector, so that loops are specialised for it.

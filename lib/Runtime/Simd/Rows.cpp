@@ -29,21 +29,34 @@ float sum(const float *x, int64_t count) {
   return sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR { return lanes.load(x + i); });
 }
 
-float softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count) {
+/// The greatest of `term(index, lanes)`, which need not keep a NaN.
+template <typename Term> HWY_INLINE float greatestOf(int64_t count, const Term &term) {
   const Vec lowest = splat(-INFINITY);
-  Vec greatest = lowest;
-  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    lanes.store(mulAdd(lanes.load(x + i), splat(scale), mask ? lanes.load(mask + i) : splat(0)),
-                y + i);
-    greatest = hn::Max(lanes.loadOr(lowest, y + i), greatest);
+  Vec parts[4] = {lowest, lowest, lowest, lowest};
+  int64_t done = 0;
+  for (; done + 4 * kLanes <= count; done += 4 * kLanes)
+    for (int part = 0; part < 4; ++part)
+      parts[part] = hn::Max(term(done + part * kLanes, Whole()), parts[part]);
+  forVectors(count - done, [&](int64_t i, auto lanes) HWY_ATTR {
+    parts[0] =
+        hn::Max(hn::IfThenElse(hn::FirstN(kTag, count - done - i), term(done + i, lanes), lowest),
+                parts[0]);
   });
-  const float top = hn::ReduceMax(kTag, greatest);
+  return hn::ReduceMax(kTag, hn::Max(hn::Max(parts[0], parts[1]), hn::Max(parts[2], parts[3])));
+}
+
+SoftmaxSum softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count) {
+  auto score = [&](int64_t i, auto lanes) HWY_ATTR {
+    return mulAdd(lanes.load(x + i), splat(scale), mask ? lanes.load(mask + i) : splat(0));
+  };
+  const float top = greatestOf(count, score);
   const Vec peak = splat(top == -INFINITY ? 0 : top);
-  return sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    Vec term = expBounded(hn::Sub(lanes.load(y + i), peak));
+  const float total = sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    const Vec term = expBounded(hn::Sub(score(i, lanes), peak));
     lanes.store(term, y + i);
     return term;
   });
+  return {total, top};
 }
 
 void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
@@ -74,33 +87,6 @@ void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t co
     }
     lanes.store(hn::IfThenElse(hasNan, splat(NAN), hn::Mul(result, splat(scale))), y + i);
   });
-}
-
-void dotRows(const float *x, const float *matrix, int64_t stride, int64_t rows, int64_t count,
-             float *y) {
-  for (int64_t row = 0; row < rows; ++row, matrix += stride)
-    y[row] = sumOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
-      return hn::Mul(lanes.load(x + i), lanes.load(matrix + i));
-    });
-}
-
-void weighRows(const float *weights, const float *matrix, int64_t stride, int64_t rows,
-               int64_t count, float *y) {
-  auto columns = [&]<int Vectors>(int64_t first, auto lanes) HWY_ATTR {
-    Vec sums[Vectors];
-    std::fill_n(sums, Vectors, splat(0));
-    for (int64_t row = 0; row < rows; ++row)
-      for (int v = 0; v < Vectors; ++v)
-        sums[v] = mulAdd(splat(weights[row]),
-                         lanes.load(matrix + row * stride + first + v * kLanes), sums[v]);
-    for (int v = 0; v < Vectors; ++v)
-      lanes.store(sums[v], y + first + v * kLanes);
-  };
-  int64_t done = 0;
-  for (; done + 4 * kLanes <= count; done += 4 * kLanes)
-    columns.template operator()<4>(done, Whole());
-  forVectors(count - done, [&](int64_t i, auto lanes)
-                               HWY_ATTR { columns.template operator()<1>(done + i, lanes); });
 }
 
 uint64_t checksum(const void *data, int64_t bytes) {
@@ -138,7 +124,7 @@ HWY_EXPORT(sum);
 float sum(const float *x, int64_t count) { return HWY_DYNAMIC_DISPATCH(sum)(x, count); }
 
 HWY_EXPORT(softmaxTerms);
-float softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count) {
+SoftmaxSum softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count) {
   return HWY_DYNAMIC_DISPATCH(softmaxTerms)(x, mask, scale, y, count);
 }
 
@@ -152,18 +138,6 @@ HWY_EXPORT(combineRows);
 void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t count, bool greatest,
                  float scale) {
   HWY_DYNAMIC_DISPATCH(combineRows)(rows, numRows, y, count, greatest, scale);
-}
-
-HWY_EXPORT(dotRows);
-void dotRows(const float *x, const float *matrix, int64_t stride, int64_t rows, int64_t count,
-             float *y) {
-  HWY_DYNAMIC_DISPATCH(dotRows)(x, matrix, stride, rows, count, y);
-}
-
-HWY_EXPORT(weighRows);
-void weighRows(const float *weights, const float *matrix, int64_t stride, int64_t rows,
-               int64_t count, float *y) {
-  HWY_DYNAMIC_DISPATCH(weighRows)(weights, matrix, stride, rows, count, y);
 }
 
 } // namespace model_mlir::simd

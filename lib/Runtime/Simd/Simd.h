@@ -4,6 +4,7 @@
 #ifndef MODEL_MLIR_RUNTIME_SIMD_SIMD_H
 #define MODEL_MLIR_RUNTIME_SIMD_SIMD_H
 
+#include "model-mlir/Ops/Chain.h"
 #include "model-mlir/Ops/OpDef.h"
 
 #include <cmath>
@@ -31,22 +32,32 @@ enum class Arithmetic : uint8_t { Add, Sub, Mul, Div };
 void activate(const float *x, float *y, int64_t count, Activation activation, float min = -INFINITY,
               float max = INFINITY);
 void exp(const float *x, float *y, int64_t count);
-void leakyRelu(const float *x, float *y, int64_t count, float alpha);
+void widenHalves(const uint16_t *x, float *y, int64_t count);
+void narrowToHalves(const float *x, uint16_t *y, int64_t count);
 /// y = activation(a) * b
 void gated(const float *a, const float *b, float *y, int64_t count, Activation activation);
 /// A step of 0 repeats an operand's first element.
 void arithmetic(Arithmetic op, const float *a, int64_t aStep, const float *b, int64_t bStep,
                 float *y, int64_t count, float min = -INFINITY, float max = INFINITY);
+/// The steps are as above. A unary function takes only `a`, and `count` is not 0.
+void apply(Elementwise function, const float *a, int64_t aStep, const float *b, int64_t bStep,
+           float *y, int64_t count);
 
-/// The terms of softmax(x * scale + mask), before they are divided by their sum, which is returned.
-/// The mask may be null. The sum is 0 only if every score is minus infinity.
-float softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count);
+struct SoftmaxSum {
+  /// It is 0 only if every score is minus infinity.
+  float total;
+  /// The greatest score, whose term is 1.
+  float peak;
+};
+/// The terms of softmax(x * scale + mask), before they are divided by their sum. The mask may be
+/// null.
+SoftmaxSum softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count);
 inline void multiplyBy(float *y, int64_t count, float factor) {
   if (count)
     arithmetic(Arithmetic::Mul, y, 1, &factor, 0, y, count);
 }
 inline void softmax(const float *x, float *y, int64_t count) {
-  multiplyBy(y, count, 1 / softmaxTerms(x, nullptr, 1, y, count));
+  multiplyBy(y, count, 1 / softmaxTerms(x, nullptr, 1, y, count).total);
 }
 /// Layer norm if `centre`, otherwise RMS norm. The scale and the bias may be null.
 void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
@@ -57,12 +68,6 @@ inline bool areFinite(const float *x, int64_t count) { return std::isfinite(sum(
 /// y[i] = the greatest of rows[r][i], NaN if any is, or their sum times `scale`.
 void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t count, bool greatest,
                  float scale);
-/// y[r] = dot(x, row r of `matrix`)
-void dotRows(const float *x, const float *matrix, int64_t stride, int64_t rows, int64_t count,
-             float *y);
-/// y = the sum of weights[r] * row r of `matrix`
-void weighRows(const float *weights, const float *matrix, int64_t stride, int64_t rows,
-               int64_t count, float *y);
 /// Rotates x[i] with x[half + i].
 void rotateHalves(const float *x, const float *cos, const float *sin, float *y, int64_t half);
 /// One step of an LSTM from its four gates' inputs, which updates the cell in place.
@@ -77,10 +82,63 @@ struct Matrix {
   const void *data;
   DType type;
   int64_t rowStride, columnStride;
+
+  /// Without the rows before this one.
+  Matrix from(int64_t row) const {
+    return {static_cast<const std::byte *>(data) + row * rowStride * byteWidth(type), type,
+            rowStride, columnStride};
+  }
 };
+
+struct FewVectors {
+  static constexpr int64_t kMost = 4;
+
+  const float *data;
+  int64_t count, stride;
+};
+// These two take a matrix of f32 or f16 with dense rows, and give a `y` for each vector.
+/// y[r] = dot(x, row r)
+void dotRows(const FewVectors &x, const Matrix &matrix, int64_t rows, int64_t width, float *y,
+             int64_t yStride);
+/// y = the sum of weights[r] * row r
+void weighRows(const FewVectors &weights, const Matrix &matrix, int64_t rows, int64_t width,
+               float *y, int64_t yStride);
+
+/// to[column, row] = from[row, column]. Any words of 32 bits stay as they are.
+void transpose(const float *from, int64_t fromStride, float *to, int64_t toStride, int64_t rows,
+               int64_t columns);
 
 /// Packs columns [first, first + count) of `depth` rows into panels, in the matrix's element type.
 void pack(const Matrix &matrix, int64_t depth, int64_t first, int64_t count, void *panels);
+
+struct Gemm;
+
+/// A way to multiply, with its own form of the panels. It may first stage the rows: copy them into
+/// a form of its own.
+struct Multiplier {
+  /// Tells its panels from the others'.
+  int64_t id;
+  int64_t tileRows;
+  int64_t (*panelBytes)(DType type, int64_t depth);
+  /// As `pack`, for one panel.
+  void (*pack)(const Matrix &matrix, int64_t depth, int64_t first, int64_t count, void *panel);
+  /// For each row; a multiple of 16.
+  int64_t (*stagedFloats)(int64_t depth);
+  void (*stage)(const Gemm &problem);
+  void (*run)(const Gemm &problem);
+};
+
+/// `pack` and `gemm`.
+extern const Multiplier kPlainMultiplier;
+// These are null where the processor lacks their instructions.
+/// Takes f32 and bf16 weights, and rounds about three times as much as the plain one.
+const Multiplier *pairedMultiplier();
+const Multiplier *bf16Multiplier();
+/// The quickest that rounds to 16 bits, or the plain one. Its panels also serve for fewer terms
+/// than they were packed with, if the others are finite.
+const Multiplier &roundingMultiplier();
+/// The quickest for such a weight. Only if `relaxed` does it round to 16 bits.
+const Multiplier &multiplierFor(DType type, int64_t depth, int64_t columns, bool relaxed);
 
 /// c = epilogue(a x panels)
 struct Gemm {
@@ -100,7 +158,21 @@ struct Gemm {
   int64_t taps = 1;
   /// Panels that come from the last cache are read quicker without prefetching.
   bool prefetches = true;
+  const Multiplier *multiplier = &kPlainMultiplier;
+  float *staged = nullptr;
+  /// Factors for the sums, for whole panels.
+  const float *columnScales = nullptr;
+
+  int64_t terms() const { return depth * taps; }
+  const float *row(int64_t index) const {
+    return a + (rowOffsets ? rowOffsets[index] : index * aStride);
+  }
+  /// At most so many rows and columns, from these on. The first column must start a panel.
+  Gemm block(int64_t firstRow, int64_t mostRows, int64_t firstColumn, int64_t mostColumns) const;
+  /// Stages the rows in `room`, and has the multiplier run.
+  void multiply(const Multiplier &with, float *room);
 };
+/// For plain panels.
 void gemm(const Gemm &problem);
 
 /// Does nothing but multiply and add in registers, to measure the most that gemm could reach. Gives
@@ -137,6 +209,22 @@ struct WinogradOutput {
 };
 /// Gives false if a sum is not finite. The transforms have then spread it over the tile.
 bool winogradOutput(int side, const WinogradOutput &tile);
+
+/// The outputs of one tile of a convolution along a line.
+constexpr int kLineStep = 4;
+
+/// Multiplies a small matrix with 6 to 8 rows of channels: a square one if all `points` are kept,
+/// and otherwise one of kLineStep rows, which the epilogue follows.
+struct Mixing {
+  const float *factors;
+  const float *const *from;
+  int64_t points, channels;
+  float *to;
+  int64_t kept, stride;
+  Epilogue epilogue = {};
+};
+/// Gives false if a sum before the epilogue is not finite.
+bool mixRows(const Mixing &mixing);
 
 /// Fletcher's checksum over words, at the speed of memory. It depends on the width of a vector.
 uint64_t checksum(const void *data, int64_t bytes);

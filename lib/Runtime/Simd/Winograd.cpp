@@ -1,4 +1,4 @@
-// The data transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3), across channels.
+// The data transforms of Winograd's convolutions, across channels.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "Simd/Winograd.cpp"
@@ -105,6 +105,45 @@ template <int Side> static bool transformOutput(const WinogradOutput &tile) {
   return hn::AllTrue(kTag, hn::IsFinite(total));
 }
 
+template <int Inputs, int Outputs> static bool mix(const Mixing &m) {
+  const float *from[Inputs], *factors = m.factors, *bias = m.epilogue.bias,
+                             *residual = m.epilogue.residual;
+  std::copy_n(m.from, Inputs, from);
+  const StoreClamp clamp(m.epilogue);
+  const int64_t kept = m.kept, stride = m.stride;
+  float *to = m.to;
+  Vec total = splat(0);
+  forVectors(m.channels, [&](int64_t c, auto lanes) HWY_ATTR {
+    Vec x[Inputs];
+    for (int i = 0; i < Inputs; ++i)
+      x[i] = lanes.load(from[i] + c);
+    HWY_UNROLL(8)
+    for (int row = 0; row < Outputs; ++row) {
+      Vec sum = hn::Mul(splat(factors[row * Inputs]), x[0]);
+      for (int i = 1; i < Inputs; ++i)
+        sum = mulAdd(splat(factors[row * Inputs + i]), x[i], sum);
+      if constexpr (Outputs != Inputs) {
+        if (row == kept)
+          break;
+        total = hn::Add(total, sum);
+        sum = bias ? hn::Add(sum, lanes.load(bias + c)) : sum;
+        sum = clamp(residual ? hn::Add(sum, lanes.load(residual + row * stride + c)) : sum);
+      }
+      lanes.store(sum, to + row * stride + c);
+    }
+  });
+  if (m.epilogue.activation != Activation::None)
+    activateRows(to, to, kept, stride, m.channels, m.epilogue);
+  return hn::AllTrue(kTag, hn::IsFinite(total));
+}
+
+bool mixRows(const Mixing &mixing) {
+  static constexpr bool (*kKernels[][2])(const Mixing &) = {{mix<6, 6>, mix<6, kLineStep>},
+                                                            {mix<7, 7>, mix<7, kLineStep>},
+                                                            {mix<8, 8>, mix<8, kLineStep>}};
+  return kKernels[mixing.points - 6][mixing.kept != mixing.points](mixing);
+}
+
 void winogradInput(int side, const float *const *pixels, int64_t channels, float *points,
                    int64_t pointStride) {
   (side == 4 ? transformInput<4> : transformInput<6>)(pixels, channels, points, pointStride);
@@ -130,6 +169,9 @@ HWY_EXPORT(winogradOutput);
 bool winogradOutput(int side, const WinogradOutput &tile) {
   return HWY_DYNAMIC_DISPATCH(winogradOutput)(side, tile);
 }
+
+HWY_EXPORT(mixRows);
+bool mixRows(const Mixing &mixing) { return HWY_DYNAMIC_DISPATCH(mixRows)(mixing); }
 
 } // namespace model_mlir::simd
 #endif

@@ -15,8 +15,14 @@ std::byte *mapPages(size_t bytes) {
 void unmapPages(std::byte *memory, size_t bytes) { munmap(memory, bytes); }
 
 bool clearPages(std::byte *memory, size_t bytes) {
-  return mmap(memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-              0) != MAP_FAILED;
+  if (mmap(memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+      MAP_FAILED)
+    return false;
+#ifdef MADV_NOHUGEPAGE
+  // One write should not take a huge page.
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+#endif
+  return true;
 }
 
 void preferHugePages([[maybe_unused]] const std::byte *memory, [[maybe_unused]] size_t bytes) {

@@ -1,6 +1,7 @@
 // Takes fused operators apart. The pieces are chosen so that ExecuTorch's XNNPACK delegate takes
 // them all, and a transformer's layer stays one region.
 
+#include "model-mlir/Ops/Chain.h"
 #include "model-mlir/Ops/Rules.h"
 #include "model-mlir/Transforms/Expander.h"
 
@@ -35,6 +36,19 @@ Value batchNorm(Expander &b, BatchNormOp op) {
   Value shift = b.sub(op.getBias(), b.mul(op.getMean(), factor));
   const IntList spatial = iota(1, rankOf(op.getInput()) - 1);
   return b.add(b.mul(op.getInput(), b.unsqueeze(factor, spatial)), b.unsqueeze(shift, spatial));
+}
+
+Value chain(Expander &b, ChainOp op) {
+  SmallVector<Value> values(op.getInputs());
+  for (const Chain steps = Chain::parse(op.getSteps(), values.size()).value_or(Chain());
+       const auto &[function, operands] : steps) {
+    const Value x = values[operands[0]], y = values[operands[1]];
+    values.push_back(
+        function == Elementwise::LeakyRelu
+            ? b.where(b.op<LessOp>(x, b.scalarLike(x, 0)), b.mul(x, y), x)
+            : b.named(nameOf(function), ArrayRef({x, y}).take_front(1 + isBinary(function))));
+  }
+  return b.broadcast(values.back(), b.dims(op));
 }
 
 /// [batch, tokens, heads * width] as [batch, tokens, heads, width].
@@ -145,6 +159,8 @@ Values expandFused(Expander &b, Operation *op, bool zeroesNan) {
   }
   if (auto gated = dyn_cast<GatedOp>(op))
     return {b.mul(b.activate(gated.getActivation(), gated.getLhs()), gated.getRhs())};
+  if (auto steps = dyn_cast<ChainOp>(op))
+    return {chain(b, steps)};
   if (auto norm = dyn_cast<RmsNormOp>(op))
     return {rmsNorm(b, norm)};
   if (auto norm = dyn_cast<BatchNormOp>(op))

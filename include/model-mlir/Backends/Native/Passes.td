@@ -14,6 +14,50 @@ def FuseSeparable : Model_Pass<"fuse-separable"> {
   }];
 }
 
+def FuseChains : Model_Pass<"fuse-chains"> {
+  let summary = "Joins elementwise operators on f32, so that they make one pass over memory";
+  let description = [{
+    An operator joins a chain if it has the shape of the chain's result, and no user outside it.
+
+    ```mlir
+    %0 = model.mul %x, %a
+    %1 = model.sin %0
+    %y = model.add %x, %1
+    // becomes
+    %y = model.chain %x, %a {steps = "mul 0 1, sin 2, add 0 3"}
+    ```
+  }];
+}
+
+def RelaxProducts : Model_Pass<"relax-products"> {
+  let summary = "Lets linears, convolutions, attention and recurrent layers round their operands to 16 bits";
+  let description = [{
+    This is `--precision=f16` on a CPU. Sums and results stay f32.
+
+    ```mlir
+    %y = model.linear %x, %w
+    // becomes
+    %y = model.linear %x, %w {relaxed = true}
+    ```
+  }];
+}
+
+def NarrowCaches : Model_Pass<"narrow-caches"> {
+  let summary = "Keeps key-value caches in f16, in a model that has quantized linears or relaxed attention";
+  let description = [{
+    A cache is a state that starts as zeros, and that only `model.update` and `model.cached_attention` use.
+
+    ```mlir
+    model.global @keys : tensor<1x2x64x8xf32>
+    model.update %keys, %at, %new
+    // becomes
+    model.global @keys : tensor<1x2x64x8xf16>
+    %0 = model.cast %new
+    model.update %keys, %at, %0
+    ```
+  }];
+}
+
 def NarrowWeights : Model_Pass<"narrow-weights"> {
   let summary = "Stores in 16 bits the weights of linears and embeddings that lose nothing by it";
   let description = [{
