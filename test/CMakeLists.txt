@@ -2,8 +2,8 @@
 
 find_package(GTest REQUIRED)
 
-model_mlir_tool(runtime-tests unit/FilesTest.cpp unit/KernelRegistryTest.cpp unit/QuantizedTest.cpp
-  unit/RuntimeInterfaceTest.cpp unit/ScalarsTest.cpp unit/SimdTest.cpp unit/StatusTest.cpp
+model_mlir_tool(runtime-tests unit/FilesTest.cpp unit/KernelRegistryTest.cpp unit/MultiplierTest.cpp
+  unit/QuantizedTest.cpp unit/RuntimeInterfaceTest.cpp unit/ScalarsTest.cpp unit/SimdTest.cpp unit/StatusTest.cpp
   unit/ThreadPoolTest.cpp $<$<PLATFORM_ID:Linux>:unit/QuotaTest.cpp>
   LINK ModelMLIR::Runtime ModelMLIR::RuntimeC GTest::gmock_main)
 set_source_files_properties(unit/RuntimeInterfaceTest.cpp PROPERTIES

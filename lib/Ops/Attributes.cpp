@@ -16,6 +16,11 @@ Status AttrStorage::decode(std::span<const AttrField> fields, std::span<const At
     // A flag may have grown into a choice, whose first two cases are then false and true.
     const bool isFlag =
         field.kind == AttrKind::Choice && value != values.end() && value->kind == AttrKind::Int;
+    // An operator may have gained a flag since the program was written.
+    if (value == values.end() && field.kind == AttrKind::Bool) {
+      bytes[field.offset] = {};
+      continue;
+    }
     if (value == values.end() || (value->kind != stored && !isFlag))
       return makeError("attribute '", field.name, "' is missing or of the wrong kind");
     auto put = [&](const auto &item) { std::memcpy(bytes + field.offset, &item, sizeof item); };

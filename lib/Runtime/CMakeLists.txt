@@ -15,7 +15,7 @@ model_mlir_library(Kernels
   Kernels/IntegerSums.cpp Kernels/Quantize.cpp Kernels/QuantizedActivations.cpp
   Kernels/QuantizedConv.cpp Kernels/QuantizedLinear.cpp Kernels/QuantizedWeight.cpp
   Simd/Bytes.cpp Simd/Depthwise.cpp Simd/Elementwise.cpp Simd/Gemm.cpp Simd/IntegerGemm.cpp
-  Simd/Bf16Gemm.cpp Simd/FewRows.cpp Simd/Multipliers.cpp Simd/Pack.cpp Simd/PairedGemm.cpp Simd/Rows.cpp Simd/Winograd.cpp
+  Simd/Bf16Gemm.cpp Simd/F16Gemm.cpp Simd/FewRows.cpp Simd/Multipliers.cpp Simd/Pack.cpp Simd/PairedGemm.cpp Simd/Rows.cpp Simd/Winograd.cpp
   LINK ModelMLIR::RuntimeCore ModelMLIR::hwy)
 target_include_directories(ModelMLIRKernels PRIVATE .)
 # The baseline, AVX2, AVX-512 and NEON are built. The kernels keep vectors in arrays, which rules

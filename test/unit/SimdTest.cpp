@@ -1,68 +1,17 @@
 // Each vectorised routine against its formula in doubles, on every target that this CPU can run.
 
 #include "Simd/Simd.h"
+#include "OnEachTarget.h"
 #include "model-mlir/Ops/Scalars.h"
 
-#include <gtest/gtest.h>
-#include <hwy/targets.h>
-#include <random>
+#include <cfloat>
+#include <numeric>
 
 using namespace model_mlir;
 
 namespace {
 
-class Simd : public testing::TestWithParam<int64_t> {
-protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
-  std::vector<float> random(int64_t count, float scale = 1) {
-    std::vector<float> values(count);
-    std::ranges::generate(values,
-                          [&] { return std::uniform_real_distribution(-scale, scale)(generator); });
-    return values;
-  }
-
-  template <typename Stored>
-  void checkGemm(DType type, int64_t rows, int64_t columns, int64_t depth) {
-    const std::vector<float> a = random(rows * depth), bias = random(columns),
-                             residual = random(rows * columns);
-    std::vector<Stored> b, panels(depth * roundUp(columns, simd::panelWidth()));
-    std::ranges::transform(random(columns * depth), std::back_inserter(b), convert<Stored, float>);
-    simd::pack({b.data(), type, 1, depth}, depth, 0, columns, panels.data());
-    std::vector<float> c(rows * columns + 1, 7);
-    simd::gemm({rows,
-                columns,
-                depth,
-                a.data(),
-                depth,
-                panels.data(),
-                c.data(),
-                columns,
-                type,
-                {bias.data(), residual.data(), Activation::None, -1, 2}});
-    for (int64_t i = 0; i < rows * columns; ++i) {
-      double sum = bias[i % columns] + residual[i];
-      for (int64_t k = 0; k < depth; ++k)
-        sum += double(a[i / columns * depth + k]) * convert<double>(b[i % columns * depth + k]);
-      ASSERT_NEAR(c[i], std::clamp(sum, -1.0, 2.0), 1e-5)
-          << rows << " x " << columns << " x " << depth;
-    }
-    ASSERT_EQ(c.back(), 7);
-  }
-
-  std::mt19937 generator{1}; // NOLINT(bugprone-random-generator-seed): tests must repeat.
-};
-
-TEST_P(Simd, Gemm) {
-  for (int64_t rows = 1; rows <= 14; ++rows) {
-    for (int64_t columns : {1, 15, 16, 67, 130}) {
-      checkGemm<float>(DType::F32, rows, columns, rows + 2);
-      checkGemm<BFloat16>(DType::BF16, rows, columns, 19);
-      checkGemm<Half>(DType::F16, rows, columns, 8);
-    }
-  }
-}
+class Simd : public OnEachTarget {};
 
 TEST_P(Simd, Depthwise) {
   constexpr int64_t kRows = 2;
@@ -139,25 +88,111 @@ TEST_P(Simd, SoftmaxAndNorms) {
     }
     for (float value : x)
       variance += (value - mean) * (value - mean) / double(count);
-    const float total = simd::softmaxTerms(x.data(), nullptr, 0.5F, y.data(), count);
+    const float total = simd::softmaxTerms(x.data(), nullptr, 0.5F, y.data(), count).total;
     simd::normalize(x.data(), nullptr, nullptr, z.data(), count, 0.1F, true);
     for (int64_t i = 0; i < count; ++i) {
       ASSERT_NEAR(y[i] / total, std::exp(x[i] * 0.5) / terms, 1e-6);
       ASSERT_NEAR(z[i], (x[i] - mean) / std::sqrt(variance + 0.1), 1e-5);
     }
     const std::vector<float> masked(count, -INFINITY);
-    EXPECT_EQ(simd::softmaxTerms(x.data(), masked.data(), 1, y.data(), count), 0);
+    EXPECT_EQ(simd::softmaxTerms(x.data(), masked.data(), 1, y.data(), count).total, 0);
     simd::softmax(masked.data(), y.data(), count);
     EXPECT_TRUE(std::isnan(y[0]));
   }
 }
 
-/// The targets that the CPU has. Those that were not built fall back to the baseline.
-std::vector<int64_t> targets() {
-  std::vector<int64_t> list;
-  for (int64_t rest = hwy::SupportedTargets(); rest; rest &= rest - 1)
-    list.push_back(rest & -rest);
-  return list;
+TEST_P(Simd, Functions) {
+  using enum Elementwise;
+  const std::pair<Elementwise, double (*)(double)> formulas[] = {
+      {Abs, [](double x) { return std::abs(x); }},
+      {Ceil, [](double x) { return std::ceil(x); }},
+      {Cos, [](double x) { return std::cos(x); }},
+      {Floor, [](double x) { return std::floor(x); }},
+      {Log, [](double x) { return std::log(x); }},
+      {Neg, [](double x) { return -x; }},
+      {Round, [](double x) { return std::nearbyint(x); }},
+      {Rsqrt, [](double x) { return 1 / std::sqrt(x); }},
+      {Sin, [](double x) { return std::sin(x); }},
+      {Sqrt, [](double x) { return std::sqrt(x); }}};
+  std::vector<float> x;
+  for (float scale : {1e-3F, 2.0F, 100.0F, 8e3F, 6e4F, 1e9F})
+    std::ranges::copy(random(512, scale), std::back_inserter(x));
+  // Logarithms take the quick way only where a whole vector is positive.
+  for (float scale : {2.0F, 1e-30F, 1e30F})
+    std::ranges::transform(random(512, scale), std::back_inserter(x),
+                           [](float v) { return std::abs(v); });
+  for (int quarter = -256; quarter < 256; ++quarter)
+    x.push_back(float(quarter * M_PI / 2));
+  for (float special : {0.0F, -0.0F, 1.0F, -0.5F, 2.5F, -0.25F, 8388609.0F, FLT_MAX, 1e-40F,
+                        INFINITY, -INFINITY, NAN})
+    x.insert(x.end(), 17, special);
+  std::vector<float> y(x.size());
+  for (auto [function, formula] : formulas) {
+    simd::apply(function, x.data(), 1, x.data(), 1, y.data(), int64_t(x.size()));
+    for (size_t i = 0; i < x.size(); ++i) {
+      const auto expected = float(formula(x[i]));
+      ASSERT_TRUE(std::isnan(expected) ? std::isnan(y[i])
+                  : std::isnormal(expected)
+                      ? std::abs(y[i] - expected) <= 4e-7F * std::abs(expected)
+                      : y[i] == expected && std::signbit(y[i]) == std::signbit(expected))
+          << nameOf(function) << " of " << x[i] << " is " << expected << ", not " << y[i];
+    }
+  }
+}
+
+TEST_P(Simd, Halves) {
+  std::vector<uint16_t> all(1 << 16), back(all.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<float> wide(all.size());
+  simd::widenHalves(all.data(), wide.data(), int64_t(all.size()) - 1);
+  for (size_t i = 0; i + 1 < all.size(); ++i) {
+    const auto expected = float(std::bit_cast<Half>(all[i]));
+    ASSERT_TRUE(std::isnan(expected) ? std::isnan(wide[i]) : wide[i] == expected) << i;
+    wide[i] = std::isnan(expected) ? 65520 : expected * (1 + float(i % 5) / 4096);
+  }
+  simd::narrowToHalves(wide.data(), back.data(), int64_t(all.size()) - 1);
+  for (size_t i = 0; i + 1 < all.size(); ++i)
+    ASSERT_EQ(back[i], Half(wide[i]).bits) << wide[i];
+}
+
+TEST_P(Simd, Transpose) {
+  for (int64_t rows : {1, 4, 16, 37}) {
+    for (int64_t columns : {3, 8, 22}) {
+      const std::vector<float> x = random(rows * (columns + 1));
+      std::vector<float> y(columns * (rows + 2), 7);
+      simd::transpose(x.data(), columns + 1, y.data(), rows + 2, rows, columns);
+      for (int64_t i = 0; i < columns * (rows + 2); ++i)
+        ASSERT_EQ(y[i],
+                  i % (rows + 2) < rows ? x[i % (rows + 2) * (columns + 1) + i / (rows + 2)] : 7);
+    }
+  }
+}
+
+TEST_P(Simd, FewRows) {
+  for (int64_t count = 1; count <= simd::FewVectors::kMost; ++count) {
+    const int64_t rows = 9 + count, width = 23 * count;
+    std::vector<float> matrix = random(rows * width), dots(count * rows + 1),
+                       sums(count * width + 1);
+    const std::vector<Half> halves(matrix.begin(), matrix.end());
+    std::ranges::transform(halves, matrix.begin(), convert<float, Half>);
+    const std::vector<float> x = random(count * width);
+    for (const simd::Matrix &m : {simd::Matrix{matrix.data(), DType::F32, width, 1},
+                                  simd::Matrix{halves.data(), DType::F16, width, 1}}) {
+      simd::dotRows({x.data(), count, width}, m, rows, width, dots.data(), rows);
+      simd::weighRows({x.data(), count, width}, m, rows, width, sums.data(), width);
+      std::vector<double> exactDots(dots.size()), exactSums(sums.size());
+      for (int64_t v = 0; v < count; ++v) {
+        for (int64_t i = 0; i < rows * width; ++i) {
+          exactDots[v * rows + i / width] += double(x[v * width + i % width]) * matrix[i];
+          exactSums[v * width + i % width] += double(x[v * width + i / width]) * matrix[i];
+        }
+      }
+      for (size_t i = 0; i < dots.size(); ++i)
+        ASSERT_NEAR(dots[i], exactDots[i], 1e-5);
+      for (size_t i = 0; i < sums.size(); ++i)
+        ASSERT_NEAR(sums[i], exactSums[i], 1e-5);
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, Simd, testing::ValuesIn(targets()));

@@ -55,8 +55,8 @@ private:
       keys = take(packedBytes(b.forKeys, DType::F32, a.keys.width, a.numKeys) / 4);
       values = take(packedBytes(b.forValues, DType::F32, a.numKeys, a.values.width) / 4);
       mask = take(b.scoreStride);
-      staged = take(b.block * std::max(b.forKeys.stagedFloats(a.keys.width),
-                                       b.forValues.stagedFloats(a.numKeys)));
+      staged = take(std::max(b.forKeys.roomFor(b.block, a.keys.width),
+                             b.forValues.roomFor(b.block, a.numKeys)));
       // Until the head is packed, this holds it widened.
       scores = take(std::max(
           b.block * b.scoreStride,

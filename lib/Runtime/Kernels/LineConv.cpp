@@ -111,7 +111,7 @@ template <int Points> struct LineConv {
       inStride = roundUp((block + pieces - 1) * w.inputChannels, 32) + 16;
       outStride = roundUp(block * w.outputChannels, 32) + 16;
       zeros = roundUp(w.inputChannels, 16);
-      staged = block * p.multiplier->stagedFloats(pieces * w.inputChannels);
+      staged = p.multiplier->roomFor(block, pieces * w.inputChannels);
     }
 
     int64_t blockFloats() const { return Points * (inStride + outStride); }

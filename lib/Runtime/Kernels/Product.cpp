@@ -87,10 +87,11 @@ Blocks::Block Blocks::at(int64_t index, int64_t thread) const {
 
 int64_t packedWorkspace(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
                         int64_t columns, int64_t depth) {
-  const int64_t perRow = multiplier.stagedFloats(depth);
-  return perRow ? pool.size() * (kStagedHeader +
-                                 Blocks(pool, rows, columns, depth, multiplier).mostRows() * perRow)
-                : 0;
+  if (!multiplier.stagedFloats(depth))
+    return 0;
+  return pool.size() *
+         (kStagedHeader +
+          multiplier.roomFor(Blocks(pool, rows, columns, depth, multiplier).mostRows(), depth));
 }
 
 void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, float *workspace) {
@@ -99,7 +100,7 @@ void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, float *workspac
                 perRow = multiplier.stagedFloats(depth);
   const Blocks blocks(pool, product.rows, product.columns, depth, multiplier);
   auto roomOf = [&](int64_t thread) {
-    return workspace + thread * (kStagedHeader + blocks.mostRows() * perRow);
+    return workspace + thread * (kStagedHeader + multiplier.roomFor(blocks.mostRows(), depth));
   };
   auto stagedRow = [&](int64_t thread) -> int64_t & {
     return *reinterpret_cast<int64_t *>(roomOf(thread));

@@ -214,7 +214,7 @@ template <int64_t Gates> class Recurrent : public Operator {
     auto forPanels = [&](const auto &work) {
       s.call.pool().forEach(parts, [&](int64_t part, int64_t thread) {
         Step own = s;
-        own.staged += thread * s.batch * multiplier->stagedFloats(s.hidden);
+        own.staged += thread * multiplier->roomFor(s.batch, s.hidden);
         const int64_t begin = panels * part / parts, end = panels * (part + 1) / parts;
         for (int64_t i = begin; i < end; ++i) {
           // Every other step goes backwards, and so starts with the weights still in the cache.
@@ -241,7 +241,7 @@ template <int64_t Gates> class Recurrent : public Operator {
     for (int64_t row = 0; row < batch && call.has(4); ++row)
       if (auto length = loadElement<int64_t>(call.input(4), row); length < 0 || length > steps)
         return makeError("a sequence has length ", length, ", but there are ", steps, " steps");
-    const int64_t stagedFloats = call.pool().size() * batch * multiplier->stagedFloats(hidden);
+    const int64_t stagedFloats = call.pool().size() * multiplier->roomFor(batch, hidden);
     MODEL_ASSIGN(staged, call.workspace(stagedFloats + (Gates + 3) * state +
                                         (packedOnce ? 0 : weightBytes / 4)));
     float *workspace = staged + stagedFloats;

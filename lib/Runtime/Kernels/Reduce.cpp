@@ -33,29 +33,30 @@ void sumFloats(const Call &call, int64_t size, int64_t inner, float scale) {
   float *output = call.output().as();
   constexpr int64_t kBand = 256, kRowsAtOnce = 64;
   const int64_t bands = divideUp(inner, kBand);
-  call.pool().forRanges(call.output().size() / inner * bands, size * std::min(inner, kBand),
-                        [&](int64_t first, int64_t last) {
-                          for (int64_t task = first; task < last; ++task) {
-                            if (inner == 1) {
-                              output[task] = simd::sum(input + task * size, size) * scale;
-                              continue;
-                            }
-                            const int64_t outer = task / bands, column = task % bands * kBand,
-                                          count = std::min(kBand, inner - column);
-                            float weights[kRowsAtOnce], part[kBand];
-                            double totals[kBand] = {};
-                            std::fill_n(weights, kRowsAtOnce, 1.0F);
-                            for (int64_t row = 0; row < size; row += kRowsAtOnce) {
-                              simd::weighRows(weights,
-                                              input + (outer * size + row) * inner + column, inner,
-                                              std::min(kRowsAtOnce, size - row), count, part);
-                              for (int64_t i = 0; i < count; ++i)
-                                totals[i] += part[i];
-                            }
-                            for (int64_t i = 0; i < count; ++i)
-                              output[outer * inner + column + i] = float(totals[i]) * scale;
-                          }
-                        });
+  call.pool().forRanges(
+      call.output().size() / inner * bands, size * std::min(inner, kBand),
+      [&](int64_t first, int64_t last) {
+        for (int64_t task = first; task < last; ++task) {
+          if (inner == 1) {
+            output[task] = simd::sum(input + task * size, size) * scale;
+            continue;
+          }
+          const int64_t outer = task / bands, column = task % bands * kBand,
+                        count = std::min(kBand, inner - column);
+          float weights[kRowsAtOnce], part[kBand];
+          double totals[kBand] = {};
+          std::fill_n(weights, kRowsAtOnce, 1.0F);
+          for (int64_t row = 0; row < size; row += kRowsAtOnce) {
+            simd::weighRows({weights, 1, 0},
+                            {input + (outer * size + row) * inner + column, DType::F32, inner, 1},
+                            std::min(kRowsAtOnce, size - row), count, part, 0);
+            for (int64_t i = 0; i < count; ++i)
+              totals[i] += part[i];
+          }
+          for (int64_t i = 0; i < count; ++i)
+            output[outer * inner + column + i] = float(totals[i]) * scale;
+        }
+      });
 }
 
 template <Kind K> Status reduce(const Call &call) {

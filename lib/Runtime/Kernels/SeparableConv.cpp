@@ -60,8 +60,8 @@ class SeparableConv : public Operator {
     const int64_t pointers = roundUp(4 + 4 * w.kernel[1], 16),
                   ringFloats = roundUp(held * wideRow, 16),
                   stagedFloats = std::max(
-                      expands ? w.input[2] * multipliers[Expand]->stagedFloats(w.inputChannels) : 0,
-                      projects ? w.output[2] * multipliers[Project]->stagedFloats(channels) : 0),
+                      expands ? multipliers[Expand]->roomFor(w.input[2], w.inputChannels) : 0,
+                      projects ? multipliers[Project]->roomFor(w.output[2], channels) : 0),
                   perThread =
                       pointers + stagedFloats + ringFloats + (projects ? roundUp(sumRow, 16) : 0);
     MODEL_ASSIGN(workspace, call.workspace(perThread, pool.size()));

@@ -77,8 +77,7 @@ template <int Side> struct Winograd {
           // One more cache line keeps the points of a pixel out of each other's cache sets.
           inStride(roundUp(block * w.inputChannels, 32) + 16),
           outStride(roundUp(block * w.outputChannels, 32) + 16),
-          zeros(roundUp(w.inputChannels, 16)),
-          staged(block * multiplier.stagedFloats(w.inputChannels)) {}
+          zeros(roundUp(w.inputChannels, 16)), staged(multiplier.roomFor(block, w.inputChannels)) {}
 
     int64_t blockFloats() const { return kPoints * (inStride + outStride); }
 

@@ -139,13 +139,8 @@ void widenHalves(const uint16_t *x, float *y, int64_t count) {
 
 void narrowToHalves(const float *x, uint16_t *y, int64_t count) {
   int64_t i = 0;
-  // Highway's stand-in for the instruction does not round to the nearest.
-#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || (HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128)
-  const hn::Rebind<hwy::float16_t, Tag> halves;
-  for (; i + kLanes <= count; i += kLanes)
-    hn::StoreU(hn::DemoteTo(halves, Whole::load(x + i)), halves,
-               reinterpret_cast<hwy::float16_t *>(y + i));
-#endif
+  for (; kConvertsHalves && i + kLanes <= count; i += kLanes)
+    hn::StoreU(hn::DemoteTo(Halves(), Whole::load(x + i)), Halves(), reinterpret_cast<hwy::float16_t *>(y + i));
   for (; i < count; ++i)
     y[i] = Half(x[i]).bits;
 }

@@ -33,11 +33,20 @@ HWY_INLINE Vec mulAdd(Vec a, Vec b, Vec c) {
 }
 
 using Halves = hn::Rebind<hwy::float16_t, Tag>;
+/// Otherwise Highway stands in for the instructions, with no NaN or infinity and other rounding.
+constexpr bool kConvertsHalves = HWY_ARCH_X86 ? HWY_TARGET <= HWY_AVX2 : HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128;
+
+HWY_INLINE Vec widened(hn::Vec<Halves> halves) {
+  const Vec value = hn::PromoteTo(kTag, halves);
+  if constexpr (kConvertsHalves)
+    return value;
+  return hn::IfThenElse(hn::Ge(hn::Abs(value), splat(0x1p16F)), hn::Or(value, splat(INFINITY)), value);
+}
 
 /// Loads and stores of a whole vector, or of the first `count` lanes.
 struct Whole {
   static HWY_INLINE Vec load(const hwy::float16_t *from) {
-    return hn::PromoteTo(kTag, hn::LoadU(Halves(), from));
+    return widened(hn::LoadU(Halves(), from));
   }
   static HWY_INLINE Vec load(const float *from) { return hn::LoadU(kTag, from); }
   static HWY_INLINE Vec loadOr(Vec, const float *from) { return load(from); }
@@ -49,7 +58,7 @@ struct Partial {
   HWY_INLINE Vec load(const hwy::float16_t *from) const {
     const auto bits =
         hn::LoadN(hn::RebindToUnsigned<Halves>(), reinterpret_cast<const uint16_t *>(from), count);
-    return hn::PromoteTo(kTag, hn::BitCast(Halves(), bits));
+    return widened(hn::BitCast(Halves(), bits));
   }
   HWY_INLINE Vec load(const float *from) const { return hn::LoadN(kTag, from, count); }
   HWY_INLINE Vec loadOr(Vec rest, const float *from) const {

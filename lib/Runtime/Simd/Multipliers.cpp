@@ -21,6 +21,7 @@ static bool pairingPays(int64_t depth, int64_t columns) {
 
 const Multiplier &roundingMultiplier() {
   const Multiplier *found = bf16Multiplier();
+  found = found ? found : f16Multiplier();
   return found ? *found : kPlainMultiplier;
 }
 

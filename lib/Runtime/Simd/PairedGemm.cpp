@@ -23,9 +23,11 @@ namespace paired {
 
 constexpr int kTileRows = 5;
 /// Two pairs and two single terms.
-constexpr int64_t kGroup = 6, kRun = 64 * kGroup;
+constexpr int64_t kGroup = 6;
+/// A tile's staged rows take turns by this many terms, so that one pointer reaches them all.
+constexpr int64_t kChunk = 3 * kLanes, kRun = 8 * kChunk;
 /// With fewer rows, reading the panels takes all the time.
-constexpr int64_t kLeastRows = 8;
+constexpr int64_t kLeastRows = 8, kLeastRowsToWiden = 40;
 /// The root mean square that rows and columns are brought near.
 constexpr float kTypical = 0x1p-6F;
 
@@ -33,11 +35,11 @@ constexpr float kTypical = 0x1p-6F;
 struct Columns {
   float excess[kPanel], inverse[kPanel], least[kPanel];
 };
-/// What follows a staged row's header. Its terms come next.
+/// These follow a staged tile's sums, and its terms come next.
 struct alignas(64) Row {
   float excess, inverse, least;
 };
-constexpr int64_t kTermsAt = kRowHeader + sizeof(Row) / sizeof(float);
+constexpr int64_t kHeader = kPanel + sizeof(Row) / sizeof(float);
 
 struct Balance {
   /// A sum is trusted if it is above `share` of that of random terms. `isZero` is seldom asked.
@@ -119,73 +121,91 @@ static int64_t panelBytes(DType type, int64_t depth) {
   return depth * kPanel * int64_t(byteWidth(type)) + int64_t(sizeof(Columns));
 }
 
-static int64_t stagedFloats(int64_t depth) { return kTermsAt + roundUp(depth, 16); }
+static int64_t stagedFloats(int64_t depth) { return kHeader + roundUp(depth, kChunk); }
 
-static void stageRow(const float *x, int64_t depth, float *staged) {
+/// The chunks of `x` are `from` apart, and those of `staged` are `to` apart.
+static HWY_INLINE Row stageRow(const float *x, int64_t from, int64_t depth, float *staged,
+                               int64_t to) {
   static constexpr auto kSigns = [] {
-    std::array<float, 3 * kLanes> signs = {};
+    std::array<float, kChunk> signs = {};
     for (size_t i = 0; i < signs.size(); i += 3)
       signs[i] = i % 2 ? -1 : 1;
     return signs;
   }();
-  Vec squares[3], products[3];
-  for (int part = 0; part < 3; ++part)
-    squares[part] = products[part] = splat(0);
-  int64_t i = 0;
-  for (; i + 3 * kLanes < depth; i += 3 * kLanes) {
+  const int64_t whole = depth / kChunk, rest = depth % kChunk;
+  auto upTo = [](int64_t end, int part) {
+    return Partial{size_t(std::clamp<int64_t>(end - part * kLanes, 0, kLanes))};
+  };
+  Vec squares[3], products[3], last[3];
+  for (int part = 0; part < 3; ++part) {
+    const float *at = x + whole * from + part * kLanes;
+    last[part] = upTo(rest, part).load(at);
+    squares[part] = hn::Mul(last[part], last[part]);
+    products[part] = hn::Mul(last[part], upTo(rest / kGroup * kGroup - 1, part).load(at + 1));
+  }
+  for (int64_t chunk = 0; chunk < whole; ++chunk) {
     for (int part = 0; part < 3; ++part) {
-      const Vec value = Whole::load(x + i + part * kLanes);
+      const float *at = x + chunk * from + part * kLanes;
+      const Vec value = Whole::load(at);
       squares[part] = mulAdd(value, value, squares[part]);
-      products[part] = mulAdd(value, Whole::load(x + i + part * kLanes + 1), products[part]);
+      products[part] = mulAdd(value, upTo(kChunk - 1, part).load(at + 1), products[part]);
     }
   }
   Vec excess = splat(0);
-  for (int part = 0; part < 3; ++part, i += kLanes) {
-    auto upTo = [&](int64_t end) {
-      return Partial{size_t(std::clamp<int64_t>(end - i, 0, kLanes))};
-    };
-    const Vec value = upTo(depth).load(x + i),
-              next = upTo(depth / kGroup * kGroup - 1).load(x + i + 1);
-    squares[part] = mulAdd(value, value, squares[part]);
-    excess =
-        mulAdd(mulAdd(value, next, products[part]), Whole::load(&kSigns[part * kLanes]), excess);
-  }
+  for (int part = 0; part < 3; ++part)
+    excess = mulAdd(products[part], Whole::load(&kSigns[part * kLanes]), excess);
   const Balance balance(
       hn::ReduceSum(kTag, hn::Add(squares[0], hn::Add(squares[1], squares[2]))), depth, 1.0F / 16,
-      [&] { return std::all_of(x, x + depth, [](float term) { return term == 0; }); });
-  *reinterpret_cast<Row *>(staged + kRowHeader) = {hn::ReduceSum(kTag, excess) * balance.factor *
-                                                       balance.factor,
-                                                   balance.inverse, balance.least};
-  forVectors(depth, [&](int64_t at, auto lanes) HWY_ATTR {
-    Whole::store(hn::Mul(lanes.load(x + at), splat(balance.factor)), staged + kTermsAt + at);
-  });
+      [&] {
+        bool isZero = true;
+        for (int64_t k = 0; k < depth; k += kLanes)
+          isZero &= hn::AllTrue(
+              kTag, hn::Eq(upTo(depth - k, 0).load(x + k / kChunk * from + k % kChunk), splat(0)));
+        return isZero;
+      });
+  const Vec factor = splat(balance.factor);
+  for (int64_t chunk = 0; chunk < whole; ++chunk)
+    for (int part = 0; part < 3; ++part)
+      Whole::store(hn::Mul(Whole::load(x + chunk * from + part * kLanes), factor),
+                   staged + chunk * to + part * kLanes);
+  for (int part = 0; part < 3 && rest; ++part)
+    Whole::store(hn::Mul(last[part], factor), staged + whole * to + part * kLanes);
+  return {hn::ReduceSum(kTag, excess) * balance.factor * balance.factor, balance.inverse,
+          balance.least};
 }
 
 static void stage(const Gemm &p) {
+  if (p.rows < kLeastRows)
+    return;
   const int64_t depth = p.terms();
-  for (int64_t row = 0; row < p.rows && p.rows >= kLeastRows; ++row) {
-    float *staged = p.staged + row * stagedFloats(depth);
-    const float *terms = staged + kTermsAt;
-    forTaps(p, row, [&](const float *x, int64_t at, int64_t count) HWY_ATTR {
-      if (count == depth)
-        terms = x;
-      else
-        forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-          lanes.store(lanes.load(x + i), staged + kTermsAt + at + i);
-        });
-    });
-    stageRow(terms, depth, staged);
-  }
+  forStagedTiles(p, [&](int64_t first, int64_t rows, float *tile) HWY_ATTR {
+    for (int64_t row = 0; row < rows; ++row) {
+      float *staged = tile + rows * kHeader + row * kChunk;
+      const float *terms = staged;
+      forTaps(p, first + row, [&](const float *x, int64_t at, int64_t count) HWY_ATTR {
+        terms = count == depth ? x : staged;
+        for (int64_t piece = 0; count > 0 && terms == staged;
+             x += piece, at += piece, count -= piece) {
+          piece = std::min(count, kChunk - at % kChunk);
+          float *to = staged + at / kChunk * rows * kChunk + at % kChunk;
+          forVectors(piece, [&](int64_t i, auto lanes)
+                                HWY_ATTR { lanes.store(lanes.load(x + i), to + i); });
+        }
+      });
+      reinterpret_cast<Row *>(tile + rows * kPanel)[row] =
+          stageRow(terms, terms == staged ? rows * kChunk : kChunk, depth, staged, rows * kChunk);
+    }
+  });
 }
 
-static const Columns &columnsOf(const Gemm &p) {
-  return reinterpret_cast<const Columns *>(static_cast<const char *>(p.panels) +
+static const Columns &columnsOf(const Gemm &p, const void *panel) {
+  return reinterpret_cast<const Columns *>(static_cast<const char *>(panel) +
                                            panelBytes(p.panelType, p.terms()))[-1];
 }
 
 /// For a problem of one panel.
 static void multiplyAsUsual(Gemm p) {
-  p.columnScales = columnsOf(p).inverse;
+  p.columnScales = columnsOf(p, p.panels).inverse;
   simd::gemm(p);
 }
 
@@ -197,14 +217,48 @@ static HWY_NOINLINE void computeAgain(const Tile &tile, int64_t rows) {
   multiplyAsUsual(part);
 }
 
-/// Has a value computed here and not earlier or later, since no register is to spare.
-static HWY_INLINE Vec now(Vec value) {
-  asm volatile("" : "+v"(value.raw));
-  return value;
+// The inner loop has no register to spare, and compilers spill in it unless it is spelled out.
+
+static HWY_INLINE Vec broadcast(const float &term) {
+  Vec all;
+  asm volatile("vbroadcastss %1, %0" : "=v"(all.raw) : "m"(term));
+  return all;
+}
+
+template <int Vectors> static HWY_INLINE void loadTerms(const float *row, Vec (&b)[Vectors]) {
+  for (int v = 0; v < Vectors; ++v)
+    asm volatile("vmovups %1, %0"
+                 : "=v"(b[v].raw)
+                 : "m"(reinterpret_cast<const __m512_u *>(row)[v]));
+}
+
+static HWY_INLINE void loadTerms(const hwy::bfloat16_t *row, Vec (&b)[kVectors]) {
+  static constexpr uint32_t kUpper = 0xFFFF0000;
+  for (int v = 0; v < kVectors; v += 2)
+    asm volatile("vmovups %2, %1; vpslld $16, %1, %0; vpandd %3%{1to16%}, %1, %1"
+                 : "=&v"(b[v].raw), "=&v"(b[v + 1].raw)
+                 : "m"(reinterpret_cast<const __m512_u *>(row)[v / 2]), "m"(kUpper));
+}
+
+static HWY_INLINE void addSingle(Vec &sum, Vec a, Vec b) {
+  asm volatile("vfmadd231ps %1, %2, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+}
+
+/// Adds (a0 + b1)(b0 + a1), or the same with differences.
+template <bool Opposite> static HWY_INLINE void addPair(Vec &sum, Vec a0, Vec a1, Vec b0, Vec b1) {
+  auto factor = [](Vec x, Vec y) HWY_ATTR {
+    Vec result;
+    if constexpr (Opposite)
+      asm volatile("vsubps %2, %1, %0" : "=v"(result.raw) : "v"(x.raw), "v"(y.raw));
+    else
+      asm volatile("vaddps %2, %1, %0" : "=v"(result.raw) : "v"(x.raw), "v"(y.raw));
+    return result;
+  };
+  addSingle(sum, factor(a0, b1), factor(b0, a1));
 }
 
 template <int Rows, int Vectors>
-static HWY_INLINE bool areTrusted(const Vec (&sums)[Rows][Vectors], const Row *const (&rows)[Rows],
+static HWY_INLINE bool areTrusted(const Vec (&sums)[Rows][Vectors], const Row *rows,
                                   const Columns &columns) {
   Vec byColumn[Vectors];
   bool trusted = true;
@@ -216,7 +270,7 @@ static HWY_INLINE bool areTrusted(const Vec (&sums)[Rows][Vectors], const Row *c
       byRow = v ? hn::Max(byRow, size) : size;
       byColumn[v] = r ? hn::Max(byColumn[v], size) : size;
     }
-    trusted &= hn::CountTrue(kTag, hn::Gt(byRow, splat(rows[r]->least))) >= kLanes / 2;
+    trusted &= hn::CountTrue(kTag, hn::Gt(byRow, splat(rows[r].least))) >= kLanes / 2;
   }
   for (int v = 0; v < Vectors; ++v)
     trusted &= hn::AllTrue(kTag, hn::Gt(byColumn[v], Whole::load(columns.least + v * kLanes)));
@@ -227,28 +281,23 @@ template <typename Weight, int Rows, int Vectors> static void runPass(const Pass
   const Tile &tile = pass.tile;
   if (pass.isLast())
     prefetchResult<Rows, Vectors>(tile);
-  const Weight *panel = static_cast<const Weight *>(tile.panel) + pass.first * kPanel;
-  const float *a[Rows];
+  const Weight *panel = static_cast<const Weight *>(pass.terms);
+  const float *a = pass.staged + Rows * (kHeader + pass.first);
   Vec sums[Rows][Vectors];
   for (int r = 0; r < Rows; ++r) {
-    a[r] = pass.staged + r * pass.stride + kTermsAt + pass.first;
     for (Vec &sum : sums[r])
       sum = splat(0);
   }
-  auto load = [&](Vec(&b)[Vectors]) HWY_ATTR {
-    loadRow(panel, b);
-    panel += kPanel;
-    for (Vec &part : b)
-      part = now(part);
-  };
+  auto load = [&](Vec(&b)[Vectors])
+                  HWY_ATTR { loadTerms(std::exchange(panel, panel + kPanel), b); };
   auto single = [&](int64_t k) HWY_ATTR {
     Vec b[Vectors];
     load(b);
     HWY_UNROLL(8)
     for (int r = 0; r < Rows; ++r) {
-      const Vec term = now(splat(a[r][k]));
+      const Vec term = broadcast(a[r * kChunk + k]);
       for (int v = 0; v < Vectors; ++v)
-        sums[r][v] = now(mulAdd(term, b[v], sums[r][v]));
+        addSingle(sums[r][v], term, b[v]);
     }
   };
   auto pair = [&]<bool Opposite>(int64_t k) HWY_ATTR {
@@ -257,38 +306,40 @@ template <typename Weight, int Rows, int Vectors> static void runPass(const Pass
     load(b1);
     HWY_UNROLL(8)
     for (int r = 0; r < Rows; ++r) {
-      const Vec a0 = now(splat(a[r][k])), a1 = now(splat(a[r][k + 1]));
+      const Vec a0 = broadcast(a[r * kChunk + k]), a1 = broadcast(a[r * kChunk + k + 1]);
       for (int v = 0; v < Vectors; ++v)
-        sums[r][v] = now(Opposite ? mulAdd(hn::Sub(a0, b1[v]), hn::Sub(b0[v], a1), sums[r][v])
-                                  : mulAdd(hn::Add(a0, b1[v]), hn::Add(b0[v], a1), sums[r][v]));
+        addPair<Opposite>(sums[r][v], a0, a1, b0[v], b1[v]);
     }
   };
   const char *prefetch = tile.prefetch;
-  const int64_t step = tile.prefetchStep, count = pass.count;
-  int64_t k = 0;
+  const int64_t step = tile.prefetchStep;
   HWY_UNROLL(1)
-  for (; k + kGroup <= count; k += kGroup) {
+  for (int64_t groups = pass.count / kGroup, inChunk = kChunk / kGroup; groups > 0; --groups) {
     for (int i = 0; i < kGroup; ++i, prefetch += step)
       __builtin_prefetch(prefetch, 0, 2);
-    pair.template operator()<false>(k);
-    single(k + 2);
-    pair.template operator()<true>(k + 3);
-    single(k + 5);
+    pair.template operator()<false>(0);
+    single(2);
+    pair.template operator()<true>(3);
+    single(5);
+    a += kGroup;
+    if (--inChunk == 0) {
+      inChunk = kChunk / kGroup;
+      a += (Rows - 1) * kChunk;
+    }
   }
   HWY_UNROLL(1)
-  for (; k < count; ++k)
+  for (int64_t k = 0; k < pass.count % kGroup; ++k)
     single(k);
   if (!completes(pass, sums))
     return;
 
-  const Columns &columns = *reinterpret_cast<const Columns *>(panel);
-  const Row *rows[Rows];
+  const Columns &columns = columnsOf(tile.problem, tile.panel);
+  const auto *rows = reinterpret_cast<const Row *>(pass.staged + Rows * kPanel);
   HWY_UNROLL(8)
   for (int r = 0; r < Rows; ++r) {
-    rows[r] = reinterpret_cast<const Row *>(pass.staged + r * pass.stride + kRowHeader);
     for (int v = 0; v < Vectors; ++v)
       sums[r][v] = hn::Sub(
-          sums[r][v], hn::Add(splat(rows[r]->excess), Whole::load(columns.excess + v * kLanes)));
+          sums[r][v], hn::Add(splat(rows[r].excess), Whole::load(columns.excess + v * kLanes)));
   }
   if (HWY_UNLIKELY(!areTrusted(sums, rows, columns)))
     return computeAgain(tile, Rows);
@@ -296,14 +347,14 @@ template <typename Weight, int Rows, int Vectors> static void runPass(const Pass
   for (int r = 0; r < Rows; ++r)
     for (int v = 0; v < Vectors; ++v)
       sums[r][v] = hn::Mul(
-          sums[r][v], hn::Mul(splat(rows[r]->inverse), Whole::load(columns.inverse + v * kLanes)));
+          sums[r][v], hn::Mul(splat(rows[r].inverse), Whole::load(columns.inverse + v * kLanes)));
   storeTile(tile, sums);
 }
 
-/// By rows, of which `nextRows` gives three or more.
+/// `nextRows` gives three rows or more.
 template <typename Weight, int Vectors>
-constexpr PassKernel kPasses[] = {runPass<Weight, 3, Vectors>, runPass<Weight, 4, Vectors>,
-                                  runPass<Weight, 5, Vectors>};
+constexpr PassKernel kPasses[] = {nullptr, nullptr, runPass<Weight, 3, Vectors>,
+                                  runPass<Weight, 4, Vectors>, runPass<Weight, 5, Vectors>};
 
 static void run(const Gemm &p) {
   if (p.rows < kLeastRows) {
@@ -313,13 +364,26 @@ static void run(const Gemm &p) {
   }
   static constexpr const PassKernel *kByVectors[] = {kPasses<float, 1>, kPasses<float, 2>,
                                                      kPasses<float, 3>, kPasses<float, 4>};
-  runPasses(p, kPanel * int64_t(byteWidth(p.panelType)), kRun, [&](int64_t rows, int64_t vectors) {
-    return (p.panelType == DType::F32 ? kByVectors[vectors - 1]
-                                      : kPasses<hwy::bfloat16_t, kVectors>)[rows - 3];
-  });
+  runPasses(p, kPanel * int64_t(byteWidth(p.panelType)), kRun,
+            [&](Pass &pass) HWY_ATTR -> const PassKernel * {
+              if (p.panelType == DType::BF16) {
+                // Widening takes the adders' time, so many rows share it.
+                if (p.rows < kLeastRowsToWiden)
+                  return kPasses<hwy::bfloat16_t, kVectors>;
+                float *wide = p.staged + p.rows * stagedFloats(pass.depth);
+                for (int64_t k = 0; k < pass.count; ++k) {
+                  Vec b[kVectors];
+                  loadRow(static_cast<const hwy::bfloat16_t *>(pass.terms) + k * kPanel, b);
+                  storeRow(b, wide + k * kPanel);
+                }
+                pass.terms = wide;
+              }
+              return kByVectors[(pass.tile.width - 1) / kLanes];
+            });
 }
 
-constexpr Multiplier kMultiplier = {'P', kTileRows, panelBytes, pack, stagedFloats, stage, run};
+constexpr Multiplier kMultiplier = {'P',          kTileRows, panelBytes, pack,
+                                    stagedFloats, stage,     run,        kRun * 3 / 2 * kPanel};
 
 } // namespace paired
 

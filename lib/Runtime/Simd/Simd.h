@@ -126,6 +126,13 @@ struct Multiplier {
   int64_t (*stagedFloats)(int64_t depth);
   void (*stage)(const Gemm &problem);
   void (*run)(const Gemm &problem);
+  /// What `run` may use after the staged rows.
+  int64_t spareFloats = 0;
+
+  /// The floats of Gemm::staged.
+  int64_t roomFor(int64_t rows, int64_t depth) const {
+    return rows * stagedFloats(depth) + spareFloats;
+  }
 };
 
 /// `pack` and `gemm`.
@@ -134,6 +141,7 @@ extern const Multiplier kPlainMultiplier;
 /// Takes f32 and bf16 weights, and rounds about three times as much as the plain one.
 const Multiplier *pairedMultiplier();
 const Multiplier *bf16Multiplier();
+const Multiplier *f16Multiplier();
 /// The quickest that rounds to 16 bits, or the plain one. Its panels also serve for fewer terms
 /// than they were packed with, if the others are finite.
 const Multiplier &roundingMultiplier();

@@ -18,46 +18,43 @@ struct Pass {
   Tile tile;
   /// The run's terms, of `depth` in all.
   int64_t first, count, depth;
-  /// The first row as it was staged, and the floats from one to the next.
+  /// Where they start in the panel.
+  const void *terms;
+  /// The tile's rows as they were staged, which start with kPanel floats each for the sums so far.
   float *staged;
-  int64_t stride;
 
   bool isLast() const { return first + count == depth; }
 };
-
-/// A staged row starts with room for the sums of the runs so far.
-constexpr int64_t kRowHeader = kPanel;
 
 /// Adds the earlier runs' sums, and gives true if these are the last. Otherwise it keeps them.
 template <int Rows, int Vectors>
 HWY_INLINE bool completes(const Pass &pass, Vec (&sums)[Rows][Vectors]) {
   float *kept = pass.staged;
-  const int64_t stride = pass.stride;
   if (pass.first) {
     HWY_UNROLL(8)
     for (int r = 0; r < Rows; ++r)
       for (int v = 0; v < Vectors; ++v)
-        sums[r][v] = hn::Add(sums[r][v], Whole::load(kept + r * stride + v * kLanes));
+        sums[r][v] = hn::Add(sums[r][v], Whole::load(kept + r * kPanel + v * kLanes));
   }
   if (pass.isLast())
     return true;
   HWY_UNROLL(8)
   for (int r = 0; r < Rows; ++r)
     for (int v = 0; v < Vectors; ++v)
-      Whole::store(sums[r][v], kept + r * stride + v * kLanes);
+      Whole::store(sums[r][v], kept + r * kPanel + v * kLanes);
   return false;
 }
 
 using PassKernel = void (*)(const Pass &);
 
 /// A run of a panel stays in the cache while all the rows pass over it, and meanwhile the next is
-/// fetched. `termBytes` is what one term takes in a panel.
-template <typename KernelFor>
-HWY_INLINE void runPasses(const Gemm &p, int64_t termBytes, int64_t run,
-                          const KernelFor &kernelFor) {
+/// fetched. `termBytes` is what one term takes in a panel. `begin(pass)` gives a run's kernels, by
+/// their rows from 1.
+template <typename Begin>
+HWY_INLINE void runPasses(const Gemm &p, int64_t termBytes, int64_t run, const Begin &begin) {
   const Multiplier &m = *p.multiplier;
   const int64_t depth = p.terms(), tiles = divideUp(p.rows, m.tileRows),
-                panelBytes = m.panelBytes(p.panelType, depth);
+                perRow = m.stagedFloats(depth), panelBytes = m.panelBytes(p.panelType, depth);
   constexpr int64_t kLookAhead = 2048;
   Pass pass{{p, StoreClamp(p.epilogue), 0, 0, 0, nullptr, nullptr,
              p.prefetches ? divideUp(termBytes, tiles) : 0},
@@ -65,7 +62,7 @@ HWY_INLINE void runPasses(const Gemm &p, int64_t termBytes, int64_t run,
             0,
             depth,
             nullptr,
-            m.stagedFloats(depth)};
+            nullptr};
   Tile &tile = pass.tile;
   forPanels(p, [&](int64_t column) HWY_ATTR {
     const char *panel = static_cast<const char *>(p.panels) + column / kPanel * panelBytes;
@@ -75,17 +72,28 @@ HWY_INLINE void runPasses(const Gemm &p, int64_t termBytes, int64_t run,
     pass.first = 0;
     do {
       pass.count = depth - pass.first < run * 3 / 2 ? depth - pass.first : run;
+      pass.terms = panel + pass.first * termBytes;
+      const PassKernel *kernels = begin(pass);
       tile.prefetch =
           panel + pass.first * termBytes + (tiles == 1 ? kLookAhead : pass.count * termBytes);
       for (tile.row = 0; tile.row < p.rows; tile.prefetch += pass.count * tile.prefetchStep) {
         const int64_t rows = nextRows(p.rows - tile.row, m.tileRows);
-        pass.staged = p.staged + tile.row * pass.stride;
-        kernelFor(rows, divideUp(tile.width, kLanes))(pass);
+        pass.staged = p.staged + tile.row * perRow;
+        kernels[rows - 1](pass);
         tile.row += rows;
       }
       pass.first += pass.count;
     } while (pass.first < depth);
   });
+}
+
+/// Calls `visit(row, rows, staged)` for each tile.
+template <typename Visit> HWY_INLINE void forStagedTiles(const Gemm &p, const Visit &visit) {
+  const int64_t perRow = p.multiplier->stagedFloats(p.terms());
+  for (int64_t row = 0, rows = 0; row < p.rows; row += rows) {
+    rows = nextRows(p.rows - row, p.multiplier->tileRows);
+    visit(row, rows, p.staged + row * perRow);
+  }
 }
 
 /// Calls `visit(x, at, count)` for each tap of a row, which is terms [at, at + count).

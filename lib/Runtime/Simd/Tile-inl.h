@@ -110,7 +110,7 @@ template <typename Visit> HWY_INLINE void forPanels(const Gemm &p, const Visit &
 
 /// The rows of the next tile. Two tiles of four are quicker than one of six and one of two.
 constexpr int64_t nextRows(int64_t left, int64_t most) {
-  return left <= most ? left : left < 2 * most - 2 ? (left + 1) / 2 : most;
+  return left > most * (most - 1) ? most : divideUp(left, divideUp(left, most));
 }
 
 } // namespace model_mlir::simd::HWY_NAMESPACE
