@@ -38,7 +38,7 @@ HWY_INLINE IntVec addPairs(IntVec sum, ShortVec pairs, ShortVec factors = hn::Se
   return hn::Add(sum, hn::WidenMulPairwiseAdd(kInts, pairs, factors));
 }
 
-/// Has the compiler finish a sum here. Left alone, it reorders the additions and spills their
+/// Has the compiler finish a value here. Left alone, it reorders the additions and spills their
 /// terms.
 template <typename Vector> HWY_INLINE void settle([[maybe_unused]] Vector &sum) {
 #if HWY_TARGET <= HWY_AVX2
@@ -159,15 +159,35 @@ struct Magnitudes : Products {
   }
 };
 
-/// For the sorted words of ByteProducts::Pairs. Those that could saturate are widened first.
+/// For the sorted words of ByteProducts::Pairs. The smaller the weights, the later they are
+/// widened.
 struct SortedPairs : Products {
-  static constexpr int kRows = HWY_TARGET == HWY_AVX2 ? 5 : 6;
+  static constexpr int kRows = HWY_TARGET == HWY_AVX2 ? 4 : 6;
+  static constexpr bool kLessZeros = true;
 
   template <int Rows, int Vectors>
   static HWY_INLINE void add(IntVec (&sums)[Rows][Vectors], TileRows<Rows> &rows,
                              const std::byte *words, int64_t k, int64_t end) {
-    const auto *last = reinterpret_cast<const int32_t *>(words) - 1, *places = last - (end - k) / 4,
-               *large = places + *last;
+    const auto *counts = reinterpret_cast<const int32_t *>(words) - 2,
+               *places = counts - (end - k) / 4, *single = places + counts[0],
+               *large = places + counts[1];
+    HWY_UNROLL(1)
+    for (; places != single; places += 2, words += 2 * kWordBytes) {
+      rows.fetch(words);
+      rows.fetch(words + kWordBytes);
+      const int64_t at[] = {k + places[0], k + places[1]};
+      IntVec weights[2][Vectors];
+      for (int i = 0; i < 2 * Vectors; ++i)
+        weights[i % 2][i / 2] = loadInts(words + i % 2 * kWordBytes, i / 2);
+      for (int r = 0; r < Rows; ++r) {
+        const IntVec first = rows.splatQuad(r, at[0]), second = rows.splatQuad(r, at[1]);
+        for (int v = 0; v < Vectors; ++v) {
+          sums[r][v] = addPairs(
+              sums[r][v], hn::Add(pairsOf(first, weights[0][v]), pairsOf(second, weights[1][v])));
+          settle(sums[r][v]);
+        }
+      }
+    }
     HWY_UNROLL(1)
     for (; places != large; ++places, words += kWordBytes) {
       rows.fetch(words);
@@ -178,20 +198,30 @@ struct SortedPairs : Products {
                              });
     }
     unrolled<2>([&]<int IsOdd>() MODEL_INLINED {
+      auto widened = [](IntVec bytes) MODEL_INLINED {
+        const hn::RebindToUnsigned<decltype(kShorts)> tag;
+        const auto both = hn::BitCast(tag, bytes);
+        return hn::BitCast(kShorts,
+                           IsOdd ? hn::ShiftRight<8>(both) : hn::And(both, hn::Set(tag, 255)));
+      };
       const std::byte *word = words;
       HWY_UNROLL(1)
-      for (const int32_t *place = large; place != last; ++place, word += kWordBytes) {
+      for (const int32_t *place = large; place != counts; ++place, word += kWordBytes) {
         if (!IsOdd)
           rows.fetch(word);
-        forQuad<8, 0, Vectors>(
-            rows, word, k + *place, [&](int r, int v, IntVec x, IntVec w) MODEL_INLINED {
-              const hn::RebindToUnsigned<decltype(kShorts)> tag;
-              const auto both = hn::BitCast(tag, x),
-                         one = IsOdd ? hn::ShiftRight<8>(both) : hn::And(both, hn::Set(tag, 255));
-              const ShortVec high = hn::ShiftLeft<IsOdd ? 0 : 8>(hn::BitCast(kShorts, w));
-              sums[r][v] = addPairs(sums[r][v], hn::BitCast(kShorts, one), hn::ShiftRight<8>(high));
-              settle(sums[r][v]);
-            });
+        const int64_t at = k + *place;
+        ShortVec weights[Vectors];
+        for (int v = 0; v < Vectors; ++v)
+          weights[v] =
+              hn::Sub(widened(loadInts(word, v)), hn::BitCast(kShorts, loadInts(rows.zeros, v)));
+        for (int r = 0; r < Rows; ++r) {
+          IntVec inputs = rows.splatQuad(r, at);
+          settle(inputs);
+          for (int v = 0; v < Vectors; ++v) {
+            sums[r][v] = addPairs(sums[r][v], widened(inputs), weights[v]);
+            settle(sums[r][v]);
+          }
+        }
       }
     });
   }

@@ -51,7 +51,8 @@ struct Tile {
 template <typename Way, int Rows, int Vectors> struct Sums {
   static constexpr int kHeld = Way::kInSquares ? Rows + Rows % 2 : Rows;
 
-  HWY_INLINE explicit Sums(const Tile &tile) : rows{{}, tile.prefetch, tile.prefetchStep} {
+  HWY_INLINE explicit Sums(const Tile &tile)
+      : rows{{}, tile.prefetch, tile.prefetchStep, tile.panel + kWordBytes} {
     for (int r = 0; r < kHeld; ++r)
       rows.a[r] = tile.input(std::min(r, Rows - 1));
   }
@@ -90,7 +91,7 @@ template <typename Way, int Rows, int Vectors> void multiplyWhole(const Tile &ti
   auto weightsShare = [&](int r, int v) MODEL_INLINED {
     return hn::Mul(loadInts(tile.panel + 2 * kWordBytes, v), splatInt(-tile.roundings(r)->offset));
   };
-  if (p.layout.hasZeros)
+  if (p.layout.hasZeros && !Way::kLessZeros)
     sums.start([&](int r, int v) MODEL_INLINED {
       return hn::Sub(weightsShare(r, v),
                      hn::Mul(loadInts(tile.panel + kWordBytes, v), splatInt(tile.rowSums[r])));
@@ -319,8 +320,9 @@ void multiplyBand(const IntegerGemm &p, const Tiles &tiles, int64_t firstRow, in
                 runWords = tiles.unpack ? layout.depth / 4 : layout.words(),
                 step = divideUp(runBytes, runWords * divideUp(rows, most));
   Tile tile{.problem = p, .row = firstRow, .panel = p.panels, .prefetchStep = step};
-  for (int64_t r = 0; r < rows && layout.hasZeros && !layout.grouped; ++r)
-    rowSums[r] = sumOfRow(p, tile.input(r));
+  if (layout.hasZeros && !layout.grouped && layout.products != ByteProducts::Pairs)
+    for (int64_t r = 0; r < rows; ++r)
+      rowSums[r] = sumOfRow(p, tile.input(r));
 
   for (int64_t column = 0; column < p.columns; column += kPanel, tile.panel += panelBytes) {
     const auto &kernels = p.columns - column <= kPanel / 2 ? tiles.narrow : tiles.wide;

@@ -133,8 +133,11 @@ template <typename Use> void withBits(int64_t bits, const Use &use) {
 /// Without `grouped`, the integers are i8 and the runs are the taps of a window. The panel starts
 /// with each column's scale, then each one's zero point, then the sum of each one's integers less
 /// the zero point, all in 32 bits.
-/// - For Pairs, the words that could saturate come last in their run. Right before its words, a run
-///   has the first feature of each, and then the number that cannot saturate, all in 32 bits.
+/// - For Pairs, a run's words are sorted: first couples whose products with any ui8 add up within
+///   16 bits, then words that do so alone, then the rest. The first two kinds are less their zero
+///   points. The rest are raised by 128, as the zero points are, which fill both halves of their 32
+///   bits. Right before the words, in 32 bits, come the first feature of each, and the indices at
+///   which the second and third kinds start.
 /// - For ArmMatrices, the columns alternate two words at a time.
 ///
 /// With it, each run is a group, and its integers are raised by half their range to be unsigned. A
@@ -162,7 +165,7 @@ struct PanelLayout {
   int64_t headerBytes() const { return width * (!grouped ? 12 : scaleBytes ? 0 : 4); }
   int64_t runHeaderBytes() const {
     return grouped                           ? width * (scaleBytes + hasZeros)
-           : products == ByteProducts::Pairs ? roundUp(4 * (words() + 1), 64)
+           : products == ByteProducts::Pairs ? roundUp(4 * (words() + 2), 64)
                                              : 0;
   }
   int64_t runBytes() const { return runHeaderBytes() + width * 4 * words(); }
