@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import llama_cpp
-from runners import BIN, HERE, MODELS, execute
+from runners import BIN, HERE, MODELS, execute, only_avx2
 
 OUT = MODELS / "quantized"
 CONTEXT, CHUNKS, NEW_TOKENS, LONGEST = 512, 4, 32, 2304
@@ -91,6 +91,24 @@ def their_figures(path: Path, tokens: int, threads: int) -> list[float]:
     return [min(figures) for figures in zip(*turns, strict=True)]
 
 
+def race(ours: dict[str, Path], theirs: dict[str, Path], options: argparse.Namespace) -> None:
+    runners = {label: partial(our_figures, path) for label, path in ours.items()}
+    for path in ours.values():
+        execute(*our_command(path, 1, 1, 1))
+    runners |= {label: partial(their_figures, path) for label, path in theirs.items()}
+    for tokens in options.tokens if options.rounds else []:
+        for threads in options.threads:
+            turns = [
+                {label: run(tokens, threads) for label, run in runners.items()}
+                for _ in range(options.rounds)
+            ]
+            title = f"{tokens} tokens, {threads} threads"
+            print(f"\n{title:26}  prefill ms   decode ms     peak MB   first token")
+            for label in runners:
+                best = map(min, zip(*(turn[label] for turn in turns), strict=True))
+                print(f"  {label:24}", *(f"{figure:11.2f}" for figure in best), flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name")
@@ -100,6 +118,7 @@ def main() -> None:
     parser.add_argument("--modes", nargs="+", default=["int4", "int8"], help="int4:4.8 gives bits")
     parser.add_argument("--kinds", nargs="+", default=KINDS)
     parser.add_argument("--only-speed", action="store_true")
+    parser.add_argument("--avx2", action="store_true")
     options = parser.parse_args()
     OUT.mkdir(parents=True, exist_ok=True)
     stem = options.name.rpartition("/")[2]
@@ -122,21 +141,8 @@ def main() -> None:
         for (label, path), score in zip((ours | theirs).items(), scores, strict=True):
             print(f"  {label:24}{path.stat().st_size / 1e6:8.1f}{score:16.4f}", flush=True)
 
-    runners = {label: partial(our_figures, path) for label, path in ours.items()}
-    for path in ours.values():
-        execute(*our_command(path, 1, 1, 1))
-    runners |= {label: partial(their_figures, path) for label, path in theirs.items()}
-    for tokens in options.tokens if options.rounds else []:
-        for threads in options.threads:
-            turns = [
-                {label: run(tokens, threads) for label, run in runners.items()}
-                for _ in range(options.rounds)
-            ]
-            title = f"{tokens} tokens, {threads} threads"
-            print(f"\n{title:26}  prefill ms   decode ms     peak MB   first token")
-            for label in runners:
-                best = map(min, zip(*(turn[label] for turn in turns), strict=True))
-                print(f"  {label:24}", *(f"{figure:11.2f}" for figure in best), flush=True)
+    with only_avx2(options.avx2):
+        race(ours, theirs, options)
 
 
 if __name__ == "__main__":

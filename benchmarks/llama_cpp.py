@@ -9,7 +9,6 @@ from pathlib import Path
 
 from runners import CACHE, HERE, execute
 
-PREFIX = CACHE / ("llama.cpp-avx2" if "avx2_only" in os.getenv("LD_PRELOAD", "") else "llama.cpp")
 RENAMES = {
     "model.embed_tokens": "token_embd",
     "model.norm": "output_norm",
@@ -23,9 +22,11 @@ RENAMES = {
 
 
 def tool(name: str) -> str:
-    found = shutil.which(name, path=PREFIX / "bin") or shutil.which(name)
+    is_capped = "avx2_only" in os.getenv("LD_PRELOAD", "")
+    prefix = CACHE / ("llama.cpp-avx2" if is_capped else "llama.cpp")
+    found = shutil.which(name, path=prefix / "bin") or shutil.which(name)
     if not found:
-        sys.exit(f"{name} is missing: run {HERE}/install_llama_cpp.sh {PREFIX}")
+        sys.exit(f"{name} is missing: run {HERE}/install_llama_cpp.sh {prefix}")
     return found
 
 

@@ -3,7 +3,6 @@
 import argparse
 import gzip
 import logging
-import os
 import re
 import shutil
 import subprocess
@@ -19,7 +18,7 @@ import numpy.typing as npt
 import onnx
 import onnxruntime
 from onnxruntime import quantization
-from runners import BIN, HERE, MODELS, execute, model_mlir, python, python_peer
+from runners import BIN, HERE, MODELS, execute, model_mlir, only_avx2, python, python_peer
 
 Array: TypeAlias = npt.NDArray[Any]
 Inputs = dict[str, Array]
@@ -69,10 +68,11 @@ def race(timers: dict[str, Timer], workload: str, runs: int, options: argparse.N
         return
     best: dict[str, list[float]] = {name: [] for name in timers}
     for threads in options.threads:
-        turns = [
-            {name: time(MODELS / workload, threads, runs) for name, time in timers.items()}
-            for _ in range(options.rounds)
-        ]
+        with only_avx2(options.avx2):
+            turns = [
+                {name: time(MODELS / workload, threads, runs) for name, time in timers.items()}
+                for _ in range(options.rounds)
+            ]
         for name, times in best.items():
             times.append(min(turn[name] for turn in turns))
     print(f"\n{workload}, ms at {' / '.join(map(str, options.threads))} threads")
@@ -206,6 +206,7 @@ def kokoro(options: argparse.Namespace) -> None:
 
 def chat(name: str, options: argparse.Namespace) -> None:
     flags = ["--rounds", str(options.rounds), "--threads", *map(str, options.threads)]
+    flags += ["--avx2"] * options.avx2
     subprocess.run([sys.executable, HERE / "language_models.py", name, *flags], check=True)
 
 
@@ -239,7 +240,6 @@ def main() -> None:
     print(*re.findall(r"model name\s*: (.*)", cpu)[:1], *features)
     if options.avx2:
         print("Timed with AVX2 alone")
-        os.environ["LD_PRELOAD"] = str(BIN.parent / "lib" / "libavx2_only.so")
     for name in options.names:
         STUDIES[name](options)
 

@@ -8,8 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 HERE = Path(__file__).resolve().parent
 BIN = HERE.parent / "build" / "bin"
@@ -49,6 +51,13 @@ def execute(*command: object) -> Finished:
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
         return Finished(output.read(), seconds, usage.ru_maxrss * 1024 / 1e6, errors.read())
+
+
+def only_avx2(wanted: bool) -> AbstractContextManager[object]:
+    """Hides later instructions from the children that start meanwhile. The compiler must not be
+    one, as LLVM takes over the signal that avx2_only.cpp needs."""
+    preload = {"LD_PRELOAD": str(BIN.parent / "lib" / "libavx2_only.so")}
+    return mock.patch.dict(os.environ, preload if wanted else {})
 
 
 def python(script: str, *arguments: object) -> Finished:
