@@ -30,54 +30,171 @@ simd::PanelLayout QuantizedWeight::groupedLayout(int64_t depth) const {
       scaleBytes};
 }
 
-/// Moves the four low halves of a word into its four bytes.
-static uint32_t spread(uint32_t halves) {
-  halves = ((halves & 0xFFFF) | (halves & 0xFFFF) << 8) & 0x00FF00FF;
-  return (halves | halves << 4) & 0x0F0F0F0F;
+/// Writes integers [first, first + count) of a row as one stream of bits, in words that lie
+/// `layout.width` apart.
+static void copyRun(const QuantizedWeight &weight, const simd::PanelLayout &layout, int64_t row,
+                    int64_t first, int64_t count, uint32_t *words) {
+  const int64_t bits = layout.bits, width = layout.width;
+  int64_t k = 0;
+  if (weight.bits == bits && first * bits % 8 == 0) {
+    const uint8_t *from = weight.row(row) + first * bits / 8;
+    const uint32_t signs = layout.grouped && bits == 8 ? 0x80808080 : 0;
+    const int64_t whole = count * bits / 32;
+    for (int64_t i = 0; i < whole; ++i) {
+      uint32_t word = 0;
+      std::memcpy(&word, from + 4 * i, 4);
+      words[i * width] = word ^ signs;
+    }
+    if (whole * 32 == count * bits)
+      return;
+    k = whole * 32 / bits;
+  }
+  const int raise = layout.grouped ? 1 << (bits - 1) : 0;
+  for (; k < count; ++k) {
+    const uint64_t placed = uint64_t(uint8_t(weight.integer(row, first + k) + raise))
+                            << k * bits % 32;
+    words[k * bits / 32 * width] |= uint32_t(placed);
+    if (placed >> 32)
+      words[(k * bits / 32 + 1) * width] |= uint32_t(placed >> 32);
+  }
 }
 
-/// Writes integers [first, first + count) of a row as words, `layout.width` apart.
-static void packRun(const QuantizedWeight &weight, const simd::PanelLayout &layout, int64_t row,
-                    int64_t first, int64_t count, uint32_t *words) {
-  const int64_t perWord = 32 / layout.bits, width = layout.width;
-  const uint32_t signs = layout.grouped ? 0x80808080 : 0;
-  int64_t k = 0;
-  if (weight.bits == layout.bits && first * weight.bits % 8 == 0) {
-    const uint8_t *from = weight.row(row) + first * weight.bits / 8;
-    for (; k + perWord <= count; k += perWord, from += 4, words += width) {
-      uint32_t word = 0;
-      std::memcpy(&word, from, 4);
-      *words = perWord == 4 ? word ^ signs : spread(word) | spread(word >> 16) << 4;
+/// Turns the streams of bits of a few columns into a simd::Block each.
+template <int Bits, int... Quads>
+static void arrangeBlock(uint32_t *words, int64_t width, std::integer_sequence<int, Quads...>) {
+  constexpr simd::Block kBlock{Bits};
+  using Four = uint32_t __attribute__((vector_size(16)));
+  Four stream[kBlock.words() + 1] = {}, arranged[kBlock.words()] = {};
+  for (int i = 0; i < kBlock.words(); ++i)
+    std::memcpy(&stream[i], words + i * width, sizeof(Four));
+  auto place = [&](int quad) __attribute__((always_inline)) {
+    constexpr uint32_t kTwo = (1 << 2 * Bits) - 1, kOne = ((1 << Bits) - 1) * 0x10001;
+    const int word = 4 * Bits * quad / 32, shift = 4 * Bits * quad % 32;
+    Four bytes = stream[word] >> shift | stream[word + 1] << 1 << (31 - shift);
+    bytes = (bytes & kTwo) | (bytes >> 2 * Bits & kTwo) << 16;
+    bytes = (bytes & kOne) | (bytes >> Bits & kOne) << 8;
+    for (int done = 0; done < Bits;) {
+      const auto [to, first, count] = kBlock.piece(quad, done);
+      arranged[to] |= (bytes >> done & ((1U << count) - 1) * 0x01010101U) << first;
+      done += count;
+    }
+  };
+  (place(Quads), ...);
+  for (int i = 0; i < kBlock.words(); ++i)
+    std::memcpy(words + i * width, &arranged[i], sizeof(Four));
+}
+
+/// Sorts a run for ByteProducts::Pairs.
+static void sortRun(const simd::PanelLayout &layout, const int32_t *zeros, uint32_t *words) {
+  constexpr int kMostSum = INT16_MAX / 255, kMostWidth = 64;
+  const int64_t width = layout.width, count = layout.words();
+  int16_t origins[4 * kMostWidth];
+  for (int64_t i = 0; i < 4 * width; ++i)
+    origins[i] = int16_t(zeros[i / 4]);
+  auto bytesOf = [&](int64_t word) { return reinterpret_cast<int8_t *>(words + word * width); };
+  for (int64_t k = layout.depth; k % 4; ++k)
+    for (int64_t column = 0; column < width; ++column)
+      bytesOf(count - 1)[4 * column + k % 4] = int8_t(zeros[column]);
+
+  // The sums of the positive and of the negative weights in each pair of a word.
+  using Reach = std::array<int16_t, 4 * kMostWidth>;
+  auto measure = [&](int64_t word, Reach &reach) {
+    const int8_t *bytes = bytesOf(word);
+    int16_t greatest = 0;
+    for (int64_t i = 0; i < 2 * width; ++i) {
+      const auto a = int16_t(bytes[2 * i] - origins[2 * i]),
+                 b = int16_t(bytes[2 * i + 1] - origins[2 * i]), none = int16_t(0);
+      reach[i] = int16_t(std::max(a, none) + std::max(b, none));
+      reach[2 * width + i] = int16_t(reach[i] - a - b);
+      // A weight of 128 does not fit a byte.
+      greatest = std::max({greatest, int16_t(reach[i] + 1), reach[2 * width + i]});
+    }
+    return greatest <= kMostSum;
+  };
+  uint32_t *places = words - count - 2;
+  for (int64_t i = 0; i < count; ++i)
+    places[i] = uint32_t(4 * i);
+  auto exchange = [&](int64_t a, int64_t b) {
+    if (a != b)
+      std::swap_ranges(words + a * width, words + (a + 1) * width, words + b * width);
+    std::swap(places[a], places[b]);
+  };
+  // Each word tries to join the last one that fitted.
+  Reach last, next;
+  int64_t coupled = 0, fitting = 0;
+  bool isLastSingle = false;
+  for (int64_t i = 0; i < count; ++i) {
+    if (!measure(i, next))
+      continue;
+    exchange(i, fitting++);
+    int16_t greatest = 0;
+    for (int64_t j = 0; j < 4 * width && isLastSingle; ++j)
+      greatest = std::max(greatest, int16_t(last[j] + next[j]));
+    isLastSingle = !isLastSingle || greatest > kMostSum;
+    if (isLastSingle) {
+      std::copy_n(next.begin(), 4 * width, last.begin());
+    } else {
+      exchange(coupled++, fitting - 2);
+      exchange(coupled++, fitting - 1);
     }
   }
-  const int raise = layout.grouped ? 1 << (layout.bits - 1) : 0;
-  for (; k < count; k += perWord, words += width)
-    for (int64_t j = 0; j < std::min(perWord, count - k); ++j)
-      *words |= uint32_t(uint8_t(weight.integer(row, first + k + j) + raise))
-                << (j % 4 * 8 + j / 4 * 4);
+  places[count] = uint32_t(coupled);
+  places[count + 1] = uint32_t(fitting);
+  for (int64_t word = 0; word < count; ++word) {
+    int8_t *bytes = bytesOf(word);
+    for (int64_t i = 0; i < 4 * width; ++i)
+      bytes[i] = int8_t(bytes[i] - (word < fitting ? origins[i] : 128));
+  }
+}
+
+/// Brings a run from streams of bits into the order that its products want.
+static void arrangeRun(const simd::PanelLayout &layout, const int32_t *zeros, uint32_t *words) {
+  const int64_t width = layout.width, count = layout.words();
+  if (layout.grouped) {
+    simd::withBits(layout.bits, [&]<int Bits>() {
+      constexpr simd::Block kBlock{Bits};
+      if constexpr (Bits < 8)
+        for (int64_t i = 0; i < count; i += kBlock.words())
+          for (int64_t column = 0; column < width; column += 4)
+            arrangeBlock<Bits>(words + i * width + column, width,
+                               std::make_integer_sequence<int, kBlock.quads()>());
+    });
+  } else if (layout.products == simd::ByteProducts::Pairs) {
+    sortRun(layout, zeros, words);
+  } else if (layout.products == simd::ByteProducts::ArmMatrices) {
+    constexpr int64_t kWidth = 16;
+    for (uint32_t *two = words; two < words + count * kWidth; two += 2 * kWidth) {
+      uint32_t apart[2 * kWidth];
+      std::copy_n(two, 2 * kWidth, apart);
+      for (int64_t i = 0; i < 2 * kWidth; ++i)
+        two[i] = apart[i % 2 * kWidth + i / 2];
+    }
+  }
 }
 
 void QuantizedWeight::pack(const simd::PanelLayout &layout, int64_t first, int64_t count,
                            std::byte *panel) const {
+  const int64_t headerBytes = layout.headerBytes(), runHeaderBytes = layout.runHeaderBytes(),
+                runBytes = layout.runBytes();
   std::memset(panel, 0, layout.bytes());
   for (int64_t column = 0; column < count; ++column) {
     const int64_t index = first + column;
-    if (layout.headerBytes())
+    if (headerBytes)
       reinterpret_cast<float *>(panel)[column] = scale(index, 0);
     if (!layout.grouped) {
-      int32_t sum = 0;
+      int64_t sum = 0;
       const auto *bytes = reinterpret_cast<const int8_t *>(row(index));
       if (bits == 8)
-        sum = std::accumulate(bytes, bytes + features, 0);
+        sum = std::accumulate(bytes, bytes + features, 0U);
       else
         for (int64_t k = 0; k < features; ++k)
           sum += integer(index, k);
       auto *header = reinterpret_cast<int32_t *>(panel) + column;
       header[layout.width] = zero(index, 0);
-      header[2 * layout.width] = sum - int32_t(features) * zero(index, 0);
+      header[2 * layout.width] = int32_t(sum - features * zero(index, 0));
     }
     for (int64_t run = 0; run < layout.runs; ++run) {
-      std::byte *start = panel + layout.headerBytes() + run * layout.runBytes();
+      std::byte *start = panel + headerBytes + run * runBytes;
       if (layout.scaleBytes == 4)
         reinterpret_cast<float *>(start)[column] = scale(index, run);
       else if (layout.scaleBytes == 2)
@@ -85,28 +202,35 @@ void QuantizedWeight::pack(const simd::PanelLayout &layout, int64_t first, int64
       if (layout.grouped && zeros)
         start[layout.scaleBytes * layout.width + column] =
             std::byte(zero(index, groups == 1 ? 0 : run));
-      packRun(*this, layout, index, run * layout.depth,
+      copyRun(*this, layout, index, run * layout.depth,
               std::min(layout.depth, features - run * layout.depth),
-              reinterpret_cast<uint32_t *>(start + layout.runHeaderBytes()) + column);
+              reinterpret_cast<uint32_t *>(start + runHeaderBytes) + column);
     }
   }
+  int32_t *origins = reinterpret_cast<int32_t *>(panel) + layout.width;
+  for (int64_t run = 0; run < layout.runs; ++run)
+    arrangeRun(layout, origins,
+               reinterpret_cast<uint32_t *>(panel + headerBytes + run * runBytes + runHeaderBytes));
+  if (!layout.grouped && layout.products == simd::ByteProducts::Pairs)
+    for (int64_t column = 0; column < layout.width; ++column)
+      origins[column] = (origins[column] + 128) * 0x10001;
 }
 
-static void packAll(const Call &call, const QuantizedWeight &weight,
-                    const simd::PanelLayout &layout, int64_t parts, std::byte *panels) {
-  const int64_t rows = weight.rows / parts, perPart = divideUp(rows, layout.width),
+void QuantizedWeight::packAll(ThreadPool &pool, const simd::PanelLayout &layout, int64_t parts,
+                              std::byte *panels, const PackedWeights *store) const {
+  const int64_t partRows = rows / parts, perPart = divideUp(partRows, layout.width),
                 all = parts * perPart;
   // A slab at a time, so that a large weight is never in memory twice.
-  const int64_t slab = std::max(divideUp(4 << 20, layout.bytes()), call.pool().size());
+  const int64_t slab = std::max(divideUp(4 << 20, layout.bytes()), pool.size());
   for (int64_t done = 0; done < all; done += slab) {
-    call.pool().forEach(std::min(slab, all - done), [&](int64_t task, int64_t) {
+    pool.forEach(std::min(slab, all - done), [&](int64_t task, int64_t) {
       const int64_t index = done + task, first = index % perPart * layout.width;
-      weight.pack(layout, index / perPart * rows + first, std::min(layout.width, rows - first),
-                  panels + index * layout.bytes());
+      pack(layout, index / perPart * partRows + first, std::min(layout.width, partRows - first),
+           panels + index * layout.bytes());
     });
-    if (LayerWeight::isOwned(call) && parts == 1 && done + slab < all)
-      call.resources->packed.release(std::as_bytes(
-          std::span(weight.row(done * layout.width), slab * layout.width * weight.rowBytes)));
+    if (store && parts == 1 && done + slab < all)
+      store->release(
+          std::as_bytes(std::span(row(done * layout.width), slab * layout.width * rowBytes)));
   }
 }
 
@@ -117,9 +241,11 @@ Status LayerWeight::prepare(const Call &call, const QuantizedWeight &weight,
   const PackedWeights::Key rest = store.keyFor(call.input(4), call.inputs[5], {});
   MODEL_ASSIGN(memory, store.get(call.input(1),
                                  {'Q', rest.weight, rest.bias, int64_t(rest.format), layout.width,
-                                  layout.depth, layout.features, layout.grouped, parts},
-                                 bytes(weight, layout, parts),
-                                 [&](std::byte *to) { packAll(call, weight, layout, parts, to); }));
+                                  layout.depth, layout.features, layout.grouped, layout.bits,
+                                  int64_t(layout.products), parts},
+                                 bytes(weight, layout, parts), [&](std::byte *to) {
+                                   weight.packAll(call.pool(), layout, parts, to, &store);
+                                 }));
   store.release({call.data<std::byte>(4), call.input(4).bytes()});
   panels = memory;
   return {};
@@ -129,7 +255,7 @@ const std::byte *LayerWeight::get(const Call &call, const QuantizedWeight &weigh
                                   const simd::PanelLayout &layout, std::byte *room,
                                   int64_t parts) const {
   if (!panels)
-    packAll(call, weight, layout, parts, room);
+    weight.packAll(call.pool(), layout, parts, room);
   return panels ? panels : room;
 }
 
