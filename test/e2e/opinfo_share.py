@@ -67,7 +67,9 @@ def check(path):
             program, status = model_mlir.compile(exported), "right from Python"
         outputs = program.run(inputs)
     except Exception as error:
-        return "left aside" if re.search(ASIDE_IF_REFUSED, str(error)) else "refused", f"{text}: {error}"
+        return "left aside" if re.search(
+            ASIDE_IF_REFUSED, str(error)
+        ) else "refused", f"{text}: {error}"
     if len(outputs) < len(expected):
         return "WRONG", f"{text}: it gives too few outputs"
     problem = next(filter(None, map(opinfo.difference, outputs, expected)), None)

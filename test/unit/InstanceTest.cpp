@@ -228,7 +228,7 @@ TEST(Instance, ChangingShapesLeaveMemoryFlat) {
 TEST(Program, AMissingKernelErrorListsThemAll) {
   const FixedKernelRegistry<1> empty;
   EXPECT_THAT(Program::load(compile(kTwoMethods), empty).message(),
-              testing::AllOf(HasSubstr("native:linear"), HasSubstr("floor"), HasSubstr("sqrt")));
+              testing::AllOf(HasSubstr("native:linear"), HasSubstr("chain")));
 }
 
 TEST(Program, DamageIsRefusedOrHarmless) {

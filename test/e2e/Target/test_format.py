@@ -52,7 +52,8 @@ def test_released_operators_keep_their_attributes():
             kept += [field.replace(":Choice", ":Bool") for field in kept]
             assert set(fields) <= set(kept)
         else:
-            assert current[name] == line
+            # That flag is written only when it is set.
+            assert now == version and set(kept) - {"relaxed:Bool"} == set(fields) - {"relaxed:Bool"}
 
 
 def test_the_schema_only_grows():

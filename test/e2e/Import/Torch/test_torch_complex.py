@@ -18,7 +18,9 @@ def noise(*shape):
 
 def agree(program, module, *inputs):
     outputs, expected = program.run(inputs), eager(module, *inputs)
-    assert [difference(*pair) for pair in zip(outputs, expected, strict=True)] == [None] * len(outputs)
+    assert [difference(*pair) for pair in zip(outputs, expected, strict=True)] == [None] * len(
+        outputs
+    )
 
 
 def check(function, *inputs, dynamic=None, core=False, **members):
@@ -31,7 +33,14 @@ def check(function, *inputs, dynamic=None, core=False, **members):
 
 def test_every_length_forward_and_back():
     def transforms(_, x, z):
-        return fft.rfft(x), fft.fft(z), fft.ifft(z), fft.irfft(z), fft.irfft(z, x.shape[1]), fft.fft(x)
+        return (
+            fft.rfft(x),
+            fft.fft(z),
+            fft.ifft(z),
+            fft.irfft(z),
+            fft.irfft(z, x.shape[1]),
+            fft.fft(x),
+        )
 
     program, module = check(transforms, randn(11, 9), noise(11, 9), dynamic=[{1: AUTO}] * 2)
     # A prime of this size would take minutes in quadratic time.
@@ -137,7 +146,10 @@ def test_the_tools_take_complex_numbers_as_pairs(tmp_path):
     tool("model-run", tmp_path / "m.mprog", *flags)
     assert not difference(np.load(tmp_path / "out/0.npy"), torch.view_as_real(fft.fft(z)))
     program = model_mlir.load(tmp_path / "m.mprog")
-    assert (program.method().outputs[0].dtype, program.method().inputs[0].shape) == ("complex64", (3, 4))
+    assert (program.method().outputs[0].dtype, program.method().inputs[0].shape) == (
+        "complex64",
+        (3, 4),
+    )
     assert not difference(program.run(z.T.contiguous().T.conj())[0], fft.fft(z.conj()))
     with pytest.raises(model_mlir.Error, match="must be of complex64"):
         program.run(randn(3, 4, 2))
