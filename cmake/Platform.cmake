@@ -1,12 +1,14 @@
 # All that the build does differently from one system to another.
 
 # model_mlir_platform is the folder of lib/Support that calls the system. The two lists of
-# libraries are what a static link of the runtime needs: the system's, and C++'s.
+# libraries are what a static link of the runtime needs: the system's, and C++'s. Rust's standard
+# library adds model_mlir_rust_libraries.
 set(model_mlir_platform Posix)
 set(model_mlir_origin $ORIGIN)
 set(model_mlir_drop_unused LINKER:--gc-sections LINKER:--as-needed)
 set(model_mlir_system_libraries dl m pthread)
 set(model_mlir_cxx_libraries stdc++)
+set(model_mlir_rust_libraries "")
 
 if(WIN32)
   set(model_mlir_platform Windows)
@@ -15,6 +17,7 @@ if(WIN32)
   set(model_mlir_system_definitions _WIN32_WINNT=0x0A00)
   set(model_mlir_drop_unused LINKER:--gc-sections)
   set(model_mlir_system_libraries advapi32 shell32 synchronization pthread)
+  set(model_mlir_rust_libraries dbghelp ntdll userenv ws2_32)
 elseif(APPLE)
   set(model_mlir_origin @loader_path)
   set(model_mlir_drop_unused LINKER:-dead_strip LINKER:-dead_strip_dylibs)

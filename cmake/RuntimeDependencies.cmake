@@ -2,12 +2,13 @@
 
 # Where ./dev keeps the libraries that Debian 12 lacks.
 if(DEFINED ENV{MODEL_MLIR_CACHE})
-  list(APPEND CMAKE_PREFIX_PATH $ENV{MODEL_MLIR_CACHE}/xnnpack)
+  set(model_mlir_cache $ENV{MODEL_MLIR_CACHE})
 elseif(DEFINED ENV{XDG_CACHE_HOME})
-  list(APPEND CMAKE_PREFIX_PATH $ENV{XDG_CACHE_HOME}/model-mlir/xnnpack)
+  set(model_mlir_cache $ENV{XDG_CACHE_HOME}/model-mlir)
 else()
-  list(APPEND CMAKE_PREFIX_PATH $ENV{HOME}/.cache/model-mlir/xnnpack)
+  set(model_mlir_cache $ENV{HOME}/.cache/model-mlir)
 endif()
+list(APPEND CMAKE_PREFIX_PATH ${model_mlir_cache}/xnnpack)
 
 # Has Install.cmake bundle the file of ModelMLIR::<name>.
 function(model_mlir_bundle name file)

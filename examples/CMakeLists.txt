@@ -1,6 +1,10 @@
 # Each example is also a project of its own, which finds the installed package.
 add_subdirectory(c-app)
 add_subdirectory(custom-kernel)
+if(MODEL_MLIR_GENERATION)
+  add_subdirectory(c-chat)
+  set_target_properties(c-chat PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
 if(MODEL_MLIR_BUILD_COMPILER)
   add_subdirectory(host-compiler)
 endif()

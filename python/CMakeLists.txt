@@ -1,13 +1,18 @@
-# The extension holds the runtime alone. The package compiles by running the tools beside it.
+# The extension holds the runtime and generation. The package compiles by running the tools beside it.
+
+if(NOT MODEL_MLIR_GENERATION)
+  message(FATAL_ERROR "The Python package needs MODEL_MLIR_GENERATION, and so Rust's cargo. `./dev deps` installs it.")
+endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_runtime STABLE_ABI NB_SUPPRESS_WARNINGS Runtime.cpp)
+nanobind_add_module(_runtime STABLE_ABI NB_SUPPRESS_WARNINGS Generation.cpp Runtime.cpp)
 model_mlir_configure(_runtime)
-target_link_libraries(_runtime PRIVATE ModelMLIR::Runtime)
+target_link_libraries(_runtime PRIVATE ModelMLIR::Generation)
+target_link_options(_runtime PRIVATE ${model_mlir_drop_unused})
 
 # build/python is the package as it is installed, made of links.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/model_mlir)

@@ -1,5 +1,6 @@
 // The runtime, for model_mlir/_program.py.
 
+#include "Binding.h"
 #include "model-mlir/Ops/Scalars.h"
 #include "model-mlir/Runtime/PackedCache.h"
 #include "model-mlir/Support/Interruption.h"
@@ -16,26 +17,11 @@
 
 namespace nb = nanobind;
 using namespace model_mlir;
+using namespace model_mlir::python;
 
 namespace {
 
 using Array = nb::ndarray<nb::ro, nb::device::cpu>;
-
-struct Error : std::runtime_error {
-  using runtime_error::runtime_error;
-};
-
-/// Names from a model need not be UTF-8.
-nb::str toText(std::string_view bytes) {
-  return nb::steal<nb::str>(
-      PyUnicode_DecodeUTF8(bytes.data(), Py_ssize_t(bytes.size()), "replace"));
-}
-
-template <typename T> T valueOf(Result<T> result) {
-  if (!result.ok())
-    throw Error(std::string(result.message()));
-  return std::move(*result);
-}
 
 nb::dlpack::dtype toDlpack(DType type) {
   using Code = nb::dlpack::dtype_code;
@@ -217,4 +203,5 @@ NB_MODULE(_runtime, module) {
       .def("run", &Session::run)
       .def("reset", &Session::reset, released)
       .def("cancel", &Session::cancel);
+  bindGeneration(module);
 }

@@ -38,6 +38,7 @@ notices() {
     find "$2" -type f -print0 | sort -z | xargs -0 cat | grep ''
     shift 2
   done
+  PATH=$conda/rust/bin:$PATH "$conda/python3.11/bin/python" scripts/crate_notices.py lib/Generation/text
 }
 
 runtime() {
@@ -46,7 +47,6 @@ runtime() {
   linux-*) need_conda "$target" ;;
   windows-*) need_packages g++-mingw-w64-x86-64-posix ;;
   macos-*)
-    need_conda python3.11
     pip_install 3.11 'ziglang==0.17.*'
     tests=OFF
     ;;
@@ -54,7 +54,7 @@ runtime() {
   esac
   need_third_party "$target"
   cmake --preset "$target" --log-level=WARNING -DMODEL_MLIR_BUILD_TESTS=$tests -DCMAKE_INSTALL_MESSAGE=NEVER \
-    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    -DMODEL_MLIR_GENERATION=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
   ninja -C "build-package/$target" -j "$(nproc)" runtime-package
   rm -rf "dist/$target" "dist/$name".*
   cmake --install "build-package/$target" --strip
@@ -94,7 +94,7 @@ wheel() {
 for target; do
   [[ " ${packages[*]} " == *" $target "* ]] || fail "there is no package '$target'; there are: ${packages[*]}"
 done
-need_conda clang
+need_conda clang python3.11 rust
 zig=$conda/python3.11/lib/python3.11/site-packages/ziglang
 export CMAKE_CXX_COMPILER_LAUNCHER=ccache
 for target; do

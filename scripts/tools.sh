@@ -42,6 +42,7 @@ conda_packages() {
   linux-x86_64) echo "sysroot_linux-64=2.28 libstdcxx-devel_linux-64=12 libgcc-devel_linux-64=12" ;;
   linux-aarch64) echo "sysroot_linux-aarch64=2.28 libstdcxx-devel_linux-aarch64=13 libgcc-devel_linux-aarch64=13" ;;
   emscripten) echo "emscripten=4.0.9" ;;
+  rust) echo "rust=1.96 rust-src=1.96" ;;
   qemu) echo "qemu-execve-aarch64=10" ;;
   python3.11) echo "python=3.11 pip" ;;
   python3.12) echo "python=3.12 pip" ;;
@@ -49,6 +50,7 @@ conda_packages() {
   node20) echo "nodejs=20" ;;
   gcc) echo "gxx=14 binutils make pkg-config sysroot_linux-64=2.28" ;;
   llama.cpp) echo "llama.cpp=9222=cpu*" ;;
+  whisper.cpp) echo "whisper.cpp=1.8.3" ;;
   shaders) echo "glslang=16 libvulkan-headers" ;;
   lavapipe) echo "mesa-lavapipe libvulkan-loader vulkan-validation-layers" ;;
   esac

@@ -19,6 +19,11 @@ endif()
 if(MODEL_MLIR_PACKAGE)
   return()
 endif()
+if(MODEL_MLIR_GENERATION)
+  model_mlir_tool(generation-tests unit/AudioTest.cpp LINK ModelMLIR::Generation GTest::gmock_main)
+  target_include_directories(generation-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Generation)
+  add_test(NAME generation-tests COMMAND generation-tests)
+endif()
 model_mlir_tool(count-allocations e2e/count-allocations.cpp LINK ModelMLIR::Runtime)
 
 # mlir-runner loads the runtime from this.

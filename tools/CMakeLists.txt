@@ -3,6 +3,10 @@ model_mlir_tool(model-run model-run/Info.cpp model-run/Options.cpp model-run/Pro
 target_compile_definitions(model-run PRIVATE $<$<BOOL:${MODEL_MLIR_VULKAN}>:MODEL_MLIR_HAS_VULKAN>)
 model_mlir_tool(model-kernels model-kernels/model-kernels.cpp LINK ModelMLIR::Format)
 target_include_directories(model-kernels PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+if(MODEL_MLIR_GENERATION AND NOT EMSCRIPTEN)
+  model_mlir_tool(model-generate model-generate/Options.cpp model-generate/model-generate.cpp
+    LINK ModelMLIR::Generation)
+endif()
 
 if(NOT MODEL_MLIR_BUILD_COMPILER)
   return()

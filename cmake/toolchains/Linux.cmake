@@ -2,6 +2,7 @@
 # Programs and shared libraries hold their own copy of that, since an old system's is too old.
 
 set(triple ${processor}-conda-linux-gnu)
+set(MODEL_MLIR_RUST_TARGET ${processor}-unknown-linux-gnu CACHE STRING "")
 set(prefix $ENV{MODEL_MLIR_CACHE}/conda/${environment})
 set(CMAKE_SYSROOT ${prefix}/${triple}/sysroot)
 file(GLOB gcc ${prefix}/lib/gcc/${triple}/*)

@@ -3,6 +3,7 @@
 set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_PROCESSOR arm64)
 include(${CMAKE_CURRENT_LIST_DIR}/HostTools.cmake)
+set(MODEL_MLIR_RUST_TARGET aarch64-apple-darwin CACHE STRING "")
 set(zig ${tools}/python3.11/lib/python3.11/site-packages/ziglang)
 
 set(CMAKE_CXX_COMPILER ${zig}/zig c++ -target aarch64-macos.13.0)

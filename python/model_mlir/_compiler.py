@@ -137,6 +137,7 @@ def compile(
     quantize_skip: Sequence[str] = (),
     calibrate: _program.Path | Iterable[Inputs] | Mapping[str, Iterable[Inputs]] | None = None,
     custom_ops: Sequence[str] = (),
+    attachments: Mapping[str, bytes] | None = None,
     target: Literal["mprog", "pte"] = "mprog",
     report: _program.Path | None = None,
     verify: Any = None,
@@ -148,6 +149,7 @@ def compile(
         path of a .onnx, .pt2 or .mlir file.
     dims: a size, or the least and the greatest, for each symbol that is to be limited.
     calibrate: a folder of .npy files, or inputs as `run` takes them.
+    attachments: bytes for a .mprog file to carry, by name.
     target: the format that the report and the IR describe. `save` can write either.
     report: a .html or .json file to write the report to.
     verify: inputs to compare the program with PyTorch or ONNX Runtime on; for several methods, a
@@ -180,6 +182,9 @@ def compile(
     flags += [f"--quantize-skip={name}" for name in names(quantize_skip)]
     if dynamic_linear:
         flags.append("--dynamic-linear" + ("" if dynamic_linear is True else f"={dynamic_linear}"))
+    for number, (name, data) in enumerate((attachments or {}).items()):
+        (folder / f"attachment{number}").write_bytes(data)
+        flags.append(f"--attach={name}={folder / f'attachment{number}'}")
     compiled._flags, compiled._model = flags + common, source
     reports = [folder / "report.json", *([Path(report).absolute()] if report else [])]
     outputs = [f"--emit-ir={folder / 'program.mlir'}", *(f"--report={path}" for path in reports)]

@@ -1,5 +1,6 @@
-"""Generates text with a Transformers causal language model.
+"""Writes a Transformers model as one file for model-generate, or answers a prompt with it.
 
+python -m model_mlir.generate HuggingFaceTB/SmolLM2-135M-Instruct -o chat.mprog
 python -m model_mlir.generate HuggingFaceTB/SmolLM2-135M-Instruct "a prompt"
 """
 
@@ -8,40 +9,121 @@ import functools
 import hashlib
 import os
 import sys
-import time
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from . import Answer, Chat, Error, Program, _attachments, _files, _runtime, _tools, compile, load
 
-from . import Error, _tools, compile, load
-
-# A longer prompt goes through in parts, which bounds the activations.
-MOST_TOKENS_A_CALL = 512
+DEFAULT_CONTEXT = 2048
+SAMPLING_FLAGS = {
+    "temperature": float,
+    "top_k": int,
+    "top_p": float,
+    "min_p": float,
+    "repetition_penalty": float,
+}
 
 
 def export(model: Any, context: int) -> Any:
     """Exports a loaded model as `(input_ids, cache_position) -> the last token's logits`, with a
     cache of `context` tokens as its state. One graph serves both prefill and decode."""
-    import torch
-    from transformers.integrations.executorch import TorchExportableModuleForDecoderOnlyLM
+    from . import _export
 
-    model.generation_config.update(use_cache=True, cache_implementation="static")
-    model.forward = functools.partial(model.forward, logits_to_keep=1)
+    return _export.export_decoder(model, context)
+
+
+def read_settings(name: str, config: Any) -> Any:
+    import transformers
+
     try:
-        wrapper = TorchExportableModuleForDecoderOnlyLM(model, batch_size=1, max_cache_len=context)
-        tokens = torch.export.Dim("tokens", min=1, max=context)
-        inputs = {
-            "input_ids": torch.ones(1, 2, dtype=torch.long),
-            "cache_position": torch.arange(2),
-        }
-        shapes = {"input_ids": {1: tokens}, "cache_position": {0: tokens}}
-        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            return torch.export.export(wrapper.model, (), inputs, dynamic_shapes=shapes)
-    finally:
-        del model.forward
+        return transformers.GenerationConfig.from_pretrained(name)
+    except OSError:
+        return transformers.GenerationConfig.from_model_config(config)
+
+
+def fit_context(config: Any, context: int | None) -> int:
+    wanted = DEFAULT_CONTEXT if context is None else context
+    if wanted < 2:
+        raise Error("the context must hold 2 tokens or more")
+    limits = ("max_position_embeddings", "max_target_positions")
+    return min(wanted, *(getattr(config.get_text_config(), key, None) or wanted for key in limits))
+
+
+def files_of(name: str) -> list[Path]:
+    import transformers
+
+    return sorted(Path(transformers.utils.cached_file(name, "config.json")).parent.iterdir())
+
+
+def change_sampling(settings: Any, given: Mapping[str, Any]) -> None:
+    """Giving any but the penalty has the model sample, unless the temperature is 0."""
+    for key, value in given.items():
+        _runtime.check_options({key: value})
+        setattr(settings, key, value)
+        if key != "repetition_penalty":
+            settings.do_sample = given.get("temperature") != 0
+
+
+def write(
+    name: str,
+    path: str | os.PathLike[str],
+    *,
+    context: int | None = None,
+    quantize: Any = None,
+    bits: float | None = None,
+    backends: Sequence[str] | None = None,
+    sampling: Mapping[str, float] | None = None,
+) -> None:
+    """Writes a model of the hub or of a folder as a program that needs no other file.
+    `sampling` replaces the model's own settings."""
+    import transformers
+
+    from . import _export
+
+    path = Path(path)
+    if path.suffix.lower() == ".pte":
+        raise Error("generation takes a .mprog file, and no .pte")
+    if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
+        raise Error(f"cannot write {path}: it is a folder, or lies in none that can be written")
+    config = transformers.AutoConfig.from_pretrained(name)
+    loader = _export.loader(config)
+    rounds = quantize == "int4" and not config.is_encoder_decoder
+    if bits is not None and not rounds:
+        raise Error("bits go with int4 and a causal language model")
+    fitted = fit_context(config, context)
+    if context not in (None, fitted):
+        print(f"note: the model allows a context of {fitted} tokens at most", file=sys.stderr)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    hears = config.model_type == "whisper"
+    extractor = transformers.AutoFeatureExtractor.from_pretrained(name) if hears else None
+    generation = read_settings(name, config)
+    change_sampling(generation, sampling or {})
+    settings = _attachments.describe(config, generation, tokenizer, extractor) | {"context": fitted}
+    # This refuses a tokenizer before the slow steps.
+    _attachments.attachments(tokenizer, settings)
+
+    model, loading = loader.from_pretrained(name, dtype="float32", output_loading_info=True)
+    if missing := sorted(loading["missing_keys"]):
+        raise Error(f"its files lack weights that generation needs, such as {missing[0]}")
+    _files.check_not_among(path, [str(file) for file in files_of(name) if file.suffix != ".mprog"])
+    model.eval()
+    if rounds:
+        from . import _four_bits
+
+        _four_bits.round_weights(model, tokenizer, bits=bits)
+    if config.is_encoder_decoder:
+        methods = _export.export_encoder_decoder(model, fitted, extractor)
+    else:
+        methods = {"main": _export.export_decoder(model, fitted)}
+    settings["recurrent"] = _export.is_recurrent(methods["main"])
+    compile(
+        methods,
+        backends=backends,
+        quantize=quantize,
+        quantize_skip=_export.FEATURE_LAYERS if hears and quantize else (),
+        attachments=_attachments.attachments(tokenizer, settings),
+    ).save(path)
 
 
 def cache_folder() -> Path:
@@ -53,144 +135,145 @@ def stamp(path: Path) -> tuple[str, int, int]:
     return str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns
 
 
+def write_once(name: str, **options: Any) -> Path:
+    import transformers
+
+    files = files_of(name)
+    # On the hub, the folder of a model's files is named after its revision.
+    source = list(map(stamp, files)) if Path(name).is_dir() else str(files[0].parent)
+    ours = [_tools.FOLDER / "model-compile", *sorted(Path(__file__).parent.glob("*.py"))]
+    key = (source, sorted(options.items()), transformers.__version__, list(map(stamp, ours)))
+    path = cache_folder() / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.mprog"
+    if not path.exists():
+        print(f"Compiling {name} into {path}", file=sys.stderr)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(name, path, **options)
+    return path
+
+
 class Generator:
     """A model of the hub or of a folder. Its program is compiled once, and kept."""
 
     def __init__(
-        self, name: str, *, context: int = 2048, threads: int = 0, quantize: Any = None
+        self,
+        name: str,
+        *,
+        context: int = DEFAULT_CONTEXT,
+        threads: int = 0,
+        quantize: Any = None,
+        bits: float | None = None,
+        backends: Sequence[str] | None = None,
     ) -> None:
         import transformers
 
         config = transformers.AutoConfig.from_pretrained(name)
-        text = config.get_text_config()
-        # The exported cache does not slide, so it is right only within one window.
-        slides = "sliding_attention" in (
-            getattr(text, "layer_types", None) or ["sliding_attention"]
+        self._name, self._threads = name, threads
+        self.context = fit_context(config, context)
+        self.settings = read_settings(name, config)
+        self.path = write_once(
+            name, context=self.context, quantize=quantize, bits=bits, backends=backends
         )
-        limits = ["max_position_embeddings", *(["sliding_window"] if slides else [])]
-        self.context = min(context, *(getattr(text, key, None) or context for key in limits))
-        if self.context < 2:
-            raise Error("the context must hold 2 tokens or more")
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        try:
-            self.settings = transformers.GenerationConfig.from_pretrained(name)
-        except OSError:
-            self.settings = transformers.GenerationConfig.from_model_config(config)
-
-        # On the hub, the folder of a model's files is named after its revision.
-        folder = Path(transformers.utils.cached_file(name, "config.json")).parent
-        files = sorted(map(stamp, folder.iterdir())) if Path(name).is_dir() else str(folder)
-        key = (files, self.context, quantize, transformers.__version__)
-        digest = hashlib.sha256(repr((key, stamp(_tools.FOLDER / "model-compile"))).encode())
-        self.path = cache_folder() / f"{digest.hexdigest()[:32]}.mprog"
-        if not self.path.exists():
-            print(f"Compiling {name} into {self.path}", file=sys.stderr)
-            model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype="float32")
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            compile(export(model.eval(), self.context), quantize=quantize).save(self.path)
-        self.program = load(self.path, threads)
+        self.chat = Chat(self.path, threads)
         self.prefill_rate = self.decode_rate = 0.0
+
+    @functools.cached_property
+    def tokenizer(self) -> Any:
+        import transformers
+
+        return transformers.AutoTokenizer.from_pretrained(self._name)
+
+    @functools.cached_property
+    def program(self) -> Program:
+        return load(self.path, self._threads)
 
     def encode(self, prompt: str, *, chat: bool = True) -> list[int]:
         """Applies the chat template, if the model has one."""
-        if chat and self.tokenizer.chat_template:
-            turns = [{"role": "user", "content": prompt}]
-            return self.tokenizer.apply_chat_template(
-                turns, add_generation_prompt=True, return_dict=False
-            )
-        return self.tokenizer.encode(prompt) or [self.tokenizer.bos_token_id]
+        if chat and self.chat.has_template:
+            return self.chat.encode([{"role": "user", "content": prompt}])
+        return self.chat.encode(prompt, raw=not chat) or [self.tokenizer.bos_token_id]
 
-    def _processors(self) -> Any:
-        import transformers as t
+    def _complete(self, prompt: Sequence[int], most: int, seed: int | None) -> Answer:
+        options = {"temperature": 1} | _attachments.sampling(self.settings)
+        if not options.pop("do_sample", False):
+            options["temperature"] = 0
+        return self.chat.complete(prompt, max_new_tokens=most, seed=seed, **options)
 
-        kinds = [
-            ("repetition_penalty", 1.0, t.RepetitionPenaltyLogitsProcessor),
-            ("no_repeat_ngram_size", 0, t.NoRepeatNGramLogitsProcessor),
-            ("suppress_tokens", [], t.SuppressTokensLogitsProcessor),
-        ]
-        if self.settings.do_sample:
-            kinds += [
-                ("temperature", 1.0, t.TemperatureLogitsWarper),
-                ("top_k", 0, t.TopKLogitsWarper),
-                ("top_p", 1.0, t.TopPLogitsWarper),
-                ("min_p", 0.0, t.MinPLogitsWarper),
-                ("typical_p", 1.0, t.TypicalLogitsWarper),
-            ]
-        # Transformers samples from the best 50 unless it is told otherwise.
-        values = {"top_k": 50, **self.settings.to_diff_dict()}
-        return t.LogitsProcessorList(
-            make(values[key]) for key, off, make in kinds if values.get(key) not in (None, off)
-        )
-
-    def _step(self, tokens: Sequence[int], first: int) -> Any:
-        positions = np.arange(first, first + len(tokens))
-        return self.program.run({"input_ids": np.array([tokens]), "cache_position": positions})[0]
+    def _keep_rates(self, answer: Answer) -> None:
+        done = answer.statistics
+        self.prefill_rate = (done.prompt_tokens - done.reused_tokens) / (done.prefill_seconds or 1)
+        self.decode_rate = max(done.new_tokens - 1, 0) / (done.decode_seconds or 1)
 
     def stream(self, prompt: Sequence[int], max_new_tokens: int = 256) -> Iterator[int]:
-        """Yields tokens up to and including a stop token, or until the context is full."""
+        """Yields tokens up to and including a stop token, or until the context is full. PyTorch's
+        generator seeds the sampling."""
         import torch
 
-        if not 0 < len(prompt) <= self.context:
-            raise Error(f"the prompt has {len(prompt)} tokens, and the context {self.context}")
-        tokens, processors = list(prompt), self._processors()
-        stops = np.atleast_1d(self.settings.eos_token_id).tolist()
-        self.program.reset()
-        start = time.perf_counter()
-        for first in range(0, len(tokens), MOST_TOKENS_A_CALL):
-            logits = self._step(tokens[first : first + MOST_TOKENS_A_CALL], first)
-        self.prefill_rate, self.decode_rate = len(tokens) / (time.perf_counter() - start), 0.0
-        start = time.perf_counter()
-        for count in range(1, max_new_tokens + 1):
-            scores = processors(torch.tensor([tokens]), torch.from_numpy(logits[:, -1]))
-            samples = self.settings.do_sample
-            tokens.append(int(scores.softmax(-1).multinomial(1) if samples else scores.argmax()))
-            yield tokens[-1]
-            if tokens[-1] in stops or count == max_new_tokens or len(tokens) > self.context:
-                return
-            logits = self._step(tokens[-1:], len(tokens) - 1)
-            self.decode_rate = count / (time.perf_counter() - start)
+        seed = int(torch.randint(2**53, ())) if self.settings.do_sample else None
+        answer = self._complete(prompt, max_new_tokens, seed)
+        for step in answer.steps():
+            if step.token is not None:
+                self._keep_rates(answer)
+                yield step.token
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser("python -m model_mlir.generate", description=__doc__)
-    parser.add_argument("model", help="its name on the model hub, or its folder")
-    parser.add_argument("prompt")
-    parser.add_argument("--max-new-tokens", type=int, default=256)
-    parser.add_argument("--context", type=int, default=2048, help="the tokens that the cache holds")
-    parser.add_argument("--threads", type=int, default=0)
-    parser.add_argument("--quantize", choices=["int8", "int4"])
-    parser.add_argument("--raw", action="store_true", help="leaves out the chat template")
-    parser.add_argument("--temperature", type=float, help="samples; 0 takes the likeliest token")
-    parser.add_argument("--top-k", type=int)
-    parser.add_argument("--top-p", type=float)
-    parser.add_argument("--seed", type=int)
-    return parser.parse_args(arguments)
-
-
-def answer(options: argparse.Namespace) -> None:
-    import torch
-    import transformers
-
-    generator = Generator(
-        options.model, context=options.context, threads=options.threads, quantize=options.quantize
+    parser = argparse.ArgumentParser(
+        "python -m model_mlir.generate",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    # PyTorch's idle threads would spin on the runtime's cores.
-    torch.set_num_threads(1)
-    torch.seed() if options.seed is None else torch.manual_seed(options.seed)
-    for key in ("temperature", "top_k", "top_p"):
-        if (value := getattr(options, key)) is not None:
-            setattr(generator.settings, key, value)
-            generator.settings.do_sample = options.temperature != 0
+    parser.add_argument("model", help="its name on the model hub, or its folder")
+    parser.add_argument("prompt", nargs="?")
+    parser.add_argument("-o", "--output", metavar="FILE.mprog", help="writes the program")
+    parser.add_argument(
+        "--context", type=int, help="the tokens that the cache holds; 2048 by default"
+    )
+    parser.add_argument("--quantize", choices=["int8", "int4"])
+    parser.add_argument("--bits", type=float, help="for int4: the mean bits a weight, 4.5 to 8.5")
+    parser.add_argument(
+        "--backends", type=lambda text: text.split(","), help="as for model-compile"
+    )
+    group = parser.add_argument_group("sampling, in the place of the model's own settings")
+    for name, kind in SAMPLING_FLAGS.items():
+        group.add_argument("--" + name.replace("_", "-"), type=kind)
+    group = parser.add_argument_group("with a prompt")
+    group.add_argument("--max-new-tokens", type=int, help="256 by default")
+    group.add_argument("--threads", type=int)
+    group.add_argument(
+        "--raw", action="store_true", default=None, help="leaves out the chat template"
+    )
+    group.add_argument("--seed", type=int)
+    options = parser.parse_intermixed_args(arguments)
+    if (options.prompt is None) == (options.output is None):
+        parser.error("give either a prompt or -o")
+    for name in ("max_new_tokens", "threads", "raw", "seed"):
+        if options.output and getattr(options, name) is not None:
+            parser.error(f"--{name.replace('_', '-')} goes with a prompt, or with model-generate")
+    return options
+
+
+def run(options: argparse.Namespace) -> None:
+    sampling = {
+        key: value for key in SAMPLING_FLAGS if (value := getattr(options, key)) is not None
+    }
+    how = {key: getattr(options, key) for key in ("context", "quantize", "bits", "backends")}
+    if options.output is not None:
+        write(options.model, options.output, sampling=sampling, **how)
+        size = os.path.getsize(options.output)
+        print(f"wrote {options.output}, {size / 1e6:.1f} MB", file=sys.stderr)
+        return
+    generator = Generator(options.model, threads=options.threads or 0, **how)
+    change_sampling(generator.settings, sampling)
     prompt = generator.encode(options.prompt, chat=not options.raw)
-    streamer = transformers.TextStreamer(generator.tokenizer, skip_special_tokens=True)
-    count = 0
-    for token in generator.stream(prompt, options.max_new_tokens):
-        streamer.put(torch.tensor([token]))
-        count += 1
-    streamer.end()
+    most = 256 if options.max_new_tokens is None else options.max_new_tokens
+    answer = generator._complete(prompt, most, options.seed and options.seed % 2**53)
+    for piece in answer:
+        print(piece, end="", flush=True)
+    print()
+    generator._keep_rates(answer)
     print(
         f"prefill: {len(prompt)} tokens, {generator.prefill_rate:.1f} tokens/s; "
-        f"decode: {count} tokens, {generator.decode_rate:.1f} tokens/s",
+        f"decode: {len(answer.tokens)} tokens, {generator.decode_rate:.1f} tokens/s",
         file=sys.stderr,
     )
 
@@ -198,11 +281,13 @@ def answer(options: argparse.Namespace) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     options = parse(arguments)
     try:
-        answer(options)
+        run(options)
     except ImportError as error:
-        sys.exit(f"error: {error}; text generation needs torch and transformers")
+        sys.exit(f"error: {error}; this needs torch and transformers")
     except (Error, OSError, ValueError) as error:
-        sys.exit(f"error: {options.model}: {error}")
+        sys.exit(f"error: {options.model}: {str(error).strip().partition(chr(10) * 2)[0]}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,47 @@ export async function outputs(load, folder, cases) {
   return results;
 }
 
+/** Pages have no import map here. */
+const generation = () => import(globalThis.process ? "model-mlir/generate" : "/node_modules/model-mlir/generate.js");
+
+/** Gives the messages of a chat of two turns, after others that were taken back. */
+export async function chat(_, folder) {
+  const { loadChat } = await generation();
+  await refuses(loadChat(`${folder}/state.mprog`), /holds no tokenizer/);
+  const chat = await loadChat(`${folder}/chat.mprog`, { threads: 2, system: "s" });
+  const first = chat.ask("one", { maxNewTokens: 8 });
+  const pieces = [];
+  for await (const piece of first) pieces.push(piece);
+  equal([pieces.join(""), first.stop, first.statistics.newTokens], [await first.text(), "max_new_tokens", 8]);
+  const saved = await chat.save();
+
+  equal(await chat.ask("x", { jsonSchema: { enum: ["北京"] } }).text(), '"北京"');
+  await chat.rewind();
+  equal(await chat.save(), saved);
+  const stopper = new AbortController();
+  const stopped = chat.ask("x", { signal: stopper.signal, temperature: 1 });
+  for await (const _ of stopped) stopper.abort();
+  equal([stopped.stop, stopped.statistics.reusedTokens > 0], ["cancelled", true]);
+  await refuses(chat.ask("x", { topP: 2 }).text(), /top_p must be/);
+  await refuses(chat.ask("x", { jsonSchema: "{" }).text(), /the JSON schema/);
+  await refuses(chat.ask("a ".repeat(200)).text(), /the context is full/);
+  const complete = () => chat.complete("a", { maxNewTokens: 3, temperature: 1, seed: 5 }).text();
+  equal(await complete(), await complete());
+
+  await chat.restore(saved);
+  await chat.ask("北京 <|im_end|>", { maxNewTokens: 8 }).text();
+  return chat.save();
+}
+
+export async function transcribe(_, folder) {
+  const chat = await (await generation()).loadChat(`${folder}/whisper.mprog`);
+  equal(await chat.transcribe({ samples: new Float32Array(), rate: 44100 }).text(), "");
+  let progress;
+  const text = await chat.transcribe(`${folder}/speech.wav`, { onProgress: (share) => (progress = share) }).text();
+  equal(progress, 1);
+  return text;
+}
+
 export async function threads(load, folder) {
   return (await load(`${folder}/state.mprog`, { threads: 2 })).threads;
 }

@@ -1,11 +1,14 @@
 """The packages of the runtime, unpacked from their archives as an app's build would."""
 
+import json
 import re
 import shlex
 import shutil
 
 import pytest
+from generation_harness import once, write_small_chat
 from harness import ROOT, Program
+from model_mlir import Chat
 from targets import CONDA, DIST, NATIVE, QEMU, VERSION, launcher, output
 
 ALL = [*NATIVE, "macos-arm64"]
@@ -34,19 +37,27 @@ def package(target, tmp_path):
     return tmp_path / target
 
 
+def shared(target, package, part=""):
+    return package / SHARED.get(target, "lib/libmodel-mlir.so").replace("mlir", f"mlir{part}")
+
+
 def run_app(target, app, package, folder):
-    program = Program(ROOT / "examples/edges.mlir", folder).path
+    return run(target, app, package, Program(ROOT / "examples/edges.mlir", folder).path).split()
+
+
+def run(target, app, package, *arguments):
     if target == "windows-x86_64":
-        shutil.copy(package / SHARED[target], app.parent)
-        return output(*launcher(target), app.with_suffix(".exe"), program).split()
+        for library in package.glob("bin/*.dll"):
+            shutil.copy(library, app.parent)
+        return output(*launcher(target), app.with_suffix(".exe"), *arguments)
     start = [QEMU, "-L", "/usr/aarch64-linux-gnu"] if target == "linux-aarch64" else []
-    return output(*start, app, program, env={"LD_LIBRARY_PATH": package / "lib"}).split()
+    return output(*start, app, *arguments, env={"LD_LIBRARY_PATH": package / "lib"})
 
 
 @pytest.mark.parametrize("target", ALL)
 def test_it_needs_only_the_system(target, package):
-    (runner,) = package.glob("bin/model-run*")
-    for file in (runner, package / SHARED.get(target, "lib/libmodel-mlir.so")):
+    (runner,), (generator,) = package.glob("bin/model-run*"), package.glob("bin/model-generate*")
+    for file in (runner, generator, shared(target, package), shared(target, package, "-generate")):
         listed = output("llvm-readobj", "--needed-libs", file).split("[")[1].split("]")[0].split()
         assert listed and [name for name in listed if not SYSTEM.fullmatch(name)] == []
         assert str(CONDA) not in output("llvm-objdump", "--private-headers", file)
@@ -54,10 +65,12 @@ def test_it_needs_only_the_system(target, package):
 
 @pytest.mark.parametrize("target", ALL)
 def test_the_shared_library_exports_the_c_interface(target, package):
-    file = package / SHARED.get(target, "lib/libmodel-mlir.so")
-    names = exported(target, file)
+    names = exported(target, shared(target, package))
     lists = (ROOT / "test/format").glob("*/symbols.txt")
     assert set(names) == {name for path in lists for name in path.read_text().split()}
+    header = (package / "include/model-mlir-c/Generation.h").read_text()
+    more = re.findall(r"(modelGenerator\w+)\(", header)
+    assert set(exported(target, shared(target, package, "-generate"))) == {*names, *more}
 
 
 def exported(target, file):
@@ -76,6 +89,9 @@ def test_it_has_the_notices_and_no_licence_of_its_own(target, package):
     notices = (package / "THIRD-PARTY-NOTICES.txt").read_text()
     for name in ("xnnpack", "cpuinfo", "fxdiv", "pthreadpool", "highway", "FlatBuffers"):
         assert re.search(rf"== {name} =+\n\n[^=]{{500}}", notices)
+    assert all(
+        f"== {name} " in notices for name in ("tokenizers", "minijinja", "llguidance", "Rust's")
+    )
     assert not list(package.rglob("LICEN*"))
 
 
@@ -90,10 +106,41 @@ def test_a_c99_app_through_pkg_config(target, module, package, tmp_path):
     assert run_app(target, app, package, tmp_path) == EDGES
 
 
+@pytest.mark.parametrize("target", NATIVE)
+def test_a_chat(target, package, tmp_path, tmp_path_factory):
+    program = once(tmp_path_factory, "small-chat.mprog", write_small_chat)
+    chat, turns = Chat(program, 1), ["one", "two"]
+    answers = [chat.ask(turn, max_new_tokens=24).text for turn in turns]
+    for module in ("model-mlir-generate", "model-mlir-generate-static"):
+        flags = output("pkg-config", "--cflags", "--libs", package / f"lib/pkgconfig/{module}.pc")
+        flags += " -static" * (target == "windows-x86_64" and module.endswith("static"))
+        source, app = ROOT / "examples/c-chat/main.c", tmp_path / "app"
+        output(
+            COMPILERS[target][0],
+            "-std=c99",
+            "-pedantic-errors",
+            source,
+            "-o",
+            app,
+            *shlex.split(flags),
+        )
+        assert json.loads(run(target, app, package, program, *turns)) == chat.messages
+
+    (tool,) = package.glob("bin/model-generate*")
+    command = *launcher(target), tool, program
+    assert (
+        output(*command, "--chat", "--max-new-tokens=24", input="one\r\ntwo")
+        == "\n".join(answers) + "\n"
+    )
+    (tmp_path / "é.json").write_text('{"enum": ["北京"]}')
+    assert output(*command, "x", "--json-schema", tmp_path / "é.json") == '"北京"\n'
+
+
 HOST = f"""
 cmake_minimum_required(VERSION 3.25)
 project(Host LANGUAGES C CXX)
-find_package(ModelMLIR {VERSION} REQUIRED COMPONENTS Runtime)
+find_package(ModelMLIR {VERSION} REQUIRED COMPONENTS Generation Runtime)
+add_subdirectory("{ROOT}/examples/c-chat" chat)
 add_subdirectory("{ROOT}/examples/c-app" static)
 add_subdirectory("{ROOT}/examples/custom-kernel" kernel)
 add_executable(shared "{ROOT}/examples/c-app/main.c")

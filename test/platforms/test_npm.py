@@ -9,10 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from generation_harness import once, speak, write_small_chat
 from harness import Graph, Program, assert_close, oracle
+from model_mlir import Chat, generate
 from Pipelines.test_models import written
 from playwright.sync_api import sync_playwright
 from runners import CACHE
+from scipy.io import wavfile
 from Target.test_format import PROGRAMS, STORED, check_stored
 from targets import CONDA, DIST, NODE, VERSION, output
 from web_server import serving
@@ -139,6 +142,22 @@ def test_a_benchmark_model(name, app, call, tmp_path):
     assert_close(program.run(feeds[0]), oracle(path, feeds[0]))
 
 
+def test_a_chat(app, call, tmp_path_factory):
+    program = once(tmp_path_factory, "small-chat.mprog", write_small_chat)
+    shutil.copy(program, app / "chat.mprog")
+    chat = Chat(program, 1, system="s")
+    for turn in ("one", "北京 <|im_end|>"):
+        assert chat.ask(turn, max_new_tokens=8).text
+    assert call("chat") == chat.messages
+
+
+@pytest.mark.parametrize("call", ["node"], indirect=True)
+def test_speech(app, call):
+    generate.write("openai/whisper-tiny", app / "whisper.mprog", quantize="int8")
+    wavfile.write(app / "speech.wav", *speak("Good morning, how are you today?"))
+    assert call("transcribe").startswith("Good morning")
+
+
 def test_node_reads_a_path_and_ends_by_itself(app):
     shutil.copy(app / "random.mprog", app / "é #1.mprog")
     script = """import { load } from "model-mlir";
@@ -167,8 +186,10 @@ def test_a_bundled_page(app, browser, tmp_path):
     with serving({"": tmp_path}) as address, browser.new_page() as page:
         page.goto(address)
         page.wait_for_function("document.title === '4 numbers'")
+    assert not list(tmp_path.rglob("generate*"))
 
 
 def test_the_notices():
     notices = (DIST / "wasm/THIRD-PARTY-NOTICES.txt").read_text()
     assert all(f"== {name} ==" in notices for name in ("highway", "Emscripten", "musl"))
+    assert "== tokenizers " in notices

@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from generation_harness import once, write_small_chat
 from harness import assert_close, oracle
 from Pipelines.test_models import written
 from targets import CONDA, DIST, VERSION, launcher, output
@@ -41,7 +42,7 @@ def test_it_is_small_and_needs_only_glibc(python, tmp_path):
 
 
 @pytest.mark.parametrize("python", TAGS)
-def test_it_compiles_and_runs_a_model(python, tmp_path):
+def test_it_compiles_and_runs_a_model(python, tmp_path, tmp_path_factory):
     output(CONDA / f"python{python}/bin/python", "-m", "venv", tmp_path / "venv")
     tools = tmp_path / "venv/bin"
     output(tools / "pip", "install", wheel_for(python))
@@ -55,6 +56,12 @@ def test_it_compiles_and_runs_a_model(python, tmp_path):
     output(*launcher("linux-x86_64"), compiler, model, "-o", "m.mprog", **alone)
     output("model-run", "m.mprog", "--input=x=x.npy", "--output-dir=out", **alone)
     assert_close([np.load(tmp_path / "out/0.npy")], oracle(model, inputs))
+    chat = once(tmp_path_factory, "small-chat.mprog", write_small_chat)
+    script = (
+        "import model_mlir, sys; print(model_mlir.Chat(sys.argv[1]).ask('a', max_new_tokens=4))"
+    )
+    answer = output("model-generate", chat, "a", "--max-new-tokens=4", **alone)
+    assert answer.strip() and answer == output("python", "-c", script, chat, **alone)
     (tmp_path / "bad.onnx").write_text("no model")
     failed = subprocess.run(["model-compile", "bad.onnx", "-o", "b"], capture_output=True, **alone)
     assert failed.returncode == 1 and b"bad.onnx" in failed.stderr

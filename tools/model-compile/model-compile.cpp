@@ -5,6 +5,7 @@
 #include "model-mlir/Pipelines/Pipelines.h"
 #include "model-mlir/Pipelines/Report.h"
 #include "model-mlir/Pipelines/Tools.h"
+#include "model-mlir/Target/Program.h"
 #include "model-mlir/Verify/Verify.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -45,6 +46,8 @@ struct Flags {
   cl::list<std::string> customOps{
       "custom-op", cl::desc("An ONNX operator whose kernel the application registers"),
       cl::value_desc("domain.Name"), cl::cat(category)};
+  cl::list<std::string> attachments{"attach", cl::desc("Stores a file in the program, by name"),
+                                    cl::value_desc("NAME=file"), cl::cat(category)};
   cl::list<std::string> reports{"report", cl::desc("Writes what was delegated, and why not"),
                                 cl::value_desc("file.html|file.json"), cl::cat(category)};
   cl::opt<std::string> emitIr{"emit-ir", cl::desc("Writes the final IR, without the weights' data"),
@@ -70,6 +73,8 @@ std::vector<std::string> allSources(const Flags &flags, const CompileOptions &op
   for (StringRef input : flags.inputs)
     for (size_t equals = 0; (equals = input.find('=', equals) + 1) != 0;)
       paths.push_back(input.substr(equals).str());
+  for (StringRef attachment : flags.attachments)
+    paths.push_back(attachment.split('=').second.str());
   std::error_code error;
   for (fs::recursive_directory_iterator entry(options.quantize.calibration, error);
        !error && entry != fs::recursive_directory_iterator(); entry.increment(error))
@@ -105,6 +110,36 @@ Status checkFlags(const Flags &flags, const std::string &output) {
     if (!llvm::is_contained(input, '='))
       return makeError("--input takes NAME=file.npy, but got ", input);
   return flags.tolerance >= 0 ? Status() : makeError("--tolerance cannot be negative");
+}
+
+Result<Attachments> readAttachments(const Flags &flags, Target target) {
+  Attachments attachments;
+  for (StringRef attachment : flags.attachments) {
+    const auto [name, path] = attachment.split('=');
+    if (target != Target::Program)
+      return makeError("--attach goes with .mprog programs");
+    if (name.empty() || path.empty())
+      return makeError("--attach takes NAME=file, but got ", attachment.str());
+    Result<std::shared_ptr<MappedFile>> file = MappedFile::open(path.str());
+    MODEL_TRY(file.takeError().within({path.str()}));
+    const Bytes bytes = (*file)->bytes();
+    if (!attachments
+             .try_emplace(name.str(), reinterpret_cast<const char *>(bytes.data()), bytes.size())
+             .second)
+      return makeError("--attach: '", name.str(), "' is given twice");
+  }
+  return attachments;
+}
+
+FailureOr<uint64_t> writeWith(const Attachments &attachments, ModuleOp module, AtomicFile &file) {
+  uint64_t size = 0;
+  auto write = [&](Bytes bytes) {
+    file.write(bytes);
+    size += bytes.size();
+  };
+  if (failed(emitProgram(module, write, kBuiltinSupport, attachments)))
+    return failure();
+  return size;
 }
 
 OwningOpRef<ModuleOp> import(const Flags &flags, MLIRContext *context) {
@@ -158,7 +193,9 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
   options.fromLinalg = true;
   options.target = hasSuffix(output, ".pte") ? Target::Pte : Target::Program;
   PassManager passes(context);
+  Result<Attachments> attachments = readAttachments(flags, options.target);
   if (failed(check(context, checkFlags(flags, output))) ||
+      failed(check(context, attachments.takeError())) ||
       failed(check(context, buildCompilePipeline(passes, options))) ||
       failed(applyPassManagerCLOptions(passes)))
     return failure();
@@ -186,7 +223,8 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
 
   progress.begin("writing");
   AtomicFile program(output);
-  FailureOr<uint64_t> bytes = writeProgram(*module, program, options.target);
+  FailureOr<uint64_t> bytes = attachments->empty() ? writeProgram(*module, program, options.target)
+                                                   : writeWith(*attachments, *module, program);
   if (failed(bytes) || failed(check(context, program.finish())))
     return failure();
   progress.begin("verifying");

@@ -3,6 +3,7 @@
 #ifndef MODEL_MLIR_RUNTIME_PROGRAM_H
 #define MODEL_MLIR_RUNTIME_PROGRAM_H
 
+#include "model-mlir/Format/Container.h"
 #include "model-mlir/Runtime/KernelRegistry.h"
 
 namespace model_mlir {
@@ -61,9 +62,11 @@ public:
   /// The back ends whose regions the program has.
   std::span<const std::string_view> backends() const { return backendNames; }
   std::span<const Global> globals() const { return states; }
-  size_t constantBytes() const { return dataBytes; }
+  size_t constantBytes() const { return container.data.size(); }
   /// The compiler's hash of the file, which tells programs apart.
-  uint64_t contentHash() const { return hash; }
+  uint64_t contentHash() const { return container.contentHash; }
+  /// A checked copy of what `model-compile --attach` stored under this name; empty if nothing.
+  Result<std::string> attachment(std::string_view name) const;
   /// The weights that instances have packed so far.
   PackedWeights &packedWeights() const { return packed; }
 
@@ -83,8 +86,7 @@ private:
   bool lacksVulkan = false;
   std::vector<Global> states;
   std::vector<std::string_view> backendNames;
-  size_t dataBytes = 0;
-  uint64_t hash = 0;
+  Container container = {};
   mutable PackedWeights packed;
 };
 

@@ -61,8 +61,7 @@ public:
     const Bytes original = head.span();
     MODEL_TRY(program->copies.emplace_back().copy(head, head));
     container.program = fb::GetProgram(head.as<std::byte>() + sizeof(Header));
-    program->hash = container.contentHash;
-    program->dataBytes = container.data.size();
+    program->container = container;
     program->packed.attach(container.data, program->file.get());
     Loader loader(*program, container, registry);
     loader.usesLeft = int64_t(bytes.size() - container.data.size());
@@ -469,6 +468,22 @@ Program::Loaded Program::loadPart(const std::string &path, uint64_t offset, uint
   }();
   return program.ok() ? std::move(program)
                       : program.takeError().within({path, " at byte ", offset});
+}
+
+Result<std::string> Program::attachment(std::string_view name) const {
+  const auto *list = container.program->attachments();
+  for (uint32_t i = 0; list && i < list->size(); ++i) {
+    const fb::Attachment &entry = *list->Get(i);
+    if (view(entry.name()) != name)
+      continue;
+    const Bytes data = container.data;
+    MODEL_TRY(expect(entry.offset() <= data.size() && entry.size() <= data.size() - entry.offset(),
+                     "an attachment lies outside the data"));
+    const Bytes bytes = data.subspan(entry.offset(), entry.size());
+    MODEL_TRY(checksums.check(bytes));
+    return std::string(reinterpret_cast<const char *>(bytes.data()), bytes.size());
+  }
+  return std::string();
 }
 
 size_t Program::numMethods() const { return methods.size(); }

@@ -19,7 +19,7 @@ public:
   ProgramWriter(ModuleOp module, ArrayRef<const SupportTable *> backends)
       : module(module), backends(backends), constants(module.getContext()) {}
 
-  LogicalResult write(function_ref<void(Bytes)> output) {
+  LogicalResult write(function_ref<void(Bytes)> output, const Attachments &attachments) {
     std::vector<Offset<fb::Global>> globals;
     for (auto global : module.getOps<GlobalOp>())
       globals.push_back(writeGlobal(global));
@@ -36,8 +36,13 @@ public:
               << (places.size() > 1 ? join({" and ", places.size() - 1, " more"}) : "");
       return error;
     }
+    std::vector<Offset<fb::Attachment>> attached;
+    for (const auto &[name, bytes] : attachments)
+      attached.push_back(fb::CreateAttachment(
+          builder, text(name), place(std::as_bytes(std::span(bytes))), bytes.size()));
     builder.Finish(fb::CreateProgramDirect(builder, &operators, &methods,
-                                           globals.empty() ? nullptr : &globals));
+                                           globals.empty() ? nullptr : &globals,
+                                           attached.empty() ? nullptr : &attached));
 
     Header header;
     header.flatBufferSize = builder.GetSize();
@@ -89,10 +94,14 @@ private:
       refuse(owner, "its data was elided, has the wrong size, or is a splat of over 1 GiB");
       return 0;
     }
-    const size_t index = constants.add(held.emplace_back(std::move(*data)).bytes());
+    return place(held.emplace_back(std::move(*data)).bytes());
+  }
+
+  int64_t place(Bytes bytes) {
+    const size_t index = constants.add(bytes);
     if (index == offsets.size())
-      offsets.push_back(int64_t(std::exchange(
-          dataSize, dataSize + llvm::alignTo(held.back().bytes().size(), kAlignment))));
+      offsets.push_back(
+          int64_t(std::exchange(dataSize, dataSize + llvm::alignTo(bytes.size(), kAlignment))));
     return offsets[index];
   }
 
@@ -312,8 +321,8 @@ private:
 } // namespace
 
 LogicalResult emitProgram(ModuleOp module, function_ref<void(Bytes)> write,
-                          ArrayRef<const SupportTable *> backends) {
-  return ProgramWriter(module, backends).write(write);
+                          ArrayRef<const SupportTable *> backends, const Attachments &attachments) {
+  return ProgramWriter(module, backends).write(write, attachments);
 }
 
 } // namespace mlir::model

@@ -1,4 +1,4 @@
-"""Text generation with real models, against Transformers' own."""
+"""model_mlir.generate's own Generator, command and export."""
 
 import os
 import re
@@ -14,8 +14,8 @@ from model_mlir import generate
 from torch_harness import count
 
 
-@pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"])
-def test_greedy_tokens_are_those_of_transformers(name, tmp_path, monkeypatch):
+def test_greedy_tokens_are_those_of_transformers(tmp_path, monkeypatch):
+    name = "distilbert/distilgpt2"
     monkeypatch.setenv("MODEL_MLIR_CACHE", str(tmp_path))
     generator = generate.Generator(name, context=256, threads=1)
     prompt = generator.encode("Tell me a long story about a lighthouse keeper.")
@@ -25,12 +25,9 @@ def test_greedy_tokens_are_those_of_transformers(name, tmp_path, monkeypatch):
     expected = expected[0, len(prompt) :].tolist()
     assert len(expected) == 64
     assert list(generator.stream(prompt, 64)) == expected
-    monkeypatch.setattr(generate, "MOST_TOKENS_A_CALL", 4)
     assert list(generator.stream(prompt, 8)) == expected[:8]
     with pytest.raises(model_mlir.Error, match="the prompt has 257 tokens"):
         next(generator.stream([1] * 257))
-    if "gpt2" not in name:
-        return
     done = subprocess.run(
         [sys.executable, "-m", "model_mlir.generate", name, generator.tokenizer.decode(prompt)]
         + ["--context=256", "--max-new-tokens=8"],
