@@ -60,12 +60,13 @@ struct Generator::State {
         prompt = std::move(shorter);
       }
     }
-    if (prompt.size() + answered > model.context)
-      return makeError("the context is full: it holds ", model.context, " tokens, and ",
-                       drops || std::ranges::count_if(chat, isUsers) == 1 ? "this turn"
-                                                                          : "the chat",
-                       " has ", prompt.size() + answered);
-    return std::move(prompt);
+    if (prompt.size() + answered <= model.context)
+      return std::move(prompt);
+    const bool couldDrop = std::ranges::count_if(chat, isUsers) > 1;
+    return makeError("the context is full: it holds ", model.context, " tokens, and ",
+                     couldDrop ? "the chat" : "this turn", " has ", prompt.size() + answered,
+                     couldDrop ? "; let it drop the oldest turns, or " : "; ",
+                     "write the program with a larger --context");
   }
 
   Model model;

@@ -109,9 +109,9 @@ def write(
     _files.check_not_among(path, [str(file) for file in files_of(name) if file.suffix != ".mprog"])
     model.eval()
     if rounds:
-        from . import _four_bits
+        from ._four_bits import round_weights
 
-        _four_bits.round_weights(model, tokenizer, bits=bits)
+        round_weights(model, tokenizer, bits=bits)
     if config.is_encoder_decoder:
         methods = _export.export_encoder_decoder(model, fitted, extractor)
     else:

@@ -131,8 +131,6 @@ private:
 
   /// With the seconds of a sound, it reports the progress through them.
   Status stream(double seconds = 0) {
-    // A terminal shows the transcript growing, which a report would break into.
-    const bool reports = seconds > 0 && !isatty(STDOUT_FILENO);
     double reported = 0;
     while (true) {
       Result<Step> step = generator.next();
@@ -140,9 +138,10 @@ private:
       if (step.ok() || generator.statistics().newTokens)
         MODEL_TRY(write(ends ? step->text + "\n" : step->text));
       MODEL_TRY(step.takeError());
-      if (reports && step->progress > std::exchange(reported, step->progress))
-        std::fprintf(stderr, "model-generate: %.0f%%, %.0f of %.0f s\n", 100 * reported,
-                     reported * seconds, seconds);
+      if (seconds > 0 && step->progress > std::exchange(reported, step->progress))
+        std::fprintf(stderr, "%smodel-generate: %.0f%%, %.0f of %.0f s\n",
+                     !ends && isatty(STDOUT_FILENO) ? "\n" : "", 100 * reported, reported * seconds,
+                     seconds);
       if (ends)
         return report(step->stop);
     }

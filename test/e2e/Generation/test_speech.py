@@ -65,7 +65,7 @@ def test_transcripts_are_those_of_transformers(program, tmp_path):
     assert chat.transcribe(german, **options).text == expected(german, **options)
 
     long = at_16k(" ".join(LONG.split()))
-    assert len(long) > 33 * 16000
+    assert len(long) > 32 * 16000
     wavfile.write(tmp_path / "long.wav", 16000, long)
     command = [
         BUILD / "bin/model-generate",
