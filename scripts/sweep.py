@@ -43,6 +43,7 @@ STATUSES = {
     "passes from Python": "The same with `model_mlir.compile` or `python -m model_mlir`",
     "refused": "An error names what is missing",
     "WRONG": "Other results, or a crash",
+    "unstable": "The results differ, but so do PyTorch's own between f32 and f64",
     "random": "It draws random numbers, so there is nothing to compare with",
     "not exported": "`torch.export` fails on it",
     "too slow": "Building and exporting it took longer than the sweep allowed",
@@ -55,7 +56,7 @@ INTRODUCTION = f"""# Models
 of each family in timm and torchvision, with few layers and random weights. It exports that with
 PyTorch {VERSIONS["torch"]} and a dynamic length or batch, and compares every output at two sizes.
 They may differ by {TOLERANCE:g} of the largest magnitude, plus four times PyTorch's own difference
-between f32 and f64.
+between f32 and f64, but never by more than {5 * TOLERANCE:g}.
 
 Only the parts that the listed inputs reach are tried: a model that takes text and images, and is
 listed with text alone, was run without its image encoder.
@@ -174,6 +175,12 @@ def compile_archive(path: Path) -> tuple[Any, str]:
     return model_mlir.compile(_torch.load_archive(path)), "passes from Python"
 
 
+def verdict(error: float, noise: float) -> str | None:
+    if error <= TOLERANCE + 4 * min(noise, TOLERANCE):
+        return None
+    return "unstable" if error <= TOLERANCE + 4 * noise else "WRONG"
+
+
 def check(family: str, folder: Path) -> Record:
     noise = json.loads((folder / "export.json").read_text())["noise"]
     worst = 0.0
@@ -186,7 +193,7 @@ def check(family: str, folder: Path) -> Record:
                 worst = max(worst, share_of_largest(ours, theirs.float().numpy()))
     except model_mlir.Error as error:
         return {"status": "refused", "detail": str(error)}
-    return {"status": status if worst <= TOLERANCE + 4 * noise else "WRONG", "error": worst}
+    return {"status": verdict(worst, noise) or status, "error": worst}
 
 
 def isolated(
@@ -232,6 +239,8 @@ def examine(family: str, options: argparse.Namespace) -> Record:
 
 def cause(record: Record) -> str:
     """The operators that a refusal names, or else its last words."""
+    if "PyTorch cannot load it" in record["detail"]:
+        return "PyTorch cannot load the archive to decompose it"
     names = re.findall(r"(?:^  |\()(?:torch\.ops\.)?([a-z_]+\.[\w.]+)[,)]", record["detail"], re.M)
     return ", ".join(dict.fromkeys(names)) or record["detail"].rpartition(": ")[2][:80]
 

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import dataclasses
 import functools
+import importlib
 import re
 import threading
 import warnings
@@ -178,8 +179,10 @@ def write_archive(methods: Mapping[str, Any], path: Path) -> None:
 
 def load_archive(path: Path) -> dict[str, Any]:
     """Its programs, without the classes of their inputs and outputs, which may not be at hand."""
-    with contextlib.suppress(ImportError):
-        import torchvision  # noqa: F401
+    # These define operators that PyTorch must know before it can load a graph that has them.
+    for name in ("torchvision", "transformers.integrations.moe"):
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
     nothing = _pytree.tree_structure(((), {}))
     try:
         with PATCHING, mock.patch.object(serialize, "treespec_loads", lambda _: nothing):
