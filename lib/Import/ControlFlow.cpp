@@ -2,8 +2,7 @@
 
 namespace mlir::model {
 
-/// The type that values of both types have.
-static Type commonType(Type a, Type b, const char *what) {
+Type commonType(Type a, Type b, const char *what) {
   Shape shape = sizesOf(a);
   const Shape other = sizesOf(b);
   if (dtypeOf(a) != dtypeOf(b) || shape.size() != other.size())
@@ -14,30 +13,30 @@ static Type commonType(Type a, Type b, const char *what) {
   return tensorType(a.getContext(), dtypeOf(a), shape);
 }
 
-namespace {
+Draft::Draft(ImportBuilder &b, TypeRange arguments) : owner(b) {
+  region.emplaceBlock().addArguments(arguments,
+                                     SmallVector<Location>(arguments.size(), b.location));
+}
 
-/// A region that is built before its operator, whose result types depend on it.
-class Draft {
-public:
-  Draft(ImportBuilder &b, TypeRange arguments, function_ref<SmallVector<Value>(ValueRange)> build)
-      : owner(b) {
-    OpBuilder::InsertionGuard guard(b.builder);
-    Block *block = b.builder.createBlock(&region, {}, arguments,
-                                         SmallVector<Location>(arguments.size(), b.location));
-    yields = build(block->getArguments());
-    YieldOp::create(b.builder, b.location, yields);
-  }
-  Draft(const Draft &) = delete;
-  ~Draft() { owner.forget(region); }
+void Draft::moveTo(Region &target) {
+  extend([&] { YieldOp::create(owner.builder, owner.location, yields); });
+  target.takeBody(region);
+}
 
-  Region region;
-  SmallVector<Value> yields;
-
-private:
-  ImportBuilder &owner;
-};
-
-} // namespace
+SmallVector<Value> branch(ImportBuilder &b, Value condition, Draft &taken, Draft &other) {
+  if (dtypeOf(condition) != DType::Bool)
+    fail("the condition must be a boolean");
+  if (taken.yields.size() != other.yields.size())
+    fail("the branches give ", taken.yields.size(), " and ", other.yields.size(), " outputs");
+  SmallVector<Type> types;
+  for (auto [x, y] : llvm::zip(taken.yields, other.yields))
+    types.push_back(commonType(x.getType(), y.getType(), "the branches' outputs"));
+  auto op = IfOp::create(b.builder, b.location, types, condition);
+  taken.moveTo(op.getThenRegion());
+  other.moveTo(op.getElseRegion());
+  b.refine(op);
+  return op.getResults();
+}
 
 SmallVector<Value> branch(ImportBuilder &b, Value condition,
                           function_ref<SmallVector<Value>(bool)> build) {
@@ -45,20 +44,10 @@ SmallVector<Value> branch(ImportBuilder &b, Value condition,
   // is not taken may have no valid types.
   if (std::optional<double> known = b.tryScalar(condition))
     return build(*known != 0);
-  if (dtypeOf(condition) != DType::Bool)
-    fail("the condition must be a boolean");
-  Draft taken(b, {}, [&](ValueRange) { return build(true); }),
-      other(b, {}, [&](ValueRange) { return build(false); });
-  if (taken.yields.size() != other.yields.size())
-    fail("the branches give ", taken.yields.size(), " and ", other.yields.size(), " outputs");
-  SmallVector<Type> types;
-  for (auto [x, y] : llvm::zip(taken.yields, other.yields))
-    types.push_back(commonType(x.getType(), y.getType(), "the branches' outputs"));
-  auto op = IfOp::create(b.builder, b.location, types, condition);
-  op.getThenRegion().takeBody(taken.region);
-  op.getElseRegion().takeBody(other.region);
-  b.refine(op);
-  return op.getResults();
+  Draft taken(b), other(b);
+  taken.yields = taken.extend([&] { return build(true); });
+  other.yields = other.extend([&] { return build(false); });
+  return branch(b, condition, taken, other);
 }
 
 SmallVector<Value> repeat(ImportBuilder &b, Value trips, Value condition, ArrayRef<Value> carried,
@@ -70,7 +59,8 @@ SmallVector<Value> repeat(ImportBuilder &b, Value trips, Value condition, ArrayR
   // A carried value keeps a static size only if the body gives it back. Each try makes more
   // dynamic.
   while (true) {
-    Draft draft(b, arguments, body);
+    Draft draft(b, arguments);
+    draft.yields = draft.extend([&] { return body(draft.region.getArguments()); });
     if (draft.yields.size() < arguments.size() || dtypeOf(draft.yields[0]) != DType::Bool)
       fail("the body must give a condition and each carried value");
     const SmallVector<Type> tried = arguments;
@@ -88,7 +78,7 @@ SmallVector<Value> repeat(ImportBuilder &b, Value trips, Value condition, ArrayR
       types.push_back(cast<ShapedType>(item.getType()).clone(shape));
     }
     auto op = LoopOp::create(b.builder, b.location, types, trips, condition, carried);
-    op.getBody().takeBody(draft.region);
+    draft.moveTo(op.getBody());
     b.refine(op);
     return op.getResults();
   }

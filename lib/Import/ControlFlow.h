@@ -7,6 +7,33 @@
 
 namespace mlir::model {
 
+/// A region that is built before its operator, whose result types depend on it.
+class Draft {
+public:
+  explicit Draft(ImportBuilder &b, TypeRange arguments = {});
+  Draft(const Draft &) = delete;
+  ~Draft() { owner.forget(region); }
+
+  /// Calls `build` with the builder at the region's end.
+  template <typename Build> auto extend(const Build &build) {
+    const OpBuilder::InsertionGuard guard(owner.builder);
+    owner.builder.setInsertionPointToEnd(&region.front());
+    return build();
+  }
+  void moveTo(Region &target);
+
+  Region region;
+  SmallVector<Value> yields;
+
+private:
+  ImportBuilder &owner;
+};
+
+/// The type that values of both types have. `what` names them in the error.
+Type commonType(Type a, Type b, const char *what);
+
+/// Builds a model.if of two regions.
+SmallVector<Value> branch(ImportBuilder &b, Value condition, Draft &taken, Draft &other);
 /// Builds both branches of a model.if, or the one that a known condition takes.
 SmallVector<Value> branch(ImportBuilder &b, Value condition,
                           function_ref<SmallVector<Value>(bool taken)> build);

@@ -106,7 +106,7 @@ Value ImportBuilder::toShape(Value list) {
 }
 
 bool ImportBuilder::assume(Dim condition) {
-  auto function = dyn_cast<func::FuncOp>(builder.getBlock()->getParentOp());
+  auto function = dyn_cast_or_null<func::FuncOp>(builder.getBlock()->getParentOp());
   auto spelled = function && !analysis.dependsOn(condition, {})
                      ? analysis.materialize(*this, condition).getDefiningOp<ComputeShapeOp>()
                      : nullptr;
@@ -138,7 +138,7 @@ void ImportBuilder::require(Value condition, StringRef message) {
 }
 
 void ImportBuilder::require(Dim condition, StringRef message) {
-  if (condition.is(0) && isa<func::FuncOp>(builder.getBlock()->getParentOp()))
+  if (condition.is(0) && isa_and_nonnull<func::FuncOp>(builder.getBlock()->getParentOp()))
     fail(std::string_view(message));
   if (!condition.is(1))
     require(tensorOf(condition), message);

@@ -34,7 +34,10 @@ public:
   /// Gives an operator's results the sizes that the analysis finds.
   void refine(Operation *op);
   /// Must be called for a region that is dropped or moved.
-  void forget(Region &region) { analysis.forget(region); }
+  void forget(Region &region) {
+    analysis.forget(region);
+    literal.forget(region);
+  }
 
   /// The constant that a value comes to, or null. The graph stays as it was written.
   Value tryConstant(Value value);

@@ -1,3 +1,4 @@
+#include "model-mlir/Transforms/SpecializeDims.h"
 #include "model-mlir/Transforms/Passes.h"
 #include "model-mlir/Transforms/Rewriting.h"
 
@@ -6,8 +7,6 @@
 namespace mlir::model {
 #define GEN_PASS_DEF_SPECIALIZEDIMS
 #include "model-mlir/Transforms/Passes.h.inc"
-
-namespace {
 
 std::optional<Interval> parseRange(StringRef text) {
   auto [low, high] = text.split(':');
@@ -19,8 +18,15 @@ std::optional<Interval> parseRange(StringRef text) {
   return range;
 }
 
+namespace {
+
 struct SpecializeDims : impl::SpecializeDimsBase<SpecializeDims> {
   using Base::Base;
+
+  /// What is asked of "size" holds for "size#2" too, unless that has a range of its own.
+  Interval askedOf(StringRef symbol) const {
+    return ranges.lookup(ranges.contains(symbol) ? symbol : symbol.rsplit('#').first);
+  }
 
   LogicalResult specialize(FunctionOpInterface function, BlockArgument argument) {
     const unsigned index = argument.getArgNumber();
@@ -33,7 +39,7 @@ struct SpecializeDims : impl::SpecializeDimsBase<SpecializeDims> {
         continue;
       DimAttr dim = *next++;
       known.insert(dim.getSymbol().getValue());
-      const Interval asked = ranges.lookup(dim.getSymbol());
+      const Interval asked = askedOf(dim.getSymbol());
       const Interval range = {std::max(asked.min, dim.getMin()), std::min(asked.max, dim.getMax())};
       if (range.min > range.max)
         return emitError(function.getLoc()) << "dimension " << dim.getSymbol() << " must stay from "
@@ -76,7 +82,7 @@ struct SpecializeDims : impl::SpecializeDimsBase<SpecializeDims> {
     fixed = getOperation()->getAttrOfType<DictionaryAttr>(kFixedDimsAttr);
     for (NamedAttribute entry : fixed) {
       known.insert(entry.getName());
-      const Interval asked = ranges.lookup(entry.getName());
+      const Interval asked = askedOf(entry.getName());
       if (auto size = dyn_cast<IntegerAttr>(entry.getValue());
           size && (size.getValue().slt(asked.min) || size.getValue().sgt(asked.max)))
         return emitError(getOperation().getLoc())

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _files, _program, _tools, _verify
-from ._program import Array, Inputs, Program
+from ._program import Array, Inputs, Method, Program
 from ._runtime import Error
 
 
@@ -53,14 +53,28 @@ class CompiledProgram:
 
     @cached_property
     def loaded(self) -> Program:
-        """The program that `run` and `reset` use."""
+        """The program behind the members below, as `load` gives it."""
         return _program.load(self._build("mprog"))
+
+    @property
+    def methods(self) -> dict[str, Method]:
+        return self.loaded.methods
+
+    @property
+    def fallback_reason(self) -> str | None:
+        return self.loaded.fallback_reason
+
+    def method(self, name: str | None = None) -> Method:
+        return self.loaded.method(name)
 
     def run(self, inputs: Inputs = (), method: str | None = None) -> list[Array]:
         return self.loaded.run(inputs, method)
 
     def reset(self) -> None:
         self.loaded.reset()
+
+    def cancel(self) -> None:
+        self.loaded.cancel()
 
     def save(self, path: _program.Path) -> None:
         """Writes a program, whole or not at all: for ExecuTorch if the path ends in .pte."""
@@ -87,7 +101,7 @@ def write_source(model: Any, folder: Path) -> Path:
     return folder / "model.pt2"
 
 
-def write_samples(samples: Iterable[Inputs], method: _program.Method, folder: Path) -> None:
+def write_samples(samples: Iterable[Inputs], method: Method, folder: Path) -> None:
     folder.mkdir(parents=True)
     for number, sample in enumerate(samples):
         (folder / str(number)).mkdir()

@@ -107,13 +107,15 @@ Status checkFlags(const Flags &flags, const std::string &output) {
   return flags.tolerance >= 0 ? Status() : makeError("--tolerance cannot be negative");
 }
 
-OwningOpRef<ModuleOp> import(const Flags &flags, MLIRContext *context) {
-  return readModel(flags.input, context, {{flags.customOps.begin(), flags.customOps.end()}});
+OwningOpRef<ModuleOp> import(const Flags &flags, const CompileOptions &options,
+                             MLIRContext *context) {
+  return readModel(flags.input, context,
+                   {{flags.customOps.begin(), flags.customOps.end()}, options.dims});
 }
 
 Result<double> verify(ModuleOp compiled, const Flags &flags, const CompileOptions &options) {
   VerifyOptions verification{
-      [&](MLIRContext *context) { return import(flags, context); },
+      [&](MLIRContext *context) { return import(flags, options, context); },
       [&](OpPassManager &passes) { return buildCompilePipeline(passes, options); }};
   for (StringRef input : flags.inputs)
     verification.inputs[input.split('=').first.str()] = input.split('=').second;
@@ -167,7 +169,7 @@ LogicalResult compile(Flags &flags, MLIRContext *context) {
   Progress progress(context);
   progress.follow(passes);
   progress.begin("importing");
-  OwningOpRef<ModuleOp> module = import(flags, context);
+  OwningOpRef<ModuleOp> module = import(flags, options, context);
   if (!module)
     return failure();
   const std::vector<std::string> sources =

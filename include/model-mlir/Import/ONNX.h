@@ -11,6 +11,8 @@ namespace mlir::model {
 struct OnnxImportOptions {
   /// Operators, as "domain.Name", whose kernels the application will register.
   std::vector<std::string> customOps;
+  /// As --specialize-dims takes them. They settle the ranks that depend on a size.
+  std::vector<std::string> dims = {};
 };
 
 /// Translates an ONNX file into a function `main`. Weights borrow the mapped file and its external

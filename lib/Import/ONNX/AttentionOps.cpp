@@ -1,6 +1,7 @@
 // The layers of language models that ONNX defines.
 
 #include "Attention.h"
+#include "Experts.h"
 #include "Node.h"
 
 namespace mlir::model::onnx {
@@ -137,8 +138,9 @@ void linearAttention(Node &n) {
 void groupedMatmul(Node &n) {
   Value chosen = n.gather(n.input(1, 3, 3), n.input(2, 2, 2));
   Value rows = n.unsqueeze(n.input(0, 2, 2), {1, 2});
-  Value result =
-      n.squeeze(n.matmul(rows, n.flag("transB") ? n.permute(chosen, {0, 1, 3, 2}) : chosen), {2});
+  chosen = n.flag("transB") ? n.permute(chosen, {0, 1, 3, 2}) : chosen;
+  Value routed = routedProduct(n, rows, chosen);
+  Value result = n.squeeze(routed ? routed : n.matmul(rows, chosen), {2});
   n.output(n.optional(3) ? n.add(result, n.gather(n.input(3), n.input(2))) : result);
 }
 

@@ -184,7 +184,6 @@ void addElementwiseOps(Handlers &ops) {
   ops["BitwiseNot"] = ops["Not"];
   ops["Clip"] = fromValue(clip);
   ops["Dropout"] = dropout;
-  ops["Identity"] = fromValue([](Node &, Value x) { return x; });
   ops["IsInf"] = fromValue(isInf);
   ops["IsNaN"] = fromValue([](Node &n, Value x) { return n.op<NotOp>(n.op<EqualOp>(x, x)); });
   ops["Reciprocal"] = fromValue([](Node &n, Value x) { return n.div(n.scalarLike(x, 1), x); });

@@ -1,5 +1,6 @@
 #include "GraphImporter.h"
 #include "Limits.h"
+#include "model-mlir/Transforms/SpecializeDims.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -11,6 +12,42 @@ namespace mlir::model::onnx {
 
 constexpr int64_t kOldestOpset = 7, kNewestOpset = 29;
 
+/// Whether opset 7 still has an operator as the first opset defined it.
+static bool isAsInFirstOpset(Text name) {
+  static const std::unordered_set<Text> names = {"ArgMax",
+                                                 "ArgMin",
+                                                 "Constant",
+                                                 "Conv",
+                                                 "ConvTranspose",
+                                                 "DepthToSpace",
+                                                 "Flatten",
+                                                 "Gather",
+                                                 "GlobalAveragePool",
+                                                 "GlobalMaxPool",
+                                                 "Hardmax",
+                                                 "Identity",
+                                                 "If",
+                                                 "LRN",
+                                                 "LogSoftmax",
+                                                 "Loop",
+                                                 "LpNormalization",
+                                                 "MatMul",
+                                                 "MaxPool",
+                                                 "Not",
+                                                 "Shape",
+                                                 "Size",
+                                                 "Slice",
+                                                 "Softmax",
+                                                 "Softplus",
+                                                 "Softsign",
+                                                 "SpaceToDepth",
+                                                 "Squeeze",
+                                                 "TopK",
+                                                 "Transpose",
+                                                 "Unsqueeze"};
+  return names.contains(name) || name.starts_with("Reduce") || name.starts_with("Random");
+}
+
 static void checkDepth(unsigned depth) {
   constexpr unsigned kMaxDepth = 200;
   if (depth > kMaxDepth)
@@ -20,9 +57,9 @@ static void checkDepth(unsigned depth) {
 const Handlers &allHandlers() {
   static const Handlers handlers = [] {
     Handlers ops;
-    for (auto *add : {addAttentionOps, addControlOps, addElementwiseOps, addIndexOps, addLayoutOps,
-                      addMicrosoftOps, addNeuralOps, addPackOps, addQuantizedOps, addRecurrentOps,
-                      addReduceOps, addSignalOps, addWindowOps})
+    for (auto *add : {addAttentionOps, addBitOps, addControlOps, addElementwiseOps, addIndexOps,
+                      addLayoutOps, addMicrosoftOps, addNeuralOps, addPackOps, addQuantizedOps,
+                      addRecurrentOps, addReduceOps, addSequenceOps, addSignalOps, addWindowOps})
       add(ops);
     return ops;
   }();
@@ -39,8 +76,7 @@ static std::string nameOfNode(const NodeProto &node) {
                                             : node.outputs[0]);
 }
 
-/// The names that a node reads, with those that its graphs do.
-static void collectReads(const NodeProto &node, std::vector<Text> &names) {
+void collectReads(const NodeProto &node, std::vector<Text> &names) {
   llvm::append_range(names, node.inputs);
   for (const AttributeProto &attribute : node.attributes) {
     for (const GraphProto &graph : attribute.graphs) {
@@ -125,7 +161,7 @@ size_t GraphImporter::survey(const GraphProto &graph, Survey &found, unsigned le
   return count;
 }
 
-Value GraphImporter::lookUp(Scope &scope, Text name) {
+const Item &GraphImporter::lookUp(Scope &scope, Text name) {
   for (Scope *at = &scope; at; at = at->parent)
     if (auto found = at->values.find(name); found != at->values.end())
       return found->second;
@@ -134,7 +170,7 @@ Value GraphImporter::lookUp(Scope &scope, Text name) {
 
 static RankedTensorType declaredType(MLIRContext *context, const ValueInfoProto &info) {
   if (info.otherKind)
-    fail("'", info.name, "' is ", info.otherKind, ", and only tensors are supported");
+    fail("'", info.name, "' is ", info.otherKind, ", and a model takes and gives only tensors");
   if (!info.shape || info.shape->size() > kMaxRank)
     fail("'", info.name, "' needs a declared shape, of rank ", kMaxRank, " at most");
   Shape shape, known;
@@ -157,6 +193,9 @@ func::FuncOp GraphImporter::declareMain(ArrayRef<const ValueInfoProto *> inputs)
       inputs, [&](const ValueInfoProto *input) -> Type { return declaredType(context, *input); });
   auto function = func::FuncOp::create(builder, builder.getUnknownLoc(), "main",
                                        builder.getFunctionType(types, {}));
+  llvm::StringMap<Interval> ranges;
+  for (StringRef dim : options.dims)
+    ranges[dim.rsplit('=').first] = parseRange(dim.rsplit('=').second).value_or(Interval());
   SmallVector<DictionaryAttr> attributes;
   for (const ValueInfoProto *input : inputs) {
     NamedAttrList list;
@@ -165,17 +204,17 @@ func::FuncOp GraphImporter::declareMain(ArrayRef<const ValueInfoProto *> inputs)
     for (auto [axis, dim] : llvm::enumerate(*input->shape)) {
       // Some exporters give every unknown size the same placeholder, which promises no equality.
       const bool isNamed = !llvm::is_contained<Text>({"", "?", "-1", "None"}, dim.symbol);
-      if (dim.size < 0)
-        dims.push_back(DimAttr::get(context,
-                                    builder.getStringAttr(isNamed ? std::string(dim.symbol)
-                                                                  : join({input->name, ".", axis})),
-                                    0, INT64_MAX));
+      const std::string name = isNamed ? std::string(dim.symbol) : join({input->name, ".", axis});
+      if (const Interval range = ranges.lookup(name); dim.size < 0)
+        dims.push_back(DimAttr::get(context, builder.getStringAttr(name),
+                                    std::max<int64_t>(range.min, 0), range.max));
     }
     if (!dims.empty())
       list.set(kDimsAttr, builder.getArrayAttr(dims));
     attributes.push_back(list.getDictionary(context));
   }
   function.setAllArgAttrs(attributes);
+  separate(function, separations);
   builder.setInsertionPointToStart(function.addEntryBlock());
   return function;
 }
@@ -183,14 +222,14 @@ func::FuncOp GraphImporter::declareMain(ArrayRef<const ValueInfoProto *> inputs)
 void GraphImporter::callFunction(Node &node, const FunctionProto &function) {
   std::map<Text, int64_t> opsets = function.opsets;
   opsets.insert(node.scope.opsets->begin(), node.scope.opsets->end());
-  Scope scope{nullptr, &opsets, node.attributes};
+  Scope scope{nullptr, &opsets, node.attributes, llvm::hash_combine(node.scope.call, &node.proto)};
   for (const auto &[name, attribute] : node.attributes)
     node.ignore({name});
   for (const AttributeProto &attribute : function.defaults)
     scope.attributes.emplace(attribute.name, &attribute);
-  node.outputs(import(function.body, scope,
-                      llvm::map_to_vector(llvm::seq(function.body.inputs.size()),
-                                          [&](size_t i) { return node.optional(i); })));
+  node.outputItems(import(function.body, scope,
+                          llvm::map_to_vector(llvm::seq(function.body.inputs.size()),
+                                              [&](size_t i) { return node.item(i); })));
 }
 
 void GraphImporter::callCustom(Node &node) {
@@ -239,7 +278,8 @@ void GraphImporter::importNode(const NodeProto &proto, Scope &scope) {
     callFunction(node, *function);
   else if (llvm::is_contained(options.customOps, name))
     callCustom(node);
-  else if (proto.domain.empty() && (version < kOldestOpset || version > kNewestOpset))
+  else if (proto.domain.empty() &&
+           (version < (isAsInFirstOpset(name) ? 1 : kOldestOpset) || version > kNewestOpset))
     fail("opset ", version, " is not supported; ", kOldestOpset, " to ", kNewestOpset, " are");
   else if (!allHandlers().contains(name))
     fail("the operator is not supported");
@@ -250,7 +290,15 @@ void GraphImporter::importNode(const NodeProto &proto, Scope &scope) {
     scope.values[output] = value;
 }
 
-SmallVector<Value> GraphImporter::import(const GraphProto &graph, Scope scope, ValueRange inputs) {
+static size_t countMisfits(ArrayRef<ValueInfoProto> declared, const Scope &scope) {
+  return llvm::count_if(declared, [&](const ValueInfoProto &info) {
+    auto found = scope.values.find(info.name);
+    return info.shape && found != scope.values.end() && found->second.tensor &&
+           size_t(rankOf(found->second.tensor)) != info.shape->size();
+  });
+}
+
+Items GraphImporter::import(const GraphProto &graph, Scope scope, ArrayRef<Item> inputs) {
   llvm::SaveAndRestore deeper(depth, depth + 1);
   checkDepth(depth);
   scope.graph = &graph;
@@ -260,7 +308,7 @@ SmallVector<Value> GraphImporter::import(const GraphProto &graph, Scope scope, V
           GraphBuilder(builder, NameLoc::get(builder.getStringAttr(initializer.name)))
               .constant(tensors.read(initializer));
       if (isNibbleType(initializer.dataType))
-        nibbles.insert(scope.values[initializer.name]);
+        nibbles.insert(scope.values[initializer.name].tensor);
     } catch (const ImportError &error) {
       fail("initializer '", initializer.name, "': ", error.message);
     }
@@ -273,21 +321,93 @@ SmallVector<Value> GraphImporter::import(const GraphProto &graph, Scope scope, V
   for (auto [input, value] : llvm::zip(open, inputs))
     if (!scope.values.emplace(input.name, value).second)
       fail("two inputs are named '", input.name, "'");
+  ++position.back();
+  position.insert(position.end(), {0, 0});
   for (const NodeProto *node : sortNodes(graph)) {
+    ++position[position.size() - 2];
+    position.back() = 0;
     try {
       importNode(*node, scope);
     } catch (const ImportError &error) {
       fail("node '", nameOfNode(*node), "' (", qualifiedName(*node), "): ", error.message);
     }
   }
-  return llvm::map_to_vector(graph.outputs, [&](const ValueInfoProto &output) {
-    Value value = lookUp(scope, output.name);
-    if (!value)
+  position.resize(position.size() - 2);
+  if (depth == 1)
+    misfits = {countMisfits(graph.outputs, scope), countMisfits(graph.valueInfos, scope)};
+  Items outputs;
+  for (const ValueInfoProto &output : graph.outputs)
+    if (!outputs.emplace_back(lookUp(scope, output.name)))
       fail("output '", output.name, "' has no value");
-    if (depth == 1 && nibbles.contains(value))
-      fail("output '", output.name, "' has 4 bits, which only values inside a model may have");
-    return value;
+  return outputs;
+}
+
+OwningOpRef<ModuleOp> GraphImporter::attempt() {
+  nibbles.clear();
+  nodesImported = 0;
+  position = {0};
+  std::unordered_set<Text> initialized;
+  for (const TensorProto &initializer : model.graph.initializers)
+    initialized.insert(initializer.name);
+  SmallVector<const ValueInfoProto *> inputs;
+  for (const ValueInfoProto &input : model.graph.inputs)
+    if (!initialized.contains(input.name))
+      inputs.push_back(&input);
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getUnknownLoc());
+  builder.setInsertionPointToStart(module->getBody());
+  func::FuncOp function = declareMain(inputs);
+  analysis.emplace(function, ShapeAnalysis::Options{.learn = false});
+  SmallVector<Value> outputs;
+  for (const Item &output : import(model.graph, {nullptr, &model.opsets},
+                                   llvm::to_vector_of<Item>(ValueRange(function.getArguments())))) {
+    const Text name = model.graph.outputs[outputs.size()].name;
+    if (!output.tensor || output.isPresent)
+      fail("output '", name, "' is ", output.isPresent ? "an optional" : "a sequence",
+           ", and a model takes and gives only tensors");
+    if (output.rankVaries)
+      fail("the rank of output '", name, "' depends on data");
+    if (nibbles.contains(output.tensor))
+      fail("output '", name, "' has 4 bits, which only values inside a model may have");
+    outputs.push_back(output.tensor);
+  }
+  func::ReturnOp::create(builder, builder.getUnknownLoc(), outputs);
+  function.setType(
+      builder.getFunctionType(function.getArgumentTypes(), ValueRange(outputs).getTypes()));
+  function.setAllResultAttrs(
+      llvm::map_to_vector(model.graph.outputs, [&](const ValueInfoProto &output) {
+        return builder.getDictionaryAttr(
+            builder.getNamedAttr(kNameAttr, builder.getStringAttr(output.name)));
+      }));
+  // Attributes and shapes that were constant operands leave their constants unused.
+  function.walk([](ConstantOp constant) {
+    if (constant.use_empty())
+      constant.erase();
   });
+  return module;
+}
+
+OwningOpRef<ModuleOp> GraphImporter::bestAttempt() {
+  OwningOpRef<ModuleOp> module;
+  std::string problem;
+  Guesses::Score best;
+  guesses.search(
+      [&] {
+        try {
+          OwningOpRef<ModuleOp> made = attempt();
+          position = {SIZE_MAX, SIZE_MAX - misfits[0], SIZE_MAX - misfits[1]};
+          if (position > best)
+            module = std::move(made);
+        } catch (const ImportError &error) {
+          problem = position > best ? error.message : problem;
+        }
+        best = std::max(best, position);
+        return position;
+      },
+      {SIZE_MAX, SIZE_MAX, SIZE_MAX});
+  if (!module)
+    fail(problem);
+  return module;
 }
 
 OwningOpRef<ModuleOp> GraphImporter::run() {
@@ -307,34 +427,14 @@ OwningOpRef<ModuleOp> GraphImporter::run() {
   if (!list.empty())
     fail("these operators are not supported:", list);
 
-  std::unordered_set<Text> initialized;
-  for (const TensorProto &initializer : model.graph.initializers)
-    initialized.insert(initializer.name);
-  SmallVector<const ValueInfoProto *> inputs;
-  for (const ValueInfoProto &input : model.graph.inputs)
-    if (!initialized.contains(input.name))
-      inputs.push_back(&input);
-
-  OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getUnknownLoc());
-  builder.setInsertionPointToStart(module->getBody());
-  func::FuncOp function = declareMain(inputs);
-  analysis.emplace(function, ShapeAnalysis::Options{.learn = false});
-  const SmallVector<Value> outputs =
-      import(model.graph, {nullptr, &model.opsets}, function.getArguments());
-  func::ReturnOp::create(builder, builder.getUnknownLoc(), outputs);
-  function.setType(
-      builder.getFunctionType(function.getArgumentTypes(), ValueRange(outputs).getTypes()));
-  function.setAllResultAttrs(
-      llvm::map_to_vector(model.graph.outputs, [&](const ValueInfoProto &output) {
-        return builder.getDictionaryAttr(
-            builder.getNamedAttr(kNameAttr, builder.getStringAttr(output.name)));
-      }));
-  // Attributes and shapes that were constant operands leave their constants unused.
-  function.walk([](ConstantOp constant) {
-    if (constant.use_empty())
-      constant.erase();
-  });
-  return module;
+  OwningOpRef<ModuleOp> module = bestAttempt();
+  separations = findUnrelated(*module->getOps<func::FuncOp>().begin());
+  try {
+    return separations.empty() ? std::move(module) : bestAttempt();
+  } catch (const ImportError &) {
+    // A rank or a constant came of the equal sizes, so the names do relate their axes.
+    return module;
+  }
 }
 
 } // namespace mlir::model::onnx

@@ -1,6 +1,8 @@
 #ifndef MODEL_MLIR_IMPORT_ONNX_GRAPHIMPORTER_H
 #define MODEL_MLIR_IMPORT_ONNX_GRAPHIMPORTER_H
 
+#include "DimensionNames.h"
+#include "Guesses.h"
 #include "Node.h"
 #include "model-mlir/Import/ONNX.h"
 
@@ -12,11 +14,12 @@ struct Scope {
   const std::map<Text, int64_t> *opsets = nullptr;
   /// Inside a function, the calling node's attributes.
   std::map<Text, const AttributeProto *> attributes = {};
-  /// Null for an optional input of a function that was left out.
-  std::unordered_map<Text, Value> values = {};
+  /// Tells apart the calls of one function.
+  size_t call = 0;
+  std::unordered_map<Text, Item> values = {};
   const GraphProto *graph = nullptr;
 
-  Scope nested() { return {this, opsets, attributes}; }
+  Scope nested() { return {this, opsets, attributes, call}; }
 };
 
 class GraphImporter {
@@ -26,14 +29,15 @@ public:
   OwningOpRef<ModuleOp> run();
 
   /// Translates a graph at the builder's place, and gives its outputs.
-  SmallVector<Value> import(const GraphProto &graph, Scope scope, ValueRange inputs);
-  Value lookUp(Scope &scope, Text name);
+  Items import(const GraphProto &graph, Scope scope, ArrayRef<Item> inputs);
+  const Item &lookUp(Scope &scope, Text name);
 
   OpBuilder builder;
   TensorReader tensors;
   std::optional<ShapeAnalysis> analysis;
   /// The values of 4 bits. Each element has a byte here.
   DenseSet<Value> nibbles;
+  Guesses guesses;
 
 private:
   struct Survey {
@@ -48,6 +52,9 @@ private:
   /// stand for billions, so the limits are checked here, before anything is built.
   size_t survey(const GraphProto &graph, Survey &found, unsigned level) const;
   func::FuncOp declareMain(ArrayRef<const ValueInfoProto *> inputs);
+  /// Imports the whole model under the current guesses.
+  OwningOpRef<ModuleOp> attempt();
+  OwningOpRef<ModuleOp> bestAttempt();
   void importNode(const NodeProto &proto, Scope &scope);
   void callFunction(Node &node, const FunctionProto &function);
   void callCustom(Node &node);
@@ -59,9 +66,16 @@ private:
   std::map<std::tuple<Text, Text, Text>, const FunctionProto *> functions;
   unsigned depth = 0;
   size_t nodesImported = 0;
+  Separations separations;
+  /// Where the import stands: for each open graph, the number of its node and of that node's graph.
+  Guesses::Score position;
+  /// How many of the main graph's outputs, and of its other values, lack their declared rank.
+  std::array<size_t, 2> misfits = {};
 };
 
 const Handlers &allHandlers();
+/// The names that a node reads, with those that its graphs do.
+void collectReads(const NodeProto &node, std::vector<Text> &names);
 
 } // namespace mlir::model::onnx
 

@@ -5,9 +5,39 @@
 namespace mlir::model::onnx {
 namespace {
 
+/// `write` takes the data, the updates and the reduction.
+void scatter(Node &n, function_ref<Value(Value, Value, Reduction)> write) {
+  Value x = n.input(0), updates = n.input(2);
+  if (n.text("reduction", "none") != "mean")
+    return n.output(write(x, updates, n.choice("reduction", Reduction::None)));
+  const DType type = dtypeOf(x), wide = isFloat(type)        ? DType::F64
+                                        : type == DType::U64 ? type
+                                                             : DType::I64;
+  auto ones = [&](Value like) { return n.expand(n.scalar(wide, 1), n.dims(like)); };
+  auto sum = [&](function_ref<Value(Value)> term) {
+    return write(term(n.cast(x, wide)), term(n.cast(updates, wide)), Reduction::Add);
+  };
+  Value counts = sum(ones);
+  if (isFloat(type))
+    return n.output(n.cast(n.div(sum([](Value term) { return term; }), counts), type));
+  // The high and the low halves are summed apart, so that no sum overflows.
+  Value base = n.scalar(wide, 0x1p32);
+  Value high = sum([&](Value term) { return n.op<FloorDivOp>(term, base); }),
+        low = sum([&](Value term) { return n.op<ModOp>(term, base); });
+  low = n.add(low, n.mul(n.op<ModOp>(high, counts), base));
+  n.output(n.cast(n.add(n.mul(n.op<FloorDivOp>(high, counts), base), n.div(low, counts)), type));
+}
+
 void scatterElements(Node &n) {
-  n.output(n.op<ScatterElementsOp>(n.input(0), n.input(1), n.input(2), n.axis(n.input(0), 0),
-                                   n.choice("reduction", Reduction::None)));
+  scatter(n, [&](Value x, Value updates, Reduction reduction) {
+    return n.op<ScatterElementsOp>(x, n.input(1), updates, n.axis(x, 0), reduction);
+  });
+}
+
+void scatterNd(Node &n) {
+  scatter(n, [&](Value x, Value updates, Reduction reduction) {
+    return n.op<ScatterNdOp>(x, n.input(1), updates, reduction);
+  });
 }
 
 /// column - row, for the last two dimensions.
@@ -126,10 +156,7 @@ void addIndexOps(Handlers &ops) {
   ops["OneHot"] = oneHot;
   ops["ReverseSequence"] = reverseSequence;
   ops["Scatter"] = ops["ScatterElements"] = scatterElements;
-  ops["ScatterND"] = [](Node &n) {
-    n.output(n.op<ScatterNdOp>(n.input(0), n.input(1), n.input(2),
-                               n.choice("reduction", Reduction::None)));
-  };
+  ops["ScatterND"] = scatterNd;
   ops["TensorScatter"] = tensorScatter;
   ops["TopK"] = topK;
   ops["Trilu"] = trilu;

@@ -1,6 +1,6 @@
 // Constants, shapes, and the operators that rearrange elements.
 
-#include "Node.h"
+#include "GraphImporter.h"
 
 namespace mlir::model::onnx {
 
@@ -63,14 +63,25 @@ void flatten(Node &n) {
                                n.productOf(ArrayRef(dims).drop_front(axis))}));
 }
 
+bool isOne(Node &n, Value x, int64_t axis) {
+  ShapeAnalysis &analysis = *n.importer.analysis;
+  if (const Dim known = equal(analysis.shapeOf(x)[axis], 1); known.isKnown())
+    return known.is(1);
+  const bool answer = n.guess(false, axis);
+  n.require(apply(answer ? ExprOp::Equal : ExprOp::NotEqual, n.dims(x)[axis], 1),
+            join({"a rank depends on whether axis ", axis,
+                  " has size 1, and the program was compiled for ", answer ? "1" : "other sizes"}));
+  return answer;
+}
+
 void squeeze(Node &n) {
   Value x = n.input(0), axes = n.listOperand("axes", 1, 13);
   std::optional<IntList> known = axes ? n.tryInts(axes) : IntList();
   if (!known)
     return n.output(squeezeAt(n, x, axes));
   if (known->empty())
-    known = llvm::filter_to_vector(iota(0, rankOf(x)),
-                                   [&](int64_t axis) { return n.staticSize(x, axis) == 1; });
+    known =
+        llvm::filter_to_vector(iota(0, rankOf(x)), [&](int64_t axis) { return isOne(n, x, axis); });
   n.output(n.squeeze(x, n.axesIn(*known, rankOf(x))));
 }
 

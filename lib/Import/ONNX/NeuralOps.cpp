@@ -1,5 +1,6 @@
 // Matrix products and norms.
 
+#include "Experts.h"
 #include "Node.h"
 
 namespace mlir::model::onnx {
@@ -18,6 +19,35 @@ void gemm(Node &n) {
     fail("integers cannot be scaled by a fraction");
   Value result = n.mul(n.matmul(a, b), alpha);
   n.output(bias && beta != 0 ? n.add(result, n.mul(bias, beta)) : result);
+}
+
+/// Gaussian elimination, which takes the greatest element of each column as its pivot.
+void determinant(Node &n) {
+  Value x = n.input(0, 2);
+  DimList batch = n.dims(x);
+  const Dim size = batch.pop_back_val();
+  n.require(equal(batch.pop_back_val(), size), "the matrices must be square");
+  const Dim count = n.productOf(batch);
+  Value always = n.scalar(DType::Bool, 1), rows = n.unsqueeze(n.indices(size), {0, 2});
+  Value zero = n.scalar(DType::F64, 0), one = n.scalar(DType::F64, 1);
+  auto eliminate = [&](ValueRange arguments) -> SmallVector<Value> {
+    Value step = n.reshape(arguments[0], 1), a = arguments[1];
+    Value best = n.op<ArgMaxOp>(
+        n.where(n.op<LessOp>(rows, step), n.op<NegOp>(one), n.op<AbsOp>(n.gather(a, step, 2))),
+        /*axis=*/1, /*keep_dims=*/true);
+    Value order =
+        n.where(n.op<EqualOp>(rows, step), best, n.where(n.op<EqualOp>(rows, best), step, rows));
+    a = n.op<GatherElementsOp>(a, n.expand(order, {count, size, size}), /*axis=*/1);
+    Value row = n.gather(a, step, 1), pivot = n.gather(row, step, 2);
+    Value factors = n.div(n.gather(a, step, 2), n.where(n.op<EqualOp>(pivot, zero), one, pivot));
+    return {always, n.where(n.op<LessOp>(step, rows), n.sub(a, n.mul(factors, row)), a),
+            n.mul(arguments[2], n.where(n.op<EqualOp>(best, step), pivot, n.op<NegOp>(pivot)))};
+  };
+  Value product =
+      repeat(n, n.tensorOf(size), always,
+             {n.view(n.cast(x, DType::F64), {count, size, size}), n.expand(one, {count, 1, 1})},
+             eliminate)[1];
+  n.output(n.cast(n.view(product, batch), dtypeOf(x)));
 }
 
 struct Moments {
@@ -117,6 +147,7 @@ void localResponseNorm(Node &n) {
 
 void addNeuralOps(Handlers &ops) {
   ops["BatchNormalization"] = batchNorm;
+  ops["Det"] = determinant;
   ops["Einsum"] = [](Node &n) { n.output(n.einsum(n.text("equation"), n.inputsFrom(0))); };
   ops["Gemm"] = gemm;
   ops["GroupNormalization"] = groupNorm;
@@ -124,7 +155,10 @@ void addNeuralOps(Handlers &ops) {
   ops["LRN"] = localResponseNorm;
   ops["LayerNormalization"] = layerNorm;
   ops["LpNormalization"] = lpNorm;
-  ops["MatMul"] = [](Node &n) { n.output(n.matmul(n.input(0), n.input(1))); };
+  ops["MatMul"] = [](Node &n) {
+    Value routed = routedProduct(n, n.input(0), n.input(1));
+    n.output(routed ? routed : n.matmul(n.input(0), n.input(1)));
+  };
   ops["MeanVarianceNormalization"] = meanVarianceNorm;
   // ONNX Runtime writes the second name into the default domain.
   ops["RMSNormalization"] = ops["SimplifiedLayerNormalization"] = rmsNorm;

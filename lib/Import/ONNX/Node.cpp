@@ -8,7 +8,7 @@ Node::Node(GraphImporter &importer, Scope &scope, const NodeProto &proto, int64_
       scope(scope), proto(proto), opset(opset), results(proto.outputs.size()),
       inputsRead(proto.inputs.size()) {
   for (Text name : proto.inputs)
-    inputs.push_back(name.empty() ? Value() : importer.lookUp(scope, name));
+    inputs.push_back(name.empty() ? Item() : importer.lookUp(scope, name));
   for (const AttributeProto &given : proto.attributes) {
     if (given.reference.empty())
       attributes[given.name] = &given;
@@ -17,17 +17,45 @@ Node::Node(GraphImporter &importer, Scope &scope, const NodeProto &proto, int64_
   }
 }
 
-Value Node::optional(size_t index) {
+Item Node::item(size_t index) {
   if (index >= inputs.size())
     return {};
   inputsRead[index] = true;
   return inputs[index];
 }
 
+bool Node::hidesRank(Value operand) const {
+  return llvm::is_contained<Text>({"Add", "And", "Div", "Equal", "Greater", "Less", "Max", "Min",
+                                   "Mul", "Or", "Pow", "Sub", "Where"},
+                                  proto.opType) &&
+         llvm::any_of(inputs, [&](const Item &other) {
+           return other.tensor && !other.rankVaries && rankOf(other.tensor) >= rankOf(operand);
+         });
+}
+
+Item Node::content(size_t index) {
+  Item given = item(index);
+  if (!given.tensor && !given.sequence)
+    fail("input ", index, given ? " is an empty optional" : " is missing");
+  if (given.rankVaries && !hidesRank(given.tensor))
+    fail("the rank of input ", index, " depends on data");
+  if (Value isPresent = std::exchange(given.isPresent, {}))
+    require(isPresent, "an optional is empty");
+  return given;
+}
+
+Sequence &Node::sequence(size_t index) {
+  if (!content(index).sequence)
+    fail("input ", index, " must be a sequence");
+  return *inputs[index].sequence;
+}
+
+Value Node::optional(size_t index) { return item(index) ? input(index) : Value(); }
+
 Value Node::input(size_t index) {
-  if (!optional(index))
-    fail("input ", index, " is missing");
-  return inputs[index];
+  if (!content(index).tensor)
+    fail("input ", index, " must be a tensor, but is a sequence");
+  return inputs[index].tensor;
 }
 
 Value Node::input(size_t index, int64_t least, int64_t most) {
@@ -63,6 +91,15 @@ void Node::output(Value value, size_t index) {
 void Node::outputs(ValueRange values) {
   for (auto [index, value] : llvm::enumerate(values))
     output(value, index);
+}
+
+void Node::outputItems(ArrayRef<Item> items) {
+  for (auto [result, given] : llvm::zip(results, items))
+    result = given;
+}
+
+bool Node::guess(bool likely, int64_t question) {
+  return importer.guesses.ask({&proto, scope.call, question}, likely);
 }
 
 const AttributeProto *Node::attribute(Text name, int64_t type) {

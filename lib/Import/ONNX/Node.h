@@ -4,6 +4,7 @@
 #define MODEL_MLIR_IMPORT_ONNX_NODE_H
 
 #include "ControlFlow.h"
+#include "Sequence.h"
 #include "Tensors.h"
 
 #include <set>
@@ -25,6 +26,11 @@ public:
   /// An input of at least this rank, or with `most`, within these ranks.
   Value input(size_t index, int64_t least, int64_t most = kMaxRank);
   SmallVector<Value> inputsFrom(size_t first);
+  /// An input of any kind.
+  Item item(size_t index);
+  /// The tensor or the sequence that an input is, or as an optional must hold.
+  Item content(size_t index);
+  Sequence &sequence(size_t index);
   /// Fails if an input that the importer cannot translate is given.
   void refuseInput(size_t index, const char *what);
   IntList constantInput(size_t index, const char *what);
@@ -33,6 +39,7 @@ public:
   bool wants(size_t index) const { return index < numOutputs() && !proto.outputs[index].empty(); }
   void output(Value value, size_t index = 0);
   void outputs(ValueRange values);
+  void outputItems(ArrayRef<Item> items);
 
   // Reading an attribute marks it as read. Without a default, it is required.
   bool has(Text name) const { return attributes.contains(name); }
@@ -64,6 +71,10 @@ public:
   /// A list that was an attribute before `opset` and is an input since; null if it is absent.
   Value listOperand(Text name, size_t index, int64_t since);
 
+  /// Answers a question on which a rank depends, and that only a run can settle. The caller has
+  /// each run check the answer. If the rest of the model does not fit it, the import starts again.
+  bool guess(bool likely, int64_t question = 0);
+
   /// Fails for an input or an attribute that was not read, or an output that was not given.
   void finish();
 
@@ -72,10 +83,13 @@ public:
   const NodeProto &proto;
   const int64_t opset;
   std::map<Text, const AttributeProto *> attributes;
-  SmallVector<Value> results;
+  Items results;
 
 private:
-  SmallVector<Value> inputs;
+  /// Whether the node broadcasts an operand to another's rank, whatever its own is.
+  bool hidesRank(Value operand) const;
+
+  Items inputs;
   SmallVector<bool> inputsRead;
   std::set<Text> attributesRead;
 };
@@ -85,6 +99,7 @@ using Handler = std::function<void(Node &)>;
 using Handlers = std::map<std::string, Handler>;
 
 void addAttentionOps(Handlers &ops);
+void addBitOps(Handlers &ops);
 void addControlOps(Handlers &ops);
 void addElementwiseOps(Handlers &ops);
 void addIndexOps(Handlers &ops);
@@ -95,6 +110,7 @@ void addPackOps(Handlers &ops);
 void addQuantizedOps(Handlers &ops);
 void addRecurrentOps(Handlers &ops);
 void addReduceOps(Handlers &ops);
+void addSequenceOps(Handlers &ops);
 void addSignalOps(Handlers &ops);
 void addWindowOps(Handlers &ops);
 

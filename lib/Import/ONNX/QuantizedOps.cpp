@@ -1,41 +1,14 @@
 // ONNX's quantization operators. With constant parameters they become the dialect's conversions
 // around float operators, and otherwise the arithmetic that defines them.
 
+#include "Folded.h"
 #include "GraphImporter.h"
 #include "Quantized.h"
-#include "model-mlir/Transforms/FoldConstants.h"
 
 namespace mlir::model::onnx {
 namespace {
 
 bool isSingle(Value value) { return isStatic(sizesOf(value)) && product(sizesOf(value)) == 1; }
-
-bool comesFromConstants(Value value, int depth) {
-  Operation *op = value.getDefiningOp();
-  return isConstant(value) ||
-         (depth > 0 && defOf(op) && op->getNumResults() == 1 && isMemoryEffectFree(op) &&
-          !isa<DequantizeWeightOp, ComputeShapeOp>(op) &&
-          llvm::all_of(op->getOperands(),
-                       [&](Value operand) { return comesFromConstants(operand, depth - 1); }));
-}
-
-/// The constant that a value comes to, however large, or else the value. Exporters transpose a
-/// weight before they dequantize it, and those of trained quantization quantize it in the graph.
-Value folded(Node &n, Value value) {
-  constexpr int kMostDepth = 8;
-  if (!value || isConstant(value) || !comesFromConstants(value, kMostDepth))
-    return value;
-  const SmallVector<Value> given = OpInfo(value.getDefiningOp()).operands;
-  auto operands = llvm::map_to_vector(given, [&](Value operand) { return folded(n, operand); });
-  size_t bytes = 1 << 16;
-  for (Value operand : operands)
-    bytes += operand && isConstant(operand) ? 4 * product(sizesOf(operand)) : 0;
-  auto results = evaluateOnConstants(value.getDefiningOp(), operands, bytes);
-  if (!results)
-    return value;
-  Value constant = GraphBuilder(n.builder, value.getLoc()).constant(results->front());
-  return isa<ShapeType>(value.getType()) ? n.toShape(constant) : constant;
-}
 
 /// The quantized type of a tensor with one constant scale, or null.
 Type uniformType(Node &n, const Parameters &p, DType type) {

@@ -20,6 +20,25 @@ template <typename... Rest> Value resample(Node &n, Value x, const Rest &...rest
   return isByte ? n.cast(n.op<RoundOp>(result), dtypeOf(x)) : result;
 }
 
+/// Triangles over the bins of a spectrum, whose corners are evenly spaced in mels.
+void melWeights(Node &n) {
+  auto real = [&](size_t index) { return n.cast(n.reshape(n.input(index), {}), DType::F64); };
+  // The logarithm's base and the scale of a mel cancel.
+  auto mels = [&](size_t index) { return n.op<Log1pOp>(n.mul(real(index), 1 / 700.0)); };
+  auto upTo = [&](Dim count) { return n.cast(n.indices(count), DType::F64); };
+  const Dim bands = n.elements(n.input(0))[0], length = n.elements(n.input(1))[0];
+  Value low = mels(3), step = n.div(n.sub(mels(4), low), n.add(real(0), 2));
+  Value hertz = n.mul(n.op<Expm1Op>(n.add(n.mul(upTo(bands + 2), step), low)), 700);
+  Value corners = n.op<FloorOp>(n.div(n.mul(hertz, n.add(real(1), 1)), real(2)));
+  Value centres = n.part(corners, 0, 1, bands + 1), one = n.scalar(DType::F64, 1),
+        zero = n.scalar(DType::F64, 0);
+  Value offsets = n.sub(n.unsqueeze(upTo(floorDiv(length, 2) + 1), {1}), centres);
+  Value sides = n.where(n.op<LessOp>(offsets, zero), n.sub(centres, n.part(corners, 0, 0, bands)),
+                        n.sub(n.part(corners, 0, 2, bands + 2), centres));
+  Value weights = n.sub(one, n.div(n.op<AbsOp>(offsets), n.op<MaxOp>(sides, one)));
+  n.output(n.cast(n.op<MaxOp>(weights, zero), n.type("output_datatype", DType::F32)));
+}
+
 void upsample(Node &n) {
   Value scales = n.opset < 9 ? n.constant(DType::F32, {int64_t(n.reals("scales").size())},
                                           SmallVector<double>(n.reals("scales")))
@@ -205,6 +224,7 @@ void addSignalOps(Handlers &ops) {
   ops["STFT"] = stft;
 
   ops["Bernoulli"] = bernoulli;
+  ops["MelWeightMatrix"] = melWeights;
   ops["Multinomial"] = multinomial;
   ops["RandomNormal"] = random(true, false);
   ops["RandomNormalLike"] = random(true, true);

@@ -175,11 +175,11 @@ Value importQuantizedAveragePool(Node &n, Value x) {
 }
 
 static Value importAveragePool(Node &n, Value x) {
-  // Without dilation PyTorch settles it: what a window has beyond the padding does not count.
-  if (n.flag("count_include_pad") && n.flag("ceil_mode") &&
+  // Without dilation PyTorch settles it: what a window has beyond the padding does not count. With
+  // dilation, ONNX's own test counts it.
+  if (n.flag("count_include_pad") &&
       llvm::any_of(slidingOf(n).dilations, [](int64_t step) { return step > 1; }))
-    fail("dilations with ceil_mode and count_include_pad are not supported: ONNX and ONNX Runtime "
-         "divide by different counts");
+    return wholeWindowMeans(n, x);
   return n.pool<AvgPoolOp>(x, poolingOf(n, n.flag("count_include_pad")));
 }
 

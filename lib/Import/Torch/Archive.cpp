@@ -1,5 +1,6 @@
 #include "Archive.h"
 #include "Limits.h"
+#include "Pickle.h"
 #include "Zip.h"
 
 namespace mlir::model::torch {
@@ -53,6 +54,7 @@ const TensorMeta &Graph::metaOf(Text name) const {
 namespace {
 
 constexpr int64_t kSchemaVersion = 8;
+constexpr Text kFlatProgram = "serialized_exported_program.json";
 
 /// A part of a document, which fails when it is not what the schema says.
 class Json {
@@ -148,6 +150,8 @@ Argument readArgument(Text tag, Json json, Graph &graph) {
     return {.kind = symbols.at(tag), .text = json["as_name"].text()};
   if (symbols.contains(tag) || tag == "as_optional_tensor")
     return readArgument(json, graph);
+  if (tag == "as_scalar_type")
+    return {Argument::Other, json.integer()};
   if (tag == "as_graph")
     return {.kind = Argument::Subgraph, .graph = std::make_shared<Graph>(readGraph(json["graph"]))};
   if (!tag.ends_with('s'))
@@ -251,12 +255,16 @@ bool nestsTooDeep(StringRef text) {
 class ArchiveReader {
 public:
   ArchiveReader(Bytes file, Archive &archive) : archive(archive) {
-    // Everything lies in one folder, which is named after the file.
-    for (const auto &[name, entry] : listZip(file))
-      entries[StringRef(name).split('/').second] = entry;
+    // Since torch 2.8 everything lies in one folder, which is named after the file.
+    const std::map<Text, ZipEntry> all = listZip(file);
+    isFlat = all.contains(kFlatProgram);
+    for (const auto &[name, entry] : all)
+      entries[isFlat ? name : Text(StringRef(name).split('/').second)] = entry;
   }
 
   void read() {
+    if (isFlat)
+      archive.programs.push_back(readProgram("model", parse(kFlatProgram)));
     for (const auto &[path, entry] : entries)
       if (StringRef name = path; name.consume_front("models/") && name.consume_back(".json"))
         archive.programs.push_back(readProgram(name, parse(path)));
@@ -288,28 +296,72 @@ private:
     return {archive.documents.emplace_back(std::move(*document)), "the document"};
   }
 
-  Weight readWeight(Text name, Json weights, Json constants) const {
-    const bool isConstant = !weights.has(name);
-    const Json payload = (isConstant ? constants : weights)[name];
-    if (payload["use_pickle"].boolean())
-      fail("'", name, "' is a pickled object, such as a tensor subclass, and those are never read");
-    return {name, readMeta(payload["tensor_meta"]),
-            bytesOf(join(
-                {isConstant ? "data/constants/" : "data/weights/", payload["path_name"].text()}))};
+  /// Before torch 2.9 all weights are in one pickle, and all constants in another.
+  void readTensors(Text program, Text kind, SavedTensors &tensors) {
+    const std::string folder = join({"data/", kind, "/"}),
+                      pickle = !isFlat             ? join({folder, program, ".pt"})
+                               : kind == "weights" ? "serialized_state_dict.pt"
+                                                   : "serialized_constants.pt";
+    if (isFlat || entries.contains(pickle))
+      return readSavedTensors(bytesOf(pickle), "", tensors);
+    for (auto [name, payload] :
+         parse(join({folder, program, "_", kind, "_config.json"}))["config"].members()) {
+      const Text file = payload["path_name"].text();
+      if (!payload["use_pickle"].boolean())
+        tensors[std::string(name)] =
+            Weight{name, readMeta(payload["tensor_meta"]), bytesOf(join({folder, file}))};
+      else if (!StringRef(file).contains("_obj_"))
+        readSavedTensors(bytesOf(join({folder, file})), name, tensors);
+    }
+  }
+
+  /// A graph takes a tensor subclass whole, and then reads the tensors that it wraps. Those become
+  /// its inputs instead.
+  void bindWeights(ExportedProgram &program, std::map<Text, std::string> names,
+                   const SavedTensors &tensors) {
+    Graph &graph = program.graph;
+    std::erase_if(graph.nodes, [&](const NodeDef &node) {
+      if (!StringRef(node.target).contains("export.access_subclass_inner_tensor") ||
+          node.inputs.size() != 2 || node.outputs.size() != 1 ||
+          !names.contains(node.inputs[0].second.text))
+        return false;
+      names[node.outputs[0].text] =
+          join({names[node.inputs[0].second.text], ".", node.inputs[1].second.text});
+      graph.inputs.push_back(node.outputs[0]);
+      return true;
+    });
+    for (const auto &[input, name] : names) {
+      auto found = tensors.find(name);
+      if (found == tensors.end())
+        fail("'", name, "' is missing, or is a pickled object that only its own code could read");
+      if (const std::optional<Weight> &weight = found->second)
+        program.weights[input] = {archive.names.insert(name).first->getKey(), weight->meta,
+                                  weight->storage};
+    }
+    auto isWrapper = [&](const Argument &value) {
+      return value.isValue() && names.contains(value.text) && !program.weights.contains(value.text);
+    };
+    std::erase_if(graph.inputs, isWrapper);
+    for (const NodeDef &node : graph.nodes)
+      for (const Argument &input : llvm::make_second_range(node.inputs))
+        if (isWrapper(input))
+          fail("'", names[input.text], "' is a tensor subclass, and only its own code could apply ",
+               node.target, " to it");
   }
 
   void readSignature(Json signature, Text name, ExportedProgram &program) {
-    const Json weights = parse(join({"data/weights/", name, "_weights_config.json"}))["config"],
-               constants =
-                   parse(join({"data/constants/", name, "_constants_config.json"}))["config"];
+    SavedTensors tensors;
+    readTensors(name, "constants", tensors);
+    readTensors(name, "weights", tensors);
+    std::map<Text, std::string> names;
     for (Json item : signature["input_specs"].items()) {
       auto [kind, spec] = item.choice();
       if (kind == "parameter" || kind == "buffer" || kind == "tensor_constant")
-        program.weights[spec["arg"]["name"].text()] =
-            readWeight(spec[join({kind, "_name"})].text(), weights, constants);
+        names[spec["arg"]["name"].text()] = spec[join({kind, "_name"})].text();
       else if (kind != "user_input" && kind != "constant_input")
         fail("an input of the kind '", kind, "' is not supported");
     }
+    bindWeights(program, std::move(names), tensors);
     for (Json item : signature["output_specs"].items()) {
       auto [kind, spec] = item.choice();
       if (StringRef of = kind; of.consume_back("_mutation"))
@@ -324,8 +376,20 @@ private:
   }
 
   ExportedProgram readProgram(Text name, Json json) {
+    const std::string writer = json.has("torch_version")
+                                   ? join({"torch ", json["torch_version"].text()})
+                                   : "a torch before 2.6";
+    try {
+      return readParts(name, json);
+    } catch (const ImportError &error) {
+      fail(error.message, " (it is from ", writer, ")");
+    }
+  }
+
+  ExportedProgram readParts(Text name, Json json) {
     if (const int64_t major = json["schema_version"]["major"].integer(); major != kSchemaVersion)
-      fail("its schema has version ", major, ", and version ", kSchemaVersion, " is supported");
+      fail("its schema has version ", major, ", and version ", kSchemaVersion,
+           " is supported, which torch writes since 2.7");
     ExportedProgram program{std::string(name), readGraph(json["graph_module"]["graph"])};
     readSignature(json["graph_module"]["signature"], name, program);
     for (auto [symbol, range] : json["range_constraints"].members())
@@ -339,6 +403,7 @@ private:
 
   Archive &archive;
   std::map<Text, ZipEntry> entries;
+  bool isFlat = false;
 };
 
 } // namespace

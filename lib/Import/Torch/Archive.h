@@ -120,6 +120,8 @@ struct Archive {
   explicit Archive(Bytes file);
 
   std::deque<llvm::json::Value> documents;
+  /// Of the weights that were pickled.
+  llvm::StringSet<> names;
   /// In the order of their names.
   std::vector<ExportedProgram> programs;
 };

@@ -1,4 +1,5 @@
 #include "XnnpackSupport.h"
+#include "StaticQuantization.h"
 #include "model-mlir/Dialect/GraphBuilder.h"
 #include "model-mlir/Ops/Scalars.h"
 
@@ -8,16 +9,16 @@ namespace {
 constexpr size_t kMaxXnnpackRank = 6;
 constexpr int64_t kBlockMultiple = 32;
 
-const char *misfit(Value value) {
+const char *misfit(Value value, bool mayBeBytes) {
   const Shape shape = sizesOf(value);
-  if (dtypeOf(value) != DType::F32)
+  if (dtypeOf(value) != DType::F32 && !(mayBeBytes && quantizationOf(value)))
     return "the elements are not f32";
   if (shape.size() > kMaxXnnpackRank)
     return "the rank is above 6";
   return llvm::is_contained(shape, 0) ? "a tensor is empty" : nullptr;
 }
 
-/// The operands from this one on are not f32 tensors to XNNPACK.
+/// The operands from this one on are not tensors to XNNPACK.
 unsigned firstParameter(Operation *op) {
   return isa<ReshapeOp, SliceOp, PadOp, ResizeOp, QuantizedLinearOp, QuantizedConvOp>(op)
              ? 1
@@ -32,6 +33,8 @@ bool hasConstantParameters(Operation *op) {
 bool allAre(Ints values, int64_t expected) {
   return llvm::all_of(values, [&](int64_t value) { return value == expected; });
 }
+
+constexpr const char *kOtherType = "it reads bytes as another type than they were written as";
 
 const char *always(Operation *) { return nullptr; }
 
@@ -80,8 +83,8 @@ const char *convTranspose(Operation *op) {
 }
 
 const char *pool(Operation *op) {
-  const OpInfo info(op);
-  const auto &attrs = info.as<PoolAttrs>();
+  const Pooling attrs = Pooling::of(cast<PoolOpInterface>(op));
+  const Sliding &sliding = attrs.sliding;
   if (const char *reason = window(op))
     return reason;
   // XNNPACK would keep the pointers that it made for the last number.
@@ -89,17 +92,16 @@ const char *pool(Operation *op) {
     return "the number of channels is dynamic";
   if (attrs.ceilMode)
     return "it rounds up over a dynamic size";
-  if (allAre(attrs.kernel, 1) || !allAre(attrs.dilations, 1))
+  if (allAre(attrs.kernel, 1) || !allAre(sliding.dilations, 1))
     return "the window is dilated or has one element";
   for (size_t i = 0; i < 2; ++i)
-    if (attrs.strides[i] > attrs.kernel[i] ||
-        std::max(attrs.pads[i], attrs.pads[2 + i]) >= attrs.kernel[i])
+    if (sliding.strides[i] > attrs.kernel[i] ||
+        std::max(sliding.pads[i], sliding.pads[2 + i]) >= attrs.kernel[i])
       return "a stride or a pad exceeds the window";
   return isa<AvgPoolOp>(op) && attrs.countPads ? "the padding counts towards the mean" : nullptr;
 }
 
-/// Scales must be positive and normal, and those of groups are stored as bf16.
-const char *scales(Value value, bool areGrouped) {
+const char *scales(Value value) {
   std::optional<ConstantData> data = ConstantData::of(value);
   if (!data)
     return "the scales cannot be read";
@@ -108,20 +110,26 @@ const char *scales(Value value, bool areGrouped) {
     const auto scale = loadElement<float>(tensor, i);
     if (scale < 0 || !std::isnormal(scale))
       return "a scale is not positive";
-    if (areGrouped && (std::bit_cast<uint32_t>(scale) & 0xFFFF))
-      return "a group's scale is not exact in bf16";
   }
   return nullptr;
 }
 
-template <typename Op> const char *quantized(Op op, bool areGrouped) {
+template <typename Op> const char *quantized(Op op) {
   if (!hasConstantParameters(op))
     return "the weight or the bias is not a constant";
   if (op.getBias() && dtypeOf(op.getBias()) != DType::F32)
     return "the bias is not f32";
   if (op.getZero())
     return "the weight has zero points";
-  return weighted(op) ? weighted(op) : scales(op.getScale(), areGrouped);
+  if (dtypeOf(op.getInput()) != dtypeOf(op.getResult()))
+    return "only one of its input and its result is quantized";
+  if (dtypeOf(op.getInput()) != DType::F32) {
+    if (!isQuantizedAs(op.getInput(), op.getInputType()))
+      return kOtherType;
+    if (dtypeOf(op.getWeight()) != DType::I8 || !integerBiasOf(op))
+      return "the weight does not have 8 bits, or its scales are out of range";
+  }
+  return weighted(op) ? weighted(op) : scales(op.getScale());
 }
 
 const char *quantizedLinear(Operation *op) {
@@ -134,11 +142,50 @@ const char *quantizedLinear(Operation *op) {
     return "only 4-bit weights have groups, which are whole and a multiple of 32";
   if (group && linear.getRounding() == InputRounding::None)
     return "a weight with groups needs an input that may be rounded";
-  return quantized(linear, group != 0);
+  return quantized(linear);
 }
 
 const char *quantizedConv(Operation *op) {
-  return window(op) ? window(op) : quantized(cast<QuantizedConvOp>(op), false);
+  return window(op) ? window(op) : quantized(cast<QuantizedConvOp>(op));
+}
+
+double scaleOf(Value value) { return quantizationOf(value)->scale; }
+
+const char *within(double ratio, double least) {
+  return ratio >= least && ratio < 256 ? nullptr : "the scales are too far apart";
+}
+
+const char *dequantize(Operation *op) {
+  return isQuantizedAs(op->getOperand(0), cast<DequantizeOp>(op).getInputType()) ? nullptr
+                                                                                 : kOtherType;
+}
+
+template <typename Op> const char *quantizedBinary(Operation *generic) {
+  auto op = cast<Op>(generic);
+  if (!isQuantizedAs(op.getLhs(), op.getLhsType()) || !isQuantizedAs(op.getRhs(), op.getRhsType()))
+    return kOtherType;
+  const double lhs = scaleOf(op.getLhs()), rhs = scaleOf(op.getRhs()), result = scaleOf(op);
+  if (clamped(op) || isa<QuantizedMulOp>(generic))
+    return clamped(op) ? clamped(op) : within(lhs * rhs / result, 0x1p-16);
+  return within(lhs / result, 0x1p-10) ? within(lhs / result, 0x1p-10)
+                                       : within(rhs / result, 0x1p-10);
+}
+
+const char *quantizedMaxPool(Operation *op) {
+  auto greatest = cast<QuantizedMaxPoolOp>(op);
+  return isQuantizedAs(greatest.getInput(), greatest.getInputType()) &&
+                 greatest.getInputType() == greatest.getResultType()
+             ? pool(op)
+             : kOtherType;
+}
+
+const char *quantizedMean(Operation *op) {
+  auto mean = cast<QuantizedMeanOp>(op);
+  if (rankOf(mean) != 4 || mean.getFirst() != 1 || mean.getLast() != 3)
+    return "it is not over the height and width of channels-last images";
+  return isQuantizedAs(mean.getInput(), mean.getInputType())
+             ? within(scaleOf(mean.getInput()) / scaleOf(mean), 0x1p-8)
+             : kOtherType;
 }
 
 const char *matmul(Operation *op) {
@@ -171,6 +218,8 @@ const char *view(Operation *op) {
 const char *permute(Operation *op) { return rankOf(op->getOperand(0)) ? nullptr : "the rank is 0"; }
 
 const char *concat(Operation *op) {
+  if (!llvm::all_equal(llvm::map_to_vector(op->getOperands(), quantizationOf)))
+    return kOtherType;
   return op->getNumOperands() >= 2 && op->getNumOperands() <= kMostXnnpackParts
              ? nullptr
              : "it does not have from 2 to 5 parts";
@@ -229,6 +278,7 @@ constexpr Row kRows[] = {
     {&ops::kConcat, concat},
     {&ops::kConv, conv},
     {&ops::kConvTranspose, convTranspose},
+    {&ops::kDequantize, dequantize},
     {&ops::kDiv, always},
     {&ops::kElu, elu},
     {&ops::kExp, always},
@@ -246,8 +296,13 @@ constexpr Row kRows[] = {
     {&ops::kNeg, always},
     {&ops::kPad, pad},
     {&ops::kPermute, permute},
+    {&ops::kQuantize, always},
+    {&ops::kQuantizedAdd, quantizedBinary<QuantizedAddOp>},
     {&ops::kQuantizedConv, quantizedConv},
     {&ops::kQuantizedLinear, quantizedLinear},
+    {&ops::kQuantizedMaxPool, quantizedMaxPool},
+    {&ops::kQuantizedMean, quantizedMean},
+    {&ops::kQuantizedMul, quantizedBinary<QuantizedMulOp>},
     {&ops::kReduceMean, mean},
     {&ops::kRefine, view},
     {&ops::kReshape, view},
@@ -265,16 +320,19 @@ constexpr Row kRows[] = {
 
 } // namespace
 
-bool fitsXnnpack(Value value) { return !misfit(value); }
+bool fitsXnnpack(Value value, bool mayBeBytes) { return !misfit(value, mayBeBytes); }
 
 const char *xnnpackRefusal(Operation *op) {
   const Row *row = std::ranges::find(kRows, defOf(op), &Row::op);
   if (row == std::end(kRows))
     return "the back end has no such operator";
+  const bool takesBytes =
+      movesBytes(op) || std::string_view(row->op->name).find("quantize") != std::string_view::npos;
   for (Value tensor : op->getOperands().take_front(firstParameter(op)))
-    if (const char *reason = misfit(tensor))
+    if (const char *reason = misfit(tensor, takesBytes))
       return reason;
-  return misfit(op->getResult(0)) ? misfit(op->getResult(0)) : row->check(op);
+  const char *reason = misfit(op->getResult(0), takesBytes);
+  return reason ? reason : row->check(op);
 }
 
 bool xnnpackCanOwn(OpOperand &use) {

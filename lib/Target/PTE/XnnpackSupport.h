@@ -14,7 +14,7 @@ constexpr size_t kMostXnnpackParts = 5;
 constexpr size_t kMostXnnpackArguments = 4096;
 
 /// Whether XNNPACK can compute with a tensor of this type.
-bool fitsXnnpack(Value value);
+bool fitsXnnpack(Value value, bool mayBeBytes = false);
 /// Gives null if the delegate takes the operator, and otherwise the reason.
 const char *xnnpackRefusal(Operation *op);
 /// Whether a delegate may hold the constant that is used here. It frees its constants once it has

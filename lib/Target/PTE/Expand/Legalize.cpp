@@ -3,6 +3,7 @@
 
 #include "Expand/Rules.h"
 #include "Methods.h"
+#include "SkipEmptyParts.h"
 #include "XnnpackSupport.h"
 
 #include "mlir/IR/Dominance.h"
@@ -252,6 +253,7 @@ struct Legalize : impl::PteLegalizeBase<Legalize> {
   }
 
   void run(func::FuncOp function) {
+    skipEmptyParts(function);
     expand(function, [&](Expander &b, Operation *op) { return legalize(b, op, xnnpack); });
     IRRewriter rewriter(&getContext());
     DominanceInfo dominance;

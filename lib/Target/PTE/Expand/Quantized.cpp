@@ -31,11 +31,65 @@ Values fillLastGroup(Expander &b, QuantizedLinearOp op) {
   })};
 }
 
+Value toFloats(Expander &b, Value value, Type type) {
+  return isFloat(dtypeOf(value)) ? value : b.op<DequantizeOp>(value, type);
+}
+
+Value linearOnFloats(Expander &b, QuantizedLinearOp op) {
+  Value input = toFloats(b, op.getInput(), op.getInputType());
+  return b.rebuild(op, [&](QuantizedLinearOp copy) {
+    copy.getInputMutable().assign(input);
+    copy.setInputType(b.builder.getF32Type());
+    copy.setResultType(b.builder.getF32Type());
+    copy.setRounding(input == op.getInput() ? op.getRounding() : InputRounding::None);
+  });
+}
+
+/// What an operator on bytes gives before its result is rounded. Null for any other.
+Value onFloats(Expander &b, Operation *op, bool xnnpack) {
+  auto binary = [&](auto typed, auto combine) {
+    Value lhs = toFloats(b, typed.getLhs(), typed.getLhsType());
+    return b.clamped(combine(lhs, toFloats(b, typed.getRhs(), typed.getRhsType())), typed.getMin(),
+                     typed.getMax());
+  };
+  if (auto sum = dyn_cast<QuantizedAddOp>(op))
+    return binary(sum, [&](Value x, Value y) { return b.add(x, y); });
+  if (auto product = dyn_cast<QuantizedMulOp>(op))
+    return binary(product, [&](Value x, Value y) { return b.mul(x, y); });
+  if (auto pool = dyn_cast<QuantizedAvgPoolOp>(op))
+    return b.pool<AvgPoolOp>(toFloats(b, pool.getInput(), pool.getInputType()), Pooling::of(pool));
+  if (auto pool = dyn_cast<QuantizedMaxPoolOp>(op))
+    return b.pool<MaxPoolOp>(toFloats(b, pool.getInput(), pool.getInputType()), Pooling::of(pool));
+  if (auto mean = dyn_cast<QuantizedMeanOp>(op))
+    return b.reduce<ReduceMeanOp>(toFloats(b, mean.getInput(), mean.getInputType()),
+                                  iota(mean.getFirst(), mean.getLast()));
+  if (!isStaticallyQuantized(op))
+    return {};
+  auto conv = dyn_cast<QuantizedConvOp>(op);
+  if (!conv)
+    return linearOnFloats(b, cast<QuantizedLinearOp>(op));
+  // A quantized convolution on floats would round them again.
+  Value weight = floatWeight(
+      b, {conv.getWeight(), conv.getScale(), conv.getZero(), 8, 0, b.dims(conv.getWeight()).back()},
+      xnnpack);
+  return b.clamped(b.conv(toFloats(b, conv.getInput(), conv.getInputType()), weight, conv.getBias(),
+                          Sliding::of(conv), conv.getGroups()),
+                   conv.getMin(), conv.getMax());
+}
+
 } // namespace
 
 Values legalizeQuantized(Expander &b, Operation *op, bool xnnpack) {
-  if (isStaticallyQuantized(op))
-    return b.refuse(op, "its activations are quantized statically");
+  if (auto layer = dyn_cast<LayerOpInterface>(op);
+      isStaticallyQuantized(op) &&
+      (layer.getResidual() || layer.getActivation() != Activation::None))
+    return b.refuse(op, "an activation or a residual is fused into a layer on bytes");
+  if (Value floats = onFloats(b, op, xnnpack))
+    return {isFloat(dtypeOf(op->getResult(0)))
+                ? floats
+                : b.op<QuantizeOp>(floats, op->getAttrOfType<TypeAttr>("result_type").getValue())};
+  if (auto lookup = dyn_cast<LookupOp>(op))
+    return {b.gather(lookup.getTable(), b.cast(b.cast(lookup.getInput(), DType::U8), DType::I64))};
   if (auto layer = dyn_cast<QuantizedLinearOp>(op); layer && xnnpack)
     if (Values filled = fillLastGroup(b, layer); !filled.empty())
       return filled;

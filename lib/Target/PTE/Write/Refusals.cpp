@@ -191,10 +191,11 @@ private:
       add(delegate, "it has over 4096 inputs and outputs");
     auto isComputed = [](Value value) { return value.getDefiningOp() && !isConstant(value); };
     if (!llvm::all_of(delegate.getInputs(),
-                      [](Value v) { return isTensor(v) && fitsXnnpack(v); }) ||
+                      [](Value v) { return isTensor(v) && fitsXnnpack(v, /*mayBeBytes=*/true); }) ||
         yields.empty() || !llvm::all_of(yields, isComputed) ||
         DenseSet<Value>(yields.begin(), yields.end()).size() != yields.size())
-      add(delegate, "it must take f32 tensors, and give distinct ones that it computes");
+      add(delegate,
+          "it must take f32 or quantized tensors, and give distinct ones that it computes");
     for (Operation &op : delegate.getBody().front().without_terminator()) {
       if (!checkCommon(&op))
         continue;

@@ -1,6 +1,7 @@
 // Writes a delegate's region as the graph that ExecuTorch hands to XNNPACK.
 
 #include "Annotations.h"
+#include "StaticQuantization.h"
 #include "Write/Writers.h"
 #include "model-mlir/Dialect/GraphBuilder.h"
 #include "model-mlir/Ops/Scalars.h"
@@ -27,6 +28,7 @@ constexpr std::pair<const OpDef *, XNodeUnion> kPlainNodes[] = {
     {&ops::kAdd, XNodeUnion::XNNAdd},
     {&ops::kCeil, XNodeUnion::XNNCeiling},
     {&ops::kClamp, XNodeUnion::XNNClamp},
+    {&ops::kDequantize, XNodeUnion::XNNConvert},
     {&ops::kDiv, XNodeUnion::XNNDiv},
     {&ops::kExp, XNodeUnion::XNNExp},
     {&ops::kFloor, XNodeUnion::XNNFloor},
@@ -38,6 +40,10 @@ constexpr std::pair<const OpDef *, XNodeUnion> kPlainNodes[] = {
     {&ops::kMin, XNodeUnion::XNNMinimum},
     {&ops::kMul, XNodeUnion::XNNMultiply},
     {&ops::kNeg, XNodeUnion::XNNNegate},
+    {&ops::kQuantize, XNodeUnion::XNNConvert},
+    {&ops::kQuantizedAdd, XNodeUnion::XNNAdd},
+    {&ops::kQuantizedMean, XNodeUnion::XNNGlobalAvgPooling2d},
+    {&ops::kQuantizedMul, XNodeUnion::XNNMultiply},
     {&ops::kReduceMean, XNodeUnion::XNNGlobalAvgPooling2d},
     {&ops::kRsqrt, XNodeUnion::XNNReciprocalSquareRoot},
     {&ops::kSigmoid, XNodeUnion::XNNSigmoid},
@@ -65,9 +71,9 @@ public:
     Block &body = delegate.getBody().front();
     std::vector<Id> inputs, outputs;
     for (Value argument : body.getArguments())
-      inputs.push_back(defineExternal(argument, kExternalInput));
+      inputs.push_back(define(argument, kExternalInput));
     for (Value result : body.back().getOperands())
-      outputs.push_back(defineExternal(result, kExternalOutput));
+      outputs.push_back(define(result, kExternalOutput));
     for (Operation &op : body.without_terminator())
       if (defOf(&op))
         writeNode(&op);
@@ -96,15 +102,16 @@ private:
         builder, value, xnn::XNNQuantParamsTraits<T>::enum_value, parameters.Union()));
   }
 
-  Id defineExternal(Value value, uint32_t flag) {
-    return ids[value] = add(tensor(XNNDatatype::xnn_datatype_fp32, boundsOf(value), 0, flag));
+  Id define(Value value, uint32_t external = 0) {
+    const std::optional<Uniform> type = quantizationOf(value);
+    const auto defined =
+        tensor(type ? XNNDatatype::xnn_datatype_qint8 : XNNDatatype::xnn_datatype_fp32,
+               boundsOf(value), 0, external);
+    return ids[value] = type ? addQuantized(defined, xnn::CreatePerTensorQuant(builder, type->scale,
+                                                                               type->zeroPoint))
+                             : add(defined);
   }
-  Id idOf(Value value) {
-    auto [entry, isNew] = ids.try_emplace(value);
-    if (isNew)
-      entry->second = add(tensor(XNNDatatype::xnn_datatype_fp32, boundsOf(value)));
-    return entry->second;
-  }
+  Id idOf(Value value) { return ids.contains(value) ? ids[value] : define(value); }
 
   uint32_t addConstant(Bytes bytes, uint64_t packing = 0) {
     constants.push_back(xnn::CreateConstantDataOffsetDirect(builder, UINT64_MAX, bytes.size(),
@@ -122,10 +129,12 @@ private:
     if constexpr (std::is_same_v<Op, LinearOp>)
       stream << op.getWeightLayoutAttr();
     else if constexpr (std::is_same_v<Op, QuantizedLinearOp>)
-      stream << op.getGroupSizeAttr();
+      stream << op.getGroupSizeAttr() << op.getRoundingAttr();
     else
       stream << op.getGroupsAttr() << op.getStridesAttr() << op.getDilationsAttr()
              << op.getPadsAttr();
+    if constexpr (llvm::is_one_of<Op, QuantizedConvOp, QuantizedLinearOp>::value)
+      stream << op.getInputType() << op.getResultType();
     return mixHash(0, pte::bytesOf(text));
   }
 
@@ -135,6 +144,24 @@ private:
     return isConstant(value) ? add(tensor(XNNDatatype::xnn_datatype_fp32, sizesOf(value),
                                           addConstant(bytesOf(value), packing)))
                              : idOf(value);
+  }
+
+  template <typename Op> Id biasOf(Op op) {
+    if constexpr (llvm::is_one_of<Op, QuantizedConvOp, QuantizedLinearOp>::value) {
+      if (op.getBias() && quantizationOf(op.getInput())) {
+        auto held = [&](const auto &list) {
+          const Bytes bytes = std::as_bytes(std::span(list));
+          return addConstant(data.hold(std::vector(bytes.begin(), bytes.end())));
+        };
+        const auto [scales, steps] = *integerBiasOf(op);
+        const auto bias =
+            tensor(XNNDatatype::xnn_datatype_qcint32, sizesOf(op.getBias()), held(steps));
+        const std::vector<float> noScales;
+        return addQuantized(bias, xnn::CreatePerChannelQuantDirect(builder, &noScales, held(scales),
+                                                                   scales.size()));
+      }
+    }
+    return floats(op.getBias());
   }
 
   /// The format has [out, height, width, in / groups], as for an ordinary convolution.
@@ -185,8 +212,10 @@ private:
                                                                              buffer, count));
   }
 
-  /// The input of a quantized layer, rounded to 8 bits over its last `axes`.
+  /// The input of a quantized layer. Floats are rounded to 8 bits over their last `axes`.
   Id rounded(Value value, int32_t axes) {
+    if (quantizationOf(value))
+      return idOf(value);
     auto [entry, isNew] = roundedIds.try_emplace({value, axes});
     if (isNew) {
       const auto bytes = tensor(XNNDatatype::xnn_datatype_qdint8, boundsOf(value));
@@ -206,7 +235,7 @@ private:
 
   template <typename Op>
   void writeLinear(Op op, Id input, Id filter, Id output, uint32_t flags = 0) {
-    const Id bias = floats(op.getBias());
+    const Id bias = biasOf(op);
     node(XNodeUnion::XNNFullyConnected,
          xnn::CreateXNNFullyConnected(builder, input, filter, bias, output, flags), op);
   }
@@ -214,7 +243,7 @@ private:
   template <typename Op>
   void writeConv(Op op, Id input, Id filter, Id output, ArrayRef<int64_t> outputPadding = {0, 0}) {
     constexpr bool kTransposed = std::is_same_v<Op, ConvTransposeOp>;
-    const Id bias = floats(op.getBias());
+    const Id bias = biasOf(op);
     const ArrayRef<int64_t> pads = op.getPads(), strides = op.getStrides(),
                             dilations = op.getDilations();
     const Shape weight = sizesOf(op.getWeight());
@@ -296,7 +325,8 @@ private:
              op);
       else
         node(plain->second,
-             xnn::Create_XNNNode1x1(builder, input, output, isa<ReduceMeanOp>(op) ? kKeepDims : 0),
+             xnn::Create_XNNNode1x1(builder, input, output,
+                                    isa<QuantizedMeanOp, ReduceMeanOp>(op) ? kKeepDims : 0),
              op);
     } else if (auto elu = dyn_cast<EluOp>(op)) {
       node(XNodeUnion::XNNELU, xnn::CreateXNNELU(builder, elu.getAlpha(), input, output));
@@ -306,7 +336,7 @@ private:
     } else if (auto pool = dyn_cast<PoolOpInterface>(op)) {
       const ArrayRef<int64_t> pads = pool.getPads(), kernel = pool.getKernel(),
                               strides = pool.getStrides();
-      node(isa<MaxPoolOp>(op) ? XNodeUnion::XNNMaxPooling2d : XNodeUnion::XNNAvgPooling2d,
+      node(isa<AvgPoolOp>(op) ? XNodeUnion::XNNAvgPooling2d : XNodeUnion::XNNMaxPooling2d,
            xnn::Create_XNNPooling2D(builder, pads[0], pads[3], pads[2], pads[1], kernel[0],
                                     kernel[1], strides[0], strides[1], 1, 1, input, output));
     } else if (auto permute = dyn_cast<PermuteOp>(op)) {
