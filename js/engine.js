@@ -70,7 +70,11 @@ export class Engine {
         });
       return {
         name: this.#text(c._modelProgramMethodName(program, method)),
-        inputs: ports(c._modelProgramNumInputs, c._modelProgramInput),
+        inputs: ports(c._modelProgramNumInputs, c._modelProgramInput).map((port, index) =>
+          c._modelProgramInputHasDefault(program, method, index)
+            ? { ...port, hasDefault: true }
+            : port,
+        ),
         outputs: ports(c._modelProgramNumOutputs, c._modelProgramOutput),
       };
     });
@@ -82,7 +86,12 @@ export class Engine {
     const { inputs, outputs } = this.#methods[method];
     const held = [];
     try {
-      for (const [index, { data, shape }] of tensors.entries()) {
+      for (const [index, tensor] of tensors.entries()) {
+        if (!tensor) {
+          this.#check(c._modelInstanceSetPaddedInput(this.#instance, method, index, 0));
+          continue;
+        }
+        const { data, shape } = tensor;
         const address = this.#allocate(data.byteLength + PADDING);
         held.push(address);
         this.#bytes(address, data.byteLength).set(new Uint8Array(data.buffer));

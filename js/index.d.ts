@@ -39,6 +39,8 @@ export interface Port {
   name: string;
   type: ElementType;
   shape: readonly (number | DynamicSize)[];
+  /** Set for an input that a run may leave out. */
+  hasDefault?: true;
 }
 
 export interface Method {

@@ -74,7 +74,7 @@ class Program {
     const method = name === undefined ? 0 : this.methods.findIndex((m) => m.name === name);
     if (method < 0) throw new TypeError(`the program has no method '${name}'`);
     const tensors = copyInputs(inputs, this.methods[method].inputs);
-    const buffers = tensors.map((tensor) => tensor.data.buffer);
+    const buffers = tensors.filter(Boolean).map((tensor) => tensor.data.buffer);
     const outputs = await this.#connection.call("run", { method, tensors }, buffers);
     // Using the program here keeps it from being collected during the run.
     return outputs.map((output, i) => ({ name: this.methods[method].outputs[i].name, ...output }));

@@ -72,7 +72,8 @@ export function copyInputs(inputs, ports) {
   for (const name of given.keys())
     if (!names.includes(name))
       throw new TypeError(`there is no input '${name}'; the inputs are: ${names.join(", ")}`);
-  return ports.map(({ name, type }) => {
+  return ports.map(({ name, type, hasDefault }) => {
+    if (given.get(name) == null && hasDefault) return null;
     if (given.get(name) == null) throw new TypeError(`input '${name}' is missing`);
     try {
       return copyTensor(given.get(name), type);

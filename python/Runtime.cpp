@@ -107,7 +107,7 @@ nb::list describe(const std::vector<Port> &ports, const Signature &signature) {
                        ? nb::object(toText(signature.symbols[port.symbols[axis]].name))
                        : nb::none());
     list.append(nb::make_tuple(toText(port.name), toText(nameOf(port.type)), nb::tuple(shape),
-                               port.isComplex));
+                               port.isComplex, port.defaultValue.data != nullptr));
   }
   return list;
 }
@@ -144,7 +144,7 @@ public:
     const std::vector<Port> &ports = program->signature(method).inputs;
     std::vector<Array> arrays(ports.size());
     for (size_t i = 0; i < ports.size(); ++i)
-      if (!nb::try_cast(given[i], arrays[i], false))
+      if (!given[i].is_none() && !nb::try_cast(given[i], arrays[i], false))
         throw Error(join({"input '", ports[i].name, "' is no array of numbers on the CPU"}));
     std::vector<std::unique_ptr<OwnedTensor>> results;
     {
@@ -152,7 +152,7 @@ public:
       std::vector<Buffer> spares(ports.size());
       std::vector<Input> inputs;
       for (size_t i = 0; i < ports.size(); ++i) {
-        Result<Tensor> tensor = toTensor(arrays[i], spares[i]);
+        Result<Tensor> tensor = arrays[i].is_valid() ? toTensor(arrays[i], spares[i]) : Tensor();
         if (!tensor.ok())
           throw Error(join({"input '", ports[i].name, "': ", tensor.message()}));
         inputs.push_back({*tensor, spares[i].data() != nullptr});

@@ -11,21 +11,22 @@ MARKER = "<!-- scripts/onnx_table.py writes the rest. -->\n"
 
 NO_F64 = "no f64"
 LIMITS = {
-    "AveragePool": "no f64; no dilation together with `ceil_mode` and `count_include_pad`",
+    "AveragePool": "no f64; with dilation, `count_include_pad` counts what `ceil_mode` adds, "
+    "as ONNX does and ONNX Runtime does not",
+    "BitCast": "an error on a NaN that is no constant",
     "Col2Im": "no f64; three spatial axes at most",
     "Constant": "no strings or sparse tensors",
     "Conv": "no f64; three spatial axes at most",
     "ConvTranspose": "no f64; three spatial axes at most; `output_shape` needs a static input",
+    "DeformConv": "no f64; three spatial axes at most",
+    "DequantizePacked": "`q4_0` to `q8_1`, `q2_k` to `q6_k`, `iq4_nl`, `iq4_xs` and `mxfp4`; only "
+    "`q4_0` and `q8_0` run on the quantized kernels",
     "Dropout": "not in training mode",
-    "If": "both branches give the same ranks, unless the condition is known",
+    "If": "a rank may depend on sizes, but not on data",
     "Loop": "a carried value keeps its rank",
     "MaxPool": "no f64; three spatial axes at most",
     "Pack": "groups of 53 bits at most",
     "Resize": "f32, f16, bf16 and integers of 8 bits",
-    "Scan": "opset 9 and later",
-    "ScatterElements": "no `mean` reduction",
-    "ScatterND": "no `mean` reduction",
-    "Squeeze": "without axes, a static shape",
     "Unpack": "groups of 53 bits at most",
     "com.microsoft.Attention": "no rotary embedding, shared cache buffer or start positions",
     "com.microsoft.FusedMatMul": "no `transBatch`; no `transA` with a vector on the right",

@@ -117,6 +117,8 @@ size_t modelProgramNumOutputs(const ModelProgram *program, size_t method);
 ModelError *modelProgramFindMethod(const ModelProgram *program, const char *name, size_t *method);
 ModelError *modelProgramInput(const ModelProgram *program, size_t method, size_t index,
                               ModelPort *port);
+/// Such an input need not be set. Setting it to null gives it its default again.
+int modelProgramInputHasDefault(const ModelProgram *program, size_t method, size_t index);
 ModelError *modelProgramOutput(const ModelProgram *program, size_t method, size_t index,
                                ModelPort *port);
 

@@ -62,8 +62,10 @@ Result<InputSet> makeInputs(const Signature &signature, const VerifyOptions &opt
                              std::clamp(axis ? sizes.second : sizes.first, symbol.min, symbol.max));
       }
   for (const Port &port : signature.inputs)
-    if (auto file = options.inputs.find(port.name); file != options.inputs.end()) {
-      sources.files.insert(*file);
+    if (auto file = options.inputs.find(port.name);
+        file != options.inputs.end() || port.defaultValue.data) {
+      if (file != options.inputs.end())
+        sources.files.insert(*file);
       for (int64_t index : port.symbols)
         if (index >= 0)
           sources.dims.erase(std::string(signature.symbols[index].name));
@@ -71,7 +73,7 @@ Result<InputSet> makeInputs(const Signature &signature, const VerifyOptions &opt
   MODEL_ASSIGN(set, gatherInputs(signature, sources));
   // Zeros alone would mask everything. Nearly any model takes a 1 as an index or a mask too.
   for (auto [port, tensor] : llvm::zip(signature.inputs, set.tensors))
-    if (!isFloat(port.type) && !sources.files.contains(port.name))
+    if (!isFloat(port.type) && !sources.files.contains(port.name) && !port.defaultValue.data)
       for (int64_t i = 0; i < tensor.size(); ++i)
         storeElement(tensor, i, int64_t(i % 4 != 3));
   return std::move(set);

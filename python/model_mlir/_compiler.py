@@ -106,6 +106,8 @@ def write_samples(samples: Iterable[Inputs], method: Method, folder: Path) -> No
     for number, sample in enumerate(samples):
         (folder / str(number)).mkdir()
         for port, value in zip(method.inputs, method.arrange(sample), strict=True):
+            if value is None:
+                continue
             path = folder / str(number) / f"{port.name}.npy"
             if not path.resolve().is_relative_to((folder / str(number)).resolve()):
                 raise Error(f"input '{port.name}' cannot be calibrated: its name is a path")

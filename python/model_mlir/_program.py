@@ -29,6 +29,7 @@ class Port:
     name: str
     dtype: str
     shape: tuple[int | str | None, ...]
+    has_default: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,25 +40,30 @@ class Method:
     bounds: Mapping[str, tuple[int, int | None]]
 
     def arrange(self, inputs: Inputs) -> list[Any]:
-        """Puts inputs that are given by name, by position or alone into the method's order."""
+        """Puts inputs that are given by name, by position or alone into the method's order. One
+        that is left out for its default is None."""
         names = [port.name for port in self.inputs]
         if isinstance(inputs, Mapping):
             known = set(names)
             for name in inputs:
                 if name not in known:
                     raise Error(f"there is no input '{name}'; the inputs are {', '.join(names)}")
-            for name in names:
-                if name not in inputs:
-                    raise Error(f"input '{name}' is missing")
-            values = [inputs[name] for name in names]
+            for port in self.inputs:
+                if port.name not in inputs and not port.has_default:
+                    raise Error(f"input '{port.name}' is missing")
+            values = [inputs.get(name) for name in names]
         else:
             values = list(inputs) if isinstance(inputs, list | tuple) else [inputs]
+            if all(port.has_default for port in self.inputs[len(values) :]):
+                values += [None] * (len(names) - len(values))
         if len(values) != len(names):
             raise Error(f"the method takes {len(names)} inputs, {names}, but got {len(values)}")
         return [as_array(value, port) for value, port in zip(values, self.inputs, strict=True)]
 
 
 def as_array(value: Any, port: Port) -> Any:
+    if value is None and port.has_default:
+        return None
     if hasattr(value, "detach"):
         return value.detach().resolve_conj() if port.dtype in PARTS else value.detach()
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
@@ -86,11 +92,11 @@ def from_pairs(array: Array, port: Port) -> Array:
     return array.astype(PARTS[port.dtype], copy=False).view(port.dtype)[..., 0]
 
 
-def make_port(name: str, dtype: str, shape: tuple[int | str | None, ...], is_complex: bool) -> Port:
+def make_port(name: str, dtype: str, shape: tuple[int | str | None, ...], is_complex: bool, has_default: bool) -> Port:
     if is_complex:
         return Port(name, "complex128" if dtype == "f64" else "complex64", shape[:-1])
     spelled = {"bool": "bool", "bf16": "bfloat16"}.get(dtype) or KINDS[dtype[0]] + dtype[1:]
-    return Port(name, spelled, shape)
+    return Port(name, spelled, shape, has_default)
 
 
 class Turns:

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy.typing as npt
 
-_Port = tuple[str, str, tuple[int | str | None, ...], bool]
+_Port = tuple[str, str, tuple[int | str | None, ...], bool, bool]
 
 class Error(RuntimeError): ...
 

@@ -31,8 +31,12 @@ def run_onnx(path: Path, method: Method, inputs: list[Any]) -> list[Array]:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    arrays = [value if isinstance(value, np.ndarray) else np.from_dlpack(value) for value in inputs]
-    return session.run(None, {p.name: x for p, x in zip(method.inputs, arrays, strict=True)})
+    feed = {
+        port.name: value if isinstance(value, np.ndarray) else np.from_dlpack(value)
+        for port, value in zip(method.inputs, inputs, strict=True)
+        if value is not None
+    }
+    return session.run(None, feed)
 
 
 def compare(

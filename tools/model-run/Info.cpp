@@ -23,7 +23,8 @@ void printProgram(const Program &program) {
     const Signature &signature = program.signature(method);
     printLine({"method ", signature.name});
     for (const Port &port : signature.inputs)
-      printLine({"  input  ", port.name, ": ", describe(port, signature)});
+      printLine({"  input  ", port.name, ": ", describe(port, signature),
+                 port.defaultValue.data ? ", with a default" : ""});
     for (const Port &port : signature.outputs)
       printLine({"  output ", port.name, ": ", describe(port, signature)});
     for (const Symbol &symbol : signature.symbols)

@@ -1,5 +1,20 @@
 include "model-mlir/Transforms/PassBase.td"
 
+def PteBindDefaults : Model_Pass<"pte-bind-defaults"> {
+  let summary = "Makes constants of the arguments that have a default";
+  let description = [{
+    A method of ExecuTorch cannot leave an input out.
+
+    ```mlir
+    func.func @f(%x: tensor<2xf32>, %gain: tensor<f32> {model.default = dense<2.0> : tensor<f32>})
+        -> tensor<2xf32> {
+      %y = model.mul %x, %gain : (tensor<2xf32>, tensor<f32>) -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }
+    ```
+  }];
+}
+
 def PteHoistSlices : Model_Pass<"pte-hoist-slices"> {
   let summary = "Computes only the rows of a result that are used";
   let description = [{

@@ -12,6 +12,9 @@ namespace model_mlir {
 struct Input : Tensor {
   /// Buffer::kPadding bytes after the data may be read, so that no kernel needs a copy of it.
   bool padded = false;
+
+  /// As `Input()` is. It then has its port's default.
+  bool isLeftOut() const { return !data && rank() == 0; }
 };
 
 /// Reports an operator that has just run. Its outputs are valid during the callback.

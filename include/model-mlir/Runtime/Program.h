@@ -22,6 +22,8 @@ struct Port {
   Shape symbols;
   /// The last axis holds the real and the imaginary part of a complex number.
   bool isComplex = false;
+  /// What an input is in a call that leaves it out. It has no data if the input is required.
+  Tensor defaultValue = {};
 };
 
 struct Signature {

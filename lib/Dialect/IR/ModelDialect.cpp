@@ -1,6 +1,7 @@
 #include "Families.h"
 #include "model-mlir/Dialect/ComplexPorts.h"
 #include "model-mlir/Dialect/Constants.h"
+#include "model-mlir/Dialect/DefaultInputs.h"
 #include "model-mlir/Dialect/Patterns.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
@@ -113,6 +114,14 @@ LogicalResult ModelDialect::verifyRegionArgAttribute(Operation *op, unsigned, un
     return success();
   auto dims = dyn_cast<ArrayAttr>(attribute.getValue());
   auto function = dyn_cast<FunctionOpInterface>(op);
+  if (auto elements = dyn_cast<ElementsAttr>(attribute.getValue());
+      attribute.getName() == kDefaultAttr && function && elements &&
+      isTensorOf(elements.getType(), kAnyType))
+    return isTensorOf(function.getArgumentTypes()[index], kAnyType) &&
+                   areCompatible(elements.getType(), function.getArgumentTypes()[index])
+               ? success()
+               : op->emitError() << "the default of argument " << index << " is a "
+                                 << elements.getType() << ", which is not its type";
   if (attribute.getName() != kDimsAttr || !function || !dims ||
       !llvm::all_of(dims, llvm::IsaPred<DimAttr>))
     return op->emitError() << "unknown or malformed attribute " << attribute.getName()

@@ -1,5 +1,6 @@
 #include "GraphImporter.h"
 #include "Limits.h"
+#include "model-mlir/Dialect/DefaultInputs.h"
 #include "model-mlir/Transforms/SpecializeDims.h"
 
 #include "mlir/IR/Verifier.h"
@@ -290,6 +291,14 @@ void GraphImporter::importNode(const NodeProto &proto, Scope &scope) {
     scope.values[output] = value;
 }
 
+ElementsAttr GraphImporter::read(const TensorProto &initializer) {
+  try {
+    return tensors.read(initializer);
+  } catch (const ImportError &error) {
+    fail("initializer '", initializer.name, "': ", error.message);
+  }
+}
+
 static size_t countMisfits(ArrayRef<ValueInfoProto> declared, const Scope &scope) {
   return llvm::count_if(declared, [&](const ValueInfoProto &info) {
     auto found = scope.values.find(info.name);
@@ -303,15 +312,13 @@ Items GraphImporter::import(const GraphProto &graph, Scope scope, ArrayRef<Item>
   checkDepth(depth);
   scope.graph = &graph;
   for (const TensorProto &initializer : graph.initializers) {
-    try {
-      scope.values[initializer.name] =
-          GraphBuilder(builder, NameLoc::get(builder.getStringAttr(initializer.name)))
-              .constant(tensors.read(initializer));
-      if (isNibbleType(initializer.dataType))
-        nibbles.insert(scope.values[initializer.name].tensor);
-    } catch (const ImportError &error) {
-      fail("initializer '", initializer.name, "': ", error.message);
-    }
+    Item &item = scope.values[initializer.name];
+    if (isa_and_present<BlockArgument>(item.tensor))
+      continue;
+    item = GraphBuilder(builder, NameLoc::get(builder.getStringAttr(initializer.name)))
+               .constant(read(initializer));
+    if (isNibbleType(initializer.dataType))
+      nibbles.insert(item.tensor);
   }
   auto open = llvm::filter_to_vector(graph.inputs, [&](const ValueInfoProto &input) {
     return !scope.values.contains(input.name);
@@ -342,25 +349,65 @@ Items GraphImporter::import(const GraphProto &graph, Scope scope, ArrayRef<Item>
   return outputs;
 }
 
+/// Whether the initializers that are inputs too are meant as defaults. Old files had to list every
+/// weight so, and some exporters still do.
+static bool listsDefaults(const ModelProto &model) {
+  std::unordered_set<Text> inputs, listed;
+  for (const ValueInfoProto &input : model.graph.inputs)
+    inputs.insert(input.name);
+  for (const TensorProto &initializer : model.graph.initializers)
+    if (inputs.contains(initializer.name))
+      listed.insert(initializer.name);
+  auto hasListedWeight = [&](const NodeProto &node) {
+    const bool isLayer = llvm::any_of(
+        std::array<StringRef, 7>{"Conv", "Gemm", "GRU", "LSTM", "MatMul", "Quantize", "Dequantize"},
+        [&](StringRef part) { return StringRef(node.opType).contains(part); });
+    return isLayer && llvm::any_of(node.inputs, [&](Text name) { return listed.contains(name); });
+  };
+  return model.irVersion >= 4 && (listed.size() < model.graph.initializers.size() ||
+                                  llvm::none_of(model.graph.nodes, hasListedWeight));
+}
+
+static bool fitsDeclaration(const TensorProto &tensor, const ValueInfoProto &info) {
+  return info.shape && tensor.dataType == info.dataType && !isNibbleType(info.dataType) &&
+         llvm::equal(tensor.dims, *info.shape, [](int64_t size, const Dimension &dim) {
+           return dim.size < 0 || dim.size == size;
+         });
+}
+
 OwningOpRef<ModuleOp> GraphImporter::attempt() {
   nibbles.clear();
   nodesImported = 0;
   position = {0};
-  std::unordered_set<Text> initialized;
+  std::unordered_map<Text, const TensorProto *> initializers;
   for (const TensorProto &initializer : model.graph.initializers)
-    initialized.insert(initializer.name);
-  SmallVector<const ValueInfoProto *> inputs;
-  for (const ValueInfoProto &input : model.graph.inputs)
-    if (!initialized.contains(input.name))
+    initializers[initializer.name] = &initializer;
+  SmallVector<const ValueInfoProto *> inputs, defaulted;
+  const bool hasDefaults = listsDefaults(model);
+  for (const ValueInfoProto &input : model.graph.inputs) {
+    if (!initializers.contains(input.name))
       inputs.push_back(&input);
+    // One that an operator needs as a constant stays one.
+    else if (hasDefaults && fitsDeclaration(*initializers[input.name], input) &&
+             guesses.ask({&input, 0, 0}, true))
+      defaulted.push_back(&input);
+  }
+  const size_t required = inputs.size();
+  inputs.append(defaulted);
 
   OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getUnknownLoc());
   builder.setInsertionPointToStart(module->getBody());
   func::FuncOp function = declareMain(inputs);
   analysis.emplace(function, ShapeAnalysis::Options{.learn = false});
+  Scope scope{nullptr, &model.opsets};
+  const ValueRange arguments = function.getArguments();
+  for (auto [index, input] : llvm::drop_begin(llvm::enumerate(inputs), required)) {
+    function.setArgAttr(index, kDefaultAttr, read(*initializers[input->name]));
+    scope.values[input->name] = arguments[index];
+  }
   SmallVector<Value> outputs;
-  for (const Item &output : import(model.graph, {nullptr, &model.opsets},
-                                   llvm::to_vector_of<Item>(ValueRange(function.getArguments())))) {
+  for (const Item &output : import(model.graph, std::move(scope),
+                                   llvm::to_vector_of<Item>(arguments.take_front(required)))) {
     const Text name = model.graph.outputs[outputs.size()].name;
     if (!output.tensor || output.isPresent)
       fail("output '", name, "' is ", output.isPresent ? "an optional" : "a sequence",

@@ -55,6 +55,7 @@ private:
   /// Imports the whole model under the current guesses.
   OwningOpRef<ModuleOp> attempt();
   OwningOpRef<ModuleOp> bestAttempt();
+  ElementsAttr read(const TensorProto &initializer);
   void importNode(const NodeProto &proto, Scope &scope);
   void callFunction(Node &node, const FunctionProto &function);
   void callCustom(Node &node);

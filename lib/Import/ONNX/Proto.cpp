@@ -148,7 +148,7 @@ public:
   explicit Parser(const std::function<void(Text)> &release) : release(release) {}
 
   ModelProto model(Text message) {
-    enum : uint8_t { kGraph = 7, kOpsetImport = 8, kFunctions = 25 };
+    enum : uint8_t { kIrVersion = 1, kGraph = 7, kOpsetImport = 8, kFunctions = 25 };
     ModelProto model;
     bool hasGraph = false;
     for (Fields f(message); f.next();) {
@@ -157,6 +157,8 @@ public:
         model.graph = graph(f.text());
       else if (f.number == kOpsetImport)
         parseOpset(f.text(), model.opsets);
+      else if (f.number == kIrVersion)
+        model.irVersion = f.integer();
       else if (f.number == kFunctions)
         model.functions.push_back(function(f.text()));
     }

@@ -77,6 +77,7 @@ struct FunctionProto {
 };
 
 struct ModelProto {
+  int64_t irVersion = 0;
   GraphProto graph;
   std::map<Text, int64_t> opsets;
   std::vector<FunctionProto> functions;

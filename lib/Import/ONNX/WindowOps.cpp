@@ -1,5 +1,6 @@
 // Convolutions and pooling.
 
+#include "DeformConv.h"
 #include "Node.h"
 
 #include <numeric>
@@ -188,6 +189,11 @@ void addWindowOps(Handlers &ops) {
   ops["Col2Im"] = col2Im;
   ops["Conv"] = [](Node &n) { n.output(importConv(n, n.input(0), n.input(1, 3), n.optional(2))); };
   ops["ConvTranspose"] = convTranspose;
+  ops["DeformConv"] = [](Node &n) {
+    n.output(deformConv(n, n.input(0), n.input(1, 3), n.input(2), n.optional(4), n.optional(3),
+                        convSliding(n, n.input(1)), n.integer("group", 1),
+                        n.integer("offset_group", 1)));
+  };
   ops["GlobalAveragePool"] = [](Node &n) { n.output(overSpace<ReduceMeanOp>(n, n.input(0))); };
   ops["GlobalLpPool"] = [](Node &n) {
     n.output(lpPool(n, [&](Value x) { return overSpace<ReduceSumOp>(n, x); }));

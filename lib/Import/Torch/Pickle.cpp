@@ -198,7 +198,7 @@ private:
         arguments.items.size() > flags && !arguments[flags].items.empty())
       fail("weight '", name, "' is a conjugated or negated view");
     auto &[key, weight] = *tensors.try_emplace(name).first;
-    weight = Weight{key, meta, data->second};
+    weight = Weight{key, meta.asPairs(), data->second};
   }
 
   SavedTensors &tensors;

@@ -48,6 +48,11 @@ ModelError *modelInstanceSetInput(ModelInstance *instance, size_t method, size_t
     MODEL_TRY(checkIndex("method", method, instance->calls.size()));
     ModelInstance::Call &call = instance->calls[method];
     MODEL_TRY(checkIndex("input", index, call.inputs.size()));
+    if (!tensor) {
+      call.inputs[index] = {};
+      call.isSet[index] = false;
+      return {};
+    }
     if (unsigned(tensor->type) >= kNumDTypes || tensor->rank > kMaxRank)
       return makeError("input '", instance->program->signature(method).inputs[index].name,
                        "': the element type or the rank is invalid");
@@ -72,7 +77,7 @@ ModelError *modelInstanceRun(ModelInstance *instance, size_t method) {
     ModelInstance::Call &call = instance->calls[method];
     call.outputs.reset();
     for (size_t i = 0; i < call.inputs.size(); ++i)
-      if (!call.isSet[i])
+      if (!call.isSet[i] && !instance->program->signature(method).inputs[i].defaultValue.data)
         return makeError("input '", instance->program->signature(method).inputs[i].name,
                          "' is missing");
     MODEL_ASSIGN(outputs, instance->instance->run(call.inputs, method));

@@ -92,6 +92,10 @@ ModelError *modelProgramInput(const ModelProgram *program, size_t method, size_t
                               ModelPort *port) {
   return guarded([&] { return describe(*program->program, method, true, index, *port); });
 }
+int modelProgramInputHasDefault(const ModelProgram *program, size_t method, size_t index) {
+  return index < modelProgramNumInputs(program, method) &&
+         program->program->signature(method).inputs[index].defaultValue.data;
+}
 ModelError *modelProgramOutput(const ModelProgram *program, size_t method, size_t index,
                                ModelPort *port) {
   return guarded([&] { return describe(*program->program, method, false, index, *port); });

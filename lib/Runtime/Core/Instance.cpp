@@ -26,20 +26,28 @@ public:
     }
   }
 
-  Status prepare() { return body.prepare(); }
+  Status prepare() {
+    for (const Port &port : method.signature.inputs)
+      MODEL_TRY(frame.resources.checkIntact(port.defaultValue.span()));
+    return body.prepare();
+  }
 
   Result<std::span<const Tensor>> run(std::span<const Input> inputs) {
     const std::vector<Port> &ports = method.signature.inputs;
-    if (inputs.size() < ports.size())
-      return makeError("input '", ports[inputs.size()].name, "' is missing");
+    for (size_t i = inputs.size(); i < ports.size(); ++i)
+      if (!ports[i].defaultValue.data)
+        return makeError("input '", ports[i].name, "' is missing");
     if (inputs.size() > ports.size())
       return makeError("the method takes ", ports.size(), " inputs, but got ", inputs.size());
     std::ranges::fill(symbols, Binding());
     listOurs();
     for (size_t i = 0; i < ports.size(); ++i) {
-      Status status = check(ports[i], inputs[i]);
+      const bool isDefault =
+          ports[i].defaultValue.data && (i >= inputs.size() || inputs[i].isLeftOut());
+      const Input input = isDefault ? Input{ports[i].defaultValue} : inputs[i];
+      Status status = check(ports[i], input);
       if (status.ok())
-        status = bind(i, inputs[i]);
+        status = bind(i, input);
       MODEL_TRY(std::move(status).within({"input '", ports[i].name, "'"}));
     }
     for (const Assumption &assumption : method.assumptions)

@@ -183,6 +183,8 @@ private:
                                declared(values[i]).shape,
                                {},
                                source[i]->is_complex()};
+      if (const fb::Value *given = source[i]->default_value())
+        MODEL_TRY(loadTensor(*given, port.defaultValue));
       std::span<const uint32_t> symbols = view(source[i]->symbols());
       size_t next = 0;
       for (int64_t size : port.shape) {

@@ -34,6 +34,12 @@ static Result<OwnedTensor> readInput(const Port &port, const std::string &path) 
   return std::move(narrow);
 }
 
+static Result<OwnedTensor> copyOf(const Tensor &source) {
+  MODEL_ASSIGN(tensor, OwnedTensor::create(source.type, source.shape));
+  std::ranges::copy(source.span(), tensor.as<std::byte>());
+  return std::move(tensor);
+}
+
 static Result<OwnedTensor> makeUpInput(const Port &port, const std::vector<int64_t> &sizes,
                                        std::mt19937 &generator) {
   Shape shape = port.shape;
@@ -67,11 +73,13 @@ Result<InputSet> gatherInputs(const Signature &signature, const InputSources &so
   for (const Symbol &symbol : signature.symbols)
     sizes.push_back(std::max(std::min<int64_t>(1, symbol.max), symbol.min));
   for (const auto &[name, size] : sources.dims) {
-    auto symbol = symbols.find(name);
-    if (symbol == symbols.end())
+    if (!symbols.contains(name))
       return makeError("there is no dynamic dimension '", name, "'; the program has ",
                        namesOf(signature.symbols));
-    sizes[symbol->second] = size;
+    // "size" stands for "size#2" too, which comes later if it is given.
+    for (const auto &[other, index] : symbols)
+      if (other == name || other.substr(0, other.rfind('#')) == name)
+        sizes[index] = size;
   }
 
   InputSet set;
@@ -79,13 +87,14 @@ Result<InputSet> gatherInputs(const Signature &signature, const InputSources &so
   for (size_t i = 0; i < signature.inputs.size(); ++i) {
     const Port &port = signature.inputs[i];
     auto file = sources.files.find(port.name);
-    if (file == sources.files.end()) {
+    if (file == sources.files.end() && !port.defaultValue.data) {
       if (!sources.makeUp)
         return makeError("input '", port.name, "' is missing; it must be ",
                          describe(port, signature));
       continue;
     }
-    Result<OwnedTensor> tensor = readInput(port, file->second);
+    Result<OwnedTensor> tensor =
+        file == sources.files.end() ? copyOf(port.defaultValue) : readInput(port, file->second);
     MODEL_TRY(tensor.takeError().within({"input '", port.name, "'"}));
     for (size_t axis = 0; axis < std::min(port.shape.size(), tensor->rank()); ++axis)
       if (int64_t symbol = port.symbols[axis];

@@ -10,9 +10,8 @@ endforeach()
 add_custom_target(ModelMLIRPteSchemas DEPENDS ${schemas})
 model_mlir_passes(PTE Pte)
 model_mlir_compiler_library(PTE ${schemas} ${generated}
-  Annotations.cpp BoundShapes.cpp HoistSlices.cpp Kernels.cpp PartitionXnnpack.cpp SkipEmptyParts.cpp StaticQuantization.cpp
-  Pipeline.cpp
-  XnnpackSupport.cpp
+  Annotations.cpp BindDefaults.cpp BoundShapes.cpp HoistSlices.cpp Kernels.cpp PartitionXnnpack.cpp
+  Pipeline.cpp SkipEmptyParts.cpp StaticQuantization.cpp XnnpackSupport.cpp
   Expand/Decompose.cpp Expand/Indexing.cpp Expand/Legalize.cpp
   Expand/Quantized.cpp Expand/Windows.cpp
   Lower/CallBuilder.cpp Lower/LowerToAten.cpp Lower/MatchSignature.cpp

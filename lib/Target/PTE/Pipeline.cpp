@@ -20,6 +20,7 @@ static Result<bool> wantsXnnpack(const CompileOptions &options) {
 
 Status addPtePasses(OpPassManager &passes, const CompileOptions &options) {
   MODEL_ASSIGN(xnnpack, wantsXnnpack(options));
+  passes.addPass(createPteBindDefaults());
   addRecomposingPasses(passes, /*keepWeights=*/false, /*inPlace=*/false);
   // ATen's kernels keep the channels first.
   addLayoutPasses(passes, xnnpack ? std::optional(Layout::ChannelsLast) : std::nullopt);

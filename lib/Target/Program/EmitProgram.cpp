@@ -1,5 +1,6 @@
 #include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
 #include "model-mlir/Dialect/ComplexPorts.h"
+#include "model-mlir/Dialect/DefaultInputs.h"
 
 #include "model-mlir/Dialect/Expressions.h"
 #include "model-mlir/Format/Checksums.h"
@@ -234,9 +235,10 @@ private:
     return fb::CreateBlock(builder, arguments, builder.CreateVector(instructions), results);
   }
 
-  Offset<fb::Port> writePort(const std::string &name, ArrayRef<uint32_t> symbols, bool isComplex) {
+  Offset<fb::Port> writePort(const std::string &name, ArrayRef<uint32_t> symbols, bool isComplex,
+                             Offset<fb::Value> defaultValue = 0) {
     const auto nameText = text(name);
-    return fb::CreatePort(builder, nameText, list<uint32_t>(symbols), isComplex);
+    return fb::CreatePort(builder, nameText, list<uint32_t>(symbols), isComplex, defaultValue);
   }
 
   Offset<fb::Assumption> writeAssumption(AssumeAttr assumption,
@@ -270,8 +272,12 @@ private:
         range = {std::max(range.min, dim.getMin()), std::min(range.max, dim.getMax())};
         indices.push_back(bounds.find(dim.getSymbol()) - bounds.begin());
       }
+      Offset<fb::Value> defaultValue;
+      if (auto elements = function.getArgAttrOfType<ElementsAttr>(i, kDefaultAttr))
+        defaultValue = writeValue(elements.getType(),
+                                  place(function, ConstantData::of(elements, elements.getType())));
       inputs.push_back(writePort(argumentName(function, i), indices,
-                                 bool(function.getArgAttr(i, kComplexAttr))));
+                                 bool(function.getArgAttr(i, kComplexAttr)), defaultValue));
     }
     for (unsigned i = 0; i < function.getNumResults(); ++i) {
       auto name = function.getResultAttrOfType<StringAttr>(i, kNameAttr);

@@ -22,8 +22,6 @@ Status addQuantizePasses(OpPassManager &passes, const QuantizeOptions &options,
                          QuantizeFor purpose) {
   const bool forExecuTorch = purpose == QuantizeFor::ExecuTorch;
   MODEL_TRY(checkOptions(options));
-  if (forExecuTorch && !options.calibration.empty())
-    return makeError("--calibrate is for .mprog programs; a .pte file takes dynamic quantization");
   if (!options.mode.empty())
     passes.addPass(
         createQuantizeWeights({options.mode, options.groupSize, llvm::to_vector(options.skip),

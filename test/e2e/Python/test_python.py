@@ -132,3 +132,13 @@ def test_verify_leaves_the_state_of_both_as_it_was():
     module = Function(lambda m, x: m.total.add_(x) + 0, total=torch.zeros(2))
     program = model_mlir.compile(export(module, torch.ones(2)), verify=[torch.ones(2)])
     assert program.run([torch.ones(2)])[0].tolist() == [1, 1] and not module.total.any()
+
+
+def test_a_compiled_program_has_all_that_a_loaded_one_has(tmp_path):
+    g = Graph()
+    compiled = model_mlir.compile(g.model(g.Relu(g.input("x", ["n", 2]))))
+    compiled.save(tmp_path / "model.mprog")
+    loaded = model_mlir.load(tmp_path / "model.mprog")
+    assert {name for name in dir(loaded) if not name.startswith("_")} <= set(dir(compiled))
+    assert (compiled.methods, compiled.method()) == (loaded.methods, loaded.method())
+    assert compiled.fallback_reason is None

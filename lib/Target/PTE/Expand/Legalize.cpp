@@ -210,7 +210,9 @@ Values legalize(Expander &b, Operation *op, bool xnnpack) {
     if (!b.analysis.dependsOn({sizes.begin(), sizes.end()}, result))
       return {b.broadcast(b.scalarLike(result, 0), sizes)};
   }
-  const bool toXnnpack = xnnpack && llvm::all_of(op->getOperands(), fitsXnnpack);
+  const bool toXnnpack = xnnpack && llvm::all_of(op->getOperands(), [](Value operand) {
+                           return fitsXnnpack(operand);
+                         });
   if (auto add = dyn_cast<AddOp>(op))
     return splitClamp(b, add);
   if (auto swish = dyn_cast<HardSwishOp>(op))

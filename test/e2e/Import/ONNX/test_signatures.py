@@ -6,6 +6,7 @@ import onnx
 import pytest
 from harness import Graph, Program, ToolError, assert_close, check, oracle
 from onnx import helper
+from pte_harness import Pte
 
 DEFAULT = ["native,xnnpack"]
 
@@ -113,3 +114,39 @@ def test_a_name_stays_one_size_where_the_graph_relates_its_axes():
     a, b, c = (g.input(x, ["batch", "tokens", size]) for x, size in zip("abc", "nnn", strict=True))
     program = model_mlir.compile(g.model(g.Concat(g.Mul(a, b), c, axis=1)))
     assert {port.shape for port in program.method().inputs} == {("batch", "tokens", "n")}
+
+
+def with_default(g, name, value):
+    """It comes first among the inputs, as a file may have it."""
+    g.initializers.append(onnx.numpy_helper.from_array(value, name))
+    g.input(name, value.shape, value.dtype)
+    g.inputs.insert(0, g.inputs.pop())
+    return name
+
+
+def test_inputs_with_defaults(tmp_path):
+    g = Graph()
+    hidden = g.MatMul(g.input("x", ["n", 3]), g.weight(3, 4))
+    hidden = g.Mul(hidden, with_default(g, "gain", g.floats(4)))
+    model = g.model(g.Add(hidden, with_default(g, "shift", g.floats())))
+    x, gain, shift = g.floats(2, 3), g.floats(4), g.floats()
+    feeds = [{"x": x}, {"x": x, "gain": gain}, {"x": x, "shift": shift}, {"x": x}]
+    check(model, tmp_path, *feeds, flags=["--verify"])
+    program = model_mlir.compile(model, verify=[x])
+    assert [(port.name, port.has_default) for port in program.method().inputs] == [
+        ("x", False),
+        ("shift", True),
+        ("gain", True),
+    ]
+    for given, feed in [*zip(feeds, feeds, strict=True), (x, feeds[0]), ([x, shift], feeds[2])]:
+        assert_close(program.run(given), oracle(model, feed))
+    with pytest.raises(model_mlir.Error, match="input 'x' is missing"):
+        program.run({"gain": gain})
+    assert_close(Pte(model, tmp_path, "--dim=n=2").run([x]), oracle(model, feeds[0]))
+
+
+def test_weights_that_are_listed_as_inputs_stay_constants():
+    g = Graph()
+    hidden = g.MatMul(g.input("x", [2, 3]), with_default(g, "weight", g.floats(3, 4)))
+    model = g.model(g.Add(hidden, with_default(g, "bias", g.floats(4))))
+    assert [port.name for port in model_mlir.compile(model).method().inputs] == ["x"]
