@@ -94,7 +94,7 @@ Value multiplyRuns(ImportBuilder &b, Value x, const Matrices &matrices, Value en
     parts.push_back(b.op<MatmulOp>(rows, matrices.of(b, int64_t(expert))));
   }
   const Dim count = b.dims(x)[0], columns = b.dims(parts[0])[1];
-  parts.push_back(b.expand(b.scalarLike(x, 0), {count - start, columns}));
+  parts.push_back(b.expand(b.scalarLike(x, 0), {count - minOf(maxOf(start, 0), count), columns}));
   return b.view(b.concat(parts, 0), {count, columns});
 }
 

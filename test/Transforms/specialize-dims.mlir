@@ -9,5 +9,11 @@ func.func @main(%x: tensor<?x?xf32> {model.dims = [#model.dim<"n">, #model.dim<"
   return %0 : !model.shape<2>
 }
 
+// CHECK: @separated(%arg0: tensor<3x3x?xf32> {model.dims = [#model.dim<"m#2" min 2 max 4>]}
+func.func @separated(%x: tensor<?x?x?xf32>
+    {model.dims = [#model.dim<"n">, #model.dim<"n#2">, #model.dim<"m#2">]}) {
+  return
+}
+
 // A failure leaves an existing output whole.
 // RUN: model-opt %s -o %t && not model-opt %s --specialize-dims=dims=k=3 -o %t && grep func.func %t

@@ -349,23 +349,28 @@ Items GraphImporter::import(const GraphProto &graph, Scope scope, ArrayRef<Item>
   return outputs;
 }
 
-/// Whether the initializers that are inputs too are meant as defaults. Old files had to list every
+/// The initializers that are inputs too, and are meant as defaults. Old files had to list every
 /// weight so, and some exporters still do.
-static bool listsDefaults(const ModelProto &model) {
+static std::unordered_set<Text> findDefaults(const ModelProto &model) {
   std::unordered_set<Text> inputs, listed;
   for (const ValueInfoProto &input : model.graph.inputs)
     inputs.insert(input.name);
   for (const TensorProto &initializer : model.graph.initializers)
     if (inputs.contains(initializer.name))
       listed.insert(initializer.name);
-  auto hasListedWeight = [&](const NodeProto &node) {
-    const bool isLayer = llvm::any_of(
-        std::array<StringRef, 7>{"Conv", "Gemm", "GRU", "LSTM", "MatMul", "Quantize", "Dequantize"},
-        [&](StringRef part) { return StringRef(node.opType).contains(part); });
-    return isLayer && llvm::any_of(node.inputs, [&](Text name) { return listed.contains(name); });
-  };
-  return model.irVersion >= 4 && (listed.size() < model.graph.initializers.size() ||
-                                  llvm::none_of(model.graph.nodes, hasListedWeight));
+  const bool listsAll = listed.size() == model.graph.initializers.size();
+  bool listsWeight = false;
+  for (const NodeProto &node : model.graph.nodes) {
+    const StringRef type = node.opType;
+    if (llvm::any_of(std::array{"Conv", "Dequantize", "Gemm", "GRU", "LSTM", "MatMul", "RNN"},
+                     [&](StringRef part) { return type.contains(part); }))
+      for (Text weight : ArrayRef(node.inputs).take_front(4).drop_front(
+               !node.inputs.empty() && !type.contains("Dequantize")))
+        listsWeight |= listed.erase(weight) > 0;
+  }
+  if (model.irVersion < 4 || (listsAll && listsWeight))
+    listed.clear();
+  return listed;
 }
 
 static bool fitsDeclaration(const TensorProto &tensor, const ValueInfoProto &info) {
@@ -383,12 +388,12 @@ OwningOpRef<ModuleOp> GraphImporter::attempt() {
   for (const TensorProto &initializer : model.graph.initializers)
     initializers[initializer.name] = &initializer;
   SmallVector<const ValueInfoProto *> inputs, defaulted;
-  const bool hasDefaults = listsDefaults(model);
+  const std::unordered_set<Text> defaults = findDefaults(model);
   for (const ValueInfoProto &input : model.graph.inputs) {
     if (!initializers.contains(input.name))
       inputs.push_back(&input);
     // One that an operator needs as a constant stays one.
-    else if (hasDefaults && fitsDeclaration(*initializers[input.name], input) &&
+    else if (defaults.contains(input.name) && fitsDeclaration(*initializers[input.name], input) &&
              guesses.ask({&input, 0, 0}, true))
       defaulted.push_back(&input);
   }

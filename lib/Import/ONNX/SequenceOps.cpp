@@ -130,9 +130,12 @@ void split(Node &n) {
   Value x = n.input(0, 1);
   const int64_t axis = n.axis(x, 0);
   const bool keepsAxis = n.flag("keepdims", true);
-  if (!n.optional(1))
+  Value given = n.optional(1) ? n.cast(n.input(1, 0, 1), DType::I64) : n.scalar(DType::I64, 1);
+  // PyTorch writes `unbind` with a length of 1, and ONNX Runtime then heeds `keepdims`.
+  if (rankOf(given) == 0 && n.tryScalar(given).value_or(!keepsAxis) == 1) {
+    n.require(equal(n.elements(given)[0], 1), "pieces that lose their axis must have length 1");
     return n.outputItems({unbind(n, x, axis, keepsAxis)});
-  Value given = n.cast(n.input(1, 0, 1), DType::I64);
+  }
   n.outputItems({rankOf(given) == 0 ? cutEvenly(n, x, axis, given) : cutAt(n, x, axis, given)});
 }
 

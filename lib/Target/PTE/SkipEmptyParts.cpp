@@ -19,7 +19,7 @@ static SmallVector<Operation *> stepsOf(Value part) {
   }
   auto slice = rows.getDefiningOp<SliceOp>();
   auto end =
-      slice && slice->hasOneUse() ? slice.getEnds().getDefiningOp<ComputeShapeOp>() : nullptr;
+      slice ? slice.getEnds().getDefiningOp<ComputeShapeOp>() : nullptr;
   if (!end || llvm::none_of(end.getAxes(), [](int64_t axis) { return axis < 0; }))
     return {};
   steps.insert(steps.begin(), slice);
@@ -28,9 +28,11 @@ static SmallVector<Operation *> stepsOf(Value part) {
 
 /// `joined`, followed by the layer's result if it has rows. `total` bounds the rows of the two.
 static Value appendIfAny(GraphBuilder &b, Value joined, ArrayRef<Operation *> steps, Value total) {
-  steps[0]->moveBefore(b.builder.getInsertionBlock(), b.builder.getInsertionPoint());
+  // Another product may share the slice.
+  Value rows = b.builder.clone(*steps[0])->getResult(0);
+  steps[1]->replaceUsesOfWith(steps[0]->getResult(0), rows);
   ShapeAnalysis types;
-  Value hasRows = types.materialize(b, less(0, types.shapeOf(steps[0]->getResult(0))[0]),
+  Value hasRows = types.materialize(b, less(0, types.shapeOf(rows)[0]),
                                     tensorType(b.context(), DType::Bool, {}));
   Value part = steps.back()->getResult(0);
   auto branch = IfOp::create(b.builder, b.location, part.getType(), hasRows);

@@ -2,6 +2,8 @@
 #include "model-mlir/Dialect/Constants.h"
 #include "model-mlir/Ops/Scalars.h"
 
+#include "llvm/ADT/EquivalenceClasses.h"
+
 namespace mlir::model::pte {
 
 bool movesBytes(Operation *op) {
@@ -30,6 +32,57 @@ std::optional<Uniform> quantizationOf(Value value) {
 bool isQuantizedAs(Value value, Type type) {
   const std::optional<Uniform> known = quantizationOf(value);
   return known && known == toUniform(TypeAttr::get(type));
+}
+
+/// The attribute that says what the bytes of an operand stand for, or nothing.
+static StringRef typeNameOf(OpOperand &use) {
+  Operation *op = use.getOwner();
+  if (isa<QuantizedAddOp, QuantizedMulOp>(op))
+    return use.getOperandNumber() == 0 ? "lhs_type" : "rhs_type";
+  return use.getOperandNumber() == 0 && op->getAttr("input_type") ? "input_type" : "";
+}
+
+static void shiftToSigned(Operation *op, StringRef name) {
+  const Uniform old = *toUniform(op->getAttr(name));
+  op->setAttr(name, TypeAttr::get(toType(op->getContext(), {old.scale, int16_t(old.zeroPoint - 128), DType::I8})));
+}
+
+void makeActivationsSigned(Operation *function) {
+  // The values that must keep one element type, and those among them that must stay as they are.
+  llvm::EquivalenceClasses<void *> groups;
+  SmallVector<Value> values, fixed;
+  function->walk([&](Operation *op) {
+    if (op->getNumResults() != 1 || !isTensorOf(op->getResultTypes()[0], kByteTypes) ||
+        dtypeOf(op->getResult(0)) != DType::U8)
+      return;
+    Value value = values.emplace_back(op->getResult(0));
+    groups.insert(value.getAsOpaquePointer());
+    for (Value source : movesBytes(op) ? ValueRange(op->getOperands()) : ValueRange()) {
+      if (isa<ShapeType>(source.getType()))
+        continue;
+      groups.unionSets(value.getAsOpaquePointer(), source.getAsOpaquePointer());
+      if (!defOf(source.getDefiningOp()) || source.getDefiningOp()->getNumResults() != 1)
+        fixed.push_back(value);
+    }
+    if (!(movesBytes(op) || op->getAttr("result_type")) || isa<DelegateOp>(op->getParentOp()) ||
+        !llvm::all_of(value.getUses(), [](OpOperand &use) {
+          return movesBytes(use.getOwner()) || isa<ComputeShapeOp>(use.getOwner()) || !typeNameOf(use).empty();
+        }))
+      fixed.push_back(value);
+  });
+  DenseSet<void *> kept;
+  for (Value value : fixed)
+    kept.insert(groups.getLeaderValue(value.getAsOpaquePointer()));
+  for (Value value : values) {
+    if (kept.contains(groups.getLeaderValue(value.getAsOpaquePointer())))
+      continue;
+    value.setType(tensorType(value.getContext(), DType::I8, sizesOf(value)));
+    if (!movesBytes(value.getDefiningOp()))
+      shiftToSigned(value.getDefiningOp(), "result_type");
+    for (OpOperand &use : value.getUses())
+      if (const StringRef name = typeNameOf(use); !name.empty())
+        shiftToSigned(use.getOwner(), name);
+  }
 }
 
 template <typename Layer> std::optional<IntegerBias> integerBiasOf(Layer op) {

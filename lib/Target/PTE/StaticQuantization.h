@@ -14,6 +14,10 @@ std::optional<Uniform> quantizationOf(Value value);
 /// Whether a tensor is known to be of i8 of this type.
 bool isQuantizedAs(Value value, Type type);
 
+/// Turns activations of ui8 into i8 that stand for the same numbers, wherever nothing else reads
+/// them. XNNPACK has no layer for ui8 with our weights.
+void makeActivationsSigned(Operation *function);
+
 /// What XNNPACK wants of a layer on bytes: the scale of each row's sums, and the bias in those
 /// steps.
 struct IntegerBias {

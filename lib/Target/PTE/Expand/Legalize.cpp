@@ -4,6 +4,7 @@
 #include "Expand/Rules.h"
 #include "Methods.h"
 #include "SkipEmptyParts.h"
+#include "StaticQuantization.h"
 #include "XnnpackSupport.h"
 
 #include "mlir/IR/Dominance.h"
@@ -256,6 +257,8 @@ struct Legalize : impl::PteLegalizeBase<Legalize> {
 
   void run(func::FuncOp function) {
     skipEmptyParts(function);
+    if (xnnpack)
+      makeActivationsSigned(function);
     expand(function, [&](Expander &b, Operation *op) { return legalize(b, op, xnnpack); });
     IRRewriter rewriter(&getContext());
     DominanceInfo dominance;

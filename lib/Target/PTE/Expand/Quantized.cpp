@@ -31,6 +31,14 @@ Values fillLastGroup(Expander &b, QuantizedLinearOp op) {
   })};
 }
 
+Value splitBias(Expander &b, QuantizedLinearOp op) {
+  Value product = b.rebuild(op, [](QuantizedLinearOp copy) {
+    copy.getBiasMutable().clear();
+    removeClamp(copy);
+  });
+  return b.op<AddOp>(product, op.getBias(), op.getMin(), op.getMax());
+}
+
 Value toFloats(Expander &b, Value value, Type type) {
   return isFloat(dtypeOf(value)) ? value : b.op<DequantizeOp>(value, type);
 }
@@ -90,9 +98,13 @@ Values legalizeQuantized(Expander &b, Operation *op, bool xnnpack) {
                 : b.op<QuantizeOp>(floats, op->getAttrOfType<TypeAttr>("result_type").getValue())};
   if (auto lookup = dyn_cast<LookupOp>(op))
     return {b.gather(lookup.getTable(), b.cast(b.cast(lookup.getInput(), DType::U8), DType::I64))};
-  if (auto layer = dyn_cast<QuantizedLinearOp>(op); layer && xnnpack)
+  if (auto layer = dyn_cast<QuantizedLinearOp>(op); layer && xnnpack) {
     if (Values filled = fillLastGroup(b, layer); !filled.empty())
       return filled;
+    if (layer.getBias() && layer.getRounding() == InputRounding::None &&
+        !layer.getGroupSize() && layer.getActivation() == Activation::None)
+      return {splitBias(b, layer)};
+  }
   return expandQuantized(b, op, [&](Expander &, const QuantizedWeight &weight) {
     return floatWeight(b, weight, xnnpack);
   });

@@ -94,7 +94,7 @@ def test_a_list_may_mix_ranks(tmp_path):
 def test_a_loop_that_only_appends_carries_no_sequence(starts_empty, tmp_path):
     g = Graph()
     x, first = g.input("x", ["b", "t", 4]), g.input("h0", ["b", 4])
-    steps = g.SplitToSequence(x, axis=1, keepdims=0)
+    steps = g.SplitToSequence(x, 1, axis=1, keepdims=0)
     inner = body("l", h=FLOAT, all=SEQUENCE)
     h = inner.Tanh(inner.Add(inner.MatMul("h", g.weight(4, 4)), inner.SequenceAt(steps, "li")))
     start = g.SequenceEmpty() if starts_empty else g.SequenceConstruct(first)

@@ -25,7 +25,7 @@ REFUSED = {
     r"scatter.*(max|min|mul)": "it reduces by",
     r"constantofshape|range_|loop11": "no bound|may grow",
     r"with_argmax|dft|stft|volumetric|nonmaxsuppression|roialign|unique|integer|qlinear"
-    r"|dynamicquantizelinear": "no kernel|quantized statically",
+    r"|dynamicquantizelinear": "no kernel",
     r"window|melweightmatrix": "no bound",
 }
 # ExecuTorch's topk does not keep equal elements in their order.
@@ -154,9 +154,9 @@ def test_onnx_operators(tmp_path):
     table = (ROOT / "lib/Target/PTE/XnnpackSupport.cpp").read_text()
     nodes = {name.lower() for name in re.findall(r"\{&ops::k(\w+), \w+\}", table)}
     delegated = {op for r in reports for region in r["regions"] for op in region["operators"]}
-    # test_pte_programs.py has the quantized layers. A refine is written as a reshape is.
+    # test_pte_quantized.py and test_pte_programs.py have the quantized ones. A refine is written as a reshape is.
     missing = nodes - {op.removeprefix("model.").replace("_", "") for op in delegated}
-    assert len(nodes) > 30 and missing <= {"quantizedconv", "quantizedlinear", "refine"}
+    assert len(nodes) > 30 and {name for name in missing if "quantize" not in name} <= {"refine"}
 
 
 def test_sizes_of_zero_at_run_time(tmp_path):
