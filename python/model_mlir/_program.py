@@ -92,7 +92,9 @@ def from_pairs(array: Array, port: Port) -> Array:
     return array.astype(PARTS[port.dtype], copy=False).view(port.dtype)[..., 0]
 
 
-def make_port(name: str, dtype: str, shape: tuple[int | str | None, ...], is_complex: bool, has_default: bool) -> Port:
+def make_port(
+    name: str, dtype: str, shape: tuple[int | str | None, ...], is_complex: bool, has_default: bool
+) -> Port:
     if is_complex:
         return Port(name, "complex128" if dtype == "f64" else "complex64", shape[:-1])
     spelled = {"bool": "bool", "bf16": "bfloat16"}.get(dtype) or KINDS[dtype[0]] + dtype[1:]

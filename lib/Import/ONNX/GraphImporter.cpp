@@ -364,8 +364,9 @@ static std::unordered_set<Text> findDefaults(const ModelProto &model) {
     const StringRef type = node.opType;
     if (llvm::any_of(std::array{"Conv", "Dequantize", "Gemm", "GRU", "LSTM", "MatMul", "RNN"},
                      [&](StringRef part) { return type.contains(part); }))
-      for (Text weight : ArrayRef(node.inputs).take_front(4).drop_front(
-               !node.inputs.empty() && !type.contains("Dequantize")))
+      for (Text weight : ArrayRef(node.inputs)
+                             .take_front(4)
+                             .drop_front(!node.inputs.empty() && !type.contains("Dequantize")))
         listsWeight |= listed.erase(weight) > 0;
   }
   if (model.irVersion < 4 || (listsAll && listsWeight))

@@ -127,7 +127,7 @@ struct Parameters {
     zero = either(n, "zero_point", "zero_points");
     if (!scale)
       fail("the scale is missing");
-    if (zero && product(sizesOf(zero)) == 0)
+    if (zero && (product(sizesOf(zero)) == 0 || isFilledWithZeros(zero)))
       zero = {};
   }
 
@@ -147,6 +147,11 @@ struct Parameters {
   Value scale, zero;
 
 private:
+  static bool isFilledWithZeros(Value value) {
+    while (isa_and_nonnull<CastOp, ExpandOp, RefineOp, ReshapeOp>(value.getDefiningOp()))
+      value = value.getDefiningOp()->getOperand(0);
+    return constantScalar(value) == 0;
+  }
   static Value either(Node &n, Key one, Key other) {
     return n.has(one) ? n.valueOf(n.argument(one)) : n.optional(other);
   }
@@ -166,6 +171,11 @@ void quantize(Node &n, Blocks::Reader read, bool addsFirst) {
     return n.output(n.op<QuantizeOp>(x, toType(n.context(), *type)));
   }
   Value steps = n.mul(blocks.split(n, x), n.div(n.scalarLike(x, 1), blocks.lineUp(n, p.scale, x)));
+  if (!p.zero && contains(kByteTypes, n.resultType())) {
+    steps = range.steps() < 255 ? n.clamp(steps, range.low, range.high) : steps;
+    return n.output(
+        n.op<QuantizeOp>(blocks.merge(n, steps, x), toType(n.context(), {1, 0, n.resultType()})));
+  }
   steps = addsFirst ? steps : n.op<RoundOp>(steps);
   steps = p.zero ? n.add(steps, blocks.lineUp(n, p.zero, x)) : steps;
   steps = addsFirst ? n.op<RoundOp>(steps) : steps;
@@ -289,12 +299,12 @@ struct Extremes {
     x = blocks.split(n, x);
     least = n.op<MinOp>(n.reduce<ReduceMinOp>(x, blocks.innerAxes()), zero);
     most = n.op<MaxOp>(n.reduce<ReduceMaxOp>(x, blocks.innerAxes()), zero);
+    magnitude = n.reduce<ReduceMaxOp>(n.op<AbsOp>(x), blocks.innerAxes());
   }
 
   Value over(Value value, double divisor) const {
     return n.div(value, n.scalarLike(value, divisor));
   }
-  Value magnitude() const { return n.op<MaxOp>(n.op<NegOp>(least), most); }
 
   void outputSymmetric(Value scale, double epsilon, double zero) const {
     output(n.clamp(scale, epsilon, INFINITY), n.expand(n.scalarLike(scale, zero), n.dims(scale)));
@@ -306,7 +316,7 @@ struct Extremes {
   }
 
   Node &n;
-  Value least, most;
+  Value least, most, magnitude;
 
 private:
   /// The graph declares which of the axes of size 1 stay.
@@ -337,7 +347,7 @@ void chooseAffine(Node &n) {
   if (mapping == "ASYMMETRIC")
     e.outputAsymmetric(range, epsilon);
   else if (mapping == "SYMMETRIC")
-    e.outputSymmetric(e.over(e.magnitude(), range.steps() / 2), epsilon, middle);
+    e.outputSymmetric(e.over(e.magnitude, range.steps() / 2), epsilon, middle);
   else if (mapping == "SYMMETRIC_NO_CLIPPING_ERR")
     e.outputSymmetric(n.op<MaxOp>(e.over(e.least, range.low), e.over(e.most, range.high)), epsilon,
                       middle);
@@ -348,13 +358,13 @@ void chooseAffine(Node &n) {
 void chooseSymmetric(Node &n) {
   const Extremes e(n, Blocks::perTensor);
   const DType type = typeNamedBy(n, "dtype");
-  e.outputSymmetric(e.over(e.magnitude(), Range(n, type).steps() / 2), n.real("eps"),
+  e.outputSymmetric(e.over(e.magnitude, Range(n, type).steps() / 2), n.real("eps"),
                     type == DType::U8 ? 128 : 0);
 }
 
 void chooseSymmetricPerToken(Node &n) {
   const Extremes e(n, Blocks::perToken);
-  e.outputSymmetric(e.over(e.magnitude(), 127), 1e-5 / 127, 0);
+  e.outputSymmetric(e.over(e.magnitude, 127), 1e-5 / 127, 0);
 }
 
 /// A constant matrix of i8, perhaps transposed, as a quantized weight with a scale of 1. Null for
@@ -379,6 +389,19 @@ Value productWithCastBytes(Node &n) {
   return weight ? n.matmul(n.cast(n.self(), DType::F32), weight) : weight;
 }
 
+/// The floats that some bytes are. torchao moves signed ones up by 128, which a zero point can say.
+Value asUnscaledInput(Node &n, Value bytes) {
+  auto narrowed = bytes.getDefiningOp<CastOp>();
+  auto moved = narrowed ? narrowed.getInput().getDefiningOp<AddOp>() : nullptr;
+  auto widened = moved ? moved.getLhs().getDefiningOp<CastOp>() : nullptr;
+  const bool isMoved = widened && dtypeOf(bytes) == DType::U8 && dtypeOf(widened) == DType::I32 &&
+                       dtypeOf(widened.getInput()) == DType::I8 &&
+                       n.tryScalar(moved.getRhs()) == 128 && rankOf(moved.getRhs()) == 0;
+  bytes = isMoved ? widened.getInput() : bytes;
+  return n.op<DequantizeOp>(bytes,
+                            toType(n.context(), {1, int16_t(isMoved ? -128 : 0), dtypeOf(bytes)}));
+}
+
 /// With quantized inputs they take integer sums, less a constant, and cast those to floats.
 Value castIntegerSums(Node &n) {
   auto difference = n.self().getDefiningOp<SubOp>();
@@ -388,8 +411,7 @@ Value castIntegerSums(Node &n) {
   if (!weight)
     return {};
   n.ignore({"copy", "other"});
-  const Type type = toType(n.context(), {1, 0, dtypeOf(sums.getLhs())});
-  Value product = n.matmul(n.op<DequantizeOp>(sums.getLhs(), type), weight);
+  Value product = n.matmul(asUnscaledInput(n, sums.getLhs()), weight);
   return difference
              ? n.add(product, n.op<NegOp>(n.cast(folded(n, difference.getRhs()), DType::F32)))
              : product;

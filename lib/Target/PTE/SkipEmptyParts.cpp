@@ -18,8 +18,7 @@ static SmallVector<Operation *> stepsOf(Value part) {
     rows = gather.getIndices();
   }
   auto slice = rows.getDefiningOp<SliceOp>();
-  auto end =
-      slice ? slice.getEnds().getDefiningOp<ComputeShapeOp>() : nullptr;
+  auto end = slice ? slice.getEnds().getDefiningOp<ComputeShapeOp>() : nullptr;
   if (!end || llvm::none_of(end.getAxes(), [](int64_t axis) { return axis < 0; }))
     return {};
   steps.insert(steps.begin(), slice);

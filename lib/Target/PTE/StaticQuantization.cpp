@@ -44,7 +44,8 @@ static StringRef typeNameOf(OpOperand &use) {
 
 static void shiftToSigned(Operation *op, StringRef name) {
   const Uniform old = *toUniform(op->getAttr(name));
-  op->setAttr(name, TypeAttr::get(toType(op->getContext(), {old.scale, int16_t(old.zeroPoint - 128), DType::I8})));
+  op->setAttr(name, TypeAttr::get(toType(op->getContext(),
+                                         {old.scale, int16_t(old.zeroPoint - 128), DType::I8})));
 }
 
 void makeActivationsSigned(Operation *function) {
@@ -66,7 +67,8 @@ void makeActivationsSigned(Operation *function) {
     }
     if (!(movesBytes(op) || op->getAttr("result_type")) || isa<DelegateOp>(op->getParentOp()) ||
         !llvm::all_of(value.getUses(), [](OpOperand &use) {
-          return movesBytes(use.getOwner()) || isa<ComputeShapeOp>(use.getOwner()) || !typeNameOf(use).empty();
+          return movesBytes(use.getOwner()) || isa<ComputeShapeOp>(use.getOwner()) ||
+                 !typeNameOf(use).empty();
         }))
       fixed.push_back(value);
   });

@@ -142,7 +142,8 @@ const char *quantizedLinear(Operation *op) {
     return "only 4-bit weights have groups, which are whole and a multiple of 32";
   if (group && linear.getRounding() == InputRounding::None)
     return "a weight with groups needs an input that may be rounded";
-  if (linear.getBias() && linear.getRounding() == InputRounding::None && isFloat(dtypeOf(linear.getInput())))
+  if (linear.getBias() && linear.getRounding() == InputRounding::None &&
+      isFloat(dtypeOf(linear.getInput())))
     return "on an input that is not rounded, XNNPACK would scale the bias as a weight";
   return quantized(linear);
 }

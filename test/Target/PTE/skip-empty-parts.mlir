@@ -16,8 +16,8 @@ func.func @experts(%x: tensor<6x4xf32>, %w: tensor<4x4xf32>, %ends: tensor<2xi64
   %one = model.constant_shape [1] : !model.shape<1>
   %whole = model.constant_shape [6, 4] : !model.shape<2>
   %list = model.to_shape %ends : (tensor<2xi64>) -> !model.shape<2>
-  %a = model.compute_shape [d0] of %list[-1] : (!model.shape<2>) -> !model.shape<1>
-  %b = model.compute_shape [d0] of %list[-2] : (!model.shape<2>) -> !model.shape<1>
+  %a = model.compute_shape [d0] of %list[0] : (!model.shape<2>) -> !model.shape<1>
+  %b = model.compute_shape [d0] of %list[1] : (!model.shape<2>) -> !model.shape<1>
   %0 = model.slice %x, %zero, %a, %one {axes = [0]}
       : (tensor<6x4xf32>, !model.shape<1>, !model.shape<1>, !model.shape<1>) -> tensor<?x4xf32>
   %1 = model.linear %0, %w : (tensor<?x4xf32>, tensor<4x4xf32>) -> tensor<?x4xf32>

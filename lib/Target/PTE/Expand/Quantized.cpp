@@ -101,8 +101,8 @@ Values legalizeQuantized(Expander &b, Operation *op, bool xnnpack) {
   if (auto layer = dyn_cast<QuantizedLinearOp>(op); layer && xnnpack) {
     if (Values filled = fillLastGroup(b, layer); !filled.empty())
       return filled;
-    if (layer.getBias() && layer.getRounding() == InputRounding::None &&
-        !layer.getGroupSize() && layer.getActivation() == Activation::None)
+    if (layer.getBias() && layer.getRounding() == InputRounding::None && !layer.getGroupSize() &&
+        layer.getActivation() == Activation::None)
       return {splitBias(b, layer)};
   }
   return expandQuantized(b, op, [&](Expander &, const QuantizedWeight &weight) {

@@ -51,7 +51,13 @@ def test_determinants(tmp_path):
     model = g.model(g.Det(g.input("x", [2, "b", "n", "n"])))
     singular = np.float32([[0, 1, 2], [0, 3, 4], [0, 5, 7]])
     swapped = np.eye(3, dtype=np.float32)[[1, 0, 2]]
-    check(model, tmp_path, g.feed(b=3, n=9), g.feed(b=1, n=1), {"x": np.stack([[singular], [swapped]])})
+    check(
+        model,
+        tmp_path,
+        g.feed(b=3, n=9),
+        g.feed(b=1, n=1),
+        {"x": np.stack([[singular], [swapped]])},
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int64, np.uint64])

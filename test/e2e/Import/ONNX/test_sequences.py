@@ -115,7 +115,10 @@ def test_a_loop_grows_reads_and_shrinks_a_sequence(tmp_path):
     inner = body("l", all=SEQUENCE)
     grown = inner.SequenceInsert("all", inner.Concat(inner.SequenceAt("all", -1), x, axis=0))
     after = branch(
-        inner, inner.Equal(inner.Mod("li", 3), 2), lambda h: h.SequenceErase(grown, 0), lambda _: grown
+        inner,
+        inner.Equal(inner.Mod("li", 3), 2),
+        lambda h: h.SequenceErase(grown, 0),
+        lambda _: grown,
     )
     result = loop(g, trips, inner, (g.SequenceConstruct(g.floats(1, 2)), after))
     model = g.model(

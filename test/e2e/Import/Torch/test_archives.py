@@ -73,9 +73,14 @@ def test_an_error_names_the_version(exported, tmp_path):
 
 def with_pickle(change):
     def rewrite(weights):
-        with zipfile.ZipFile(io.BytesIO(weights)) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
+        with (
+            zipfile.ZipFile(io.BytesIO(weights)) as old,
+            zipfile.ZipFile(file := io.BytesIO(), "w") as new,
+        ):
             for name in old.namelist():
-                new.writestr(name, change(old.read(name)) if name.endswith(".pkl") else old.read(name))
+                new.writestr(
+                    name, change(old.read(name)) if name.endswith(".pkl") else old.read(name)
+                )
         return file.getvalue()
 
     return rewrite
@@ -92,11 +97,17 @@ def test_damaged_pickles_crash_nothing(exported, tmp_path):
 
     def damage(code):
         at = generator.randrange(len(code))
-        return code[:at] + generator.choice([b"", *(bytes([c]) for c in b"(thRusQ\x85\xff")]) + code[at + 1 :]
+        return (
+            code[:at]
+            + generator.choice([b"", *(bytes([c]) for c in b"(thRusQ\x85\xff")])
+            + code[at + 1 :]
+        )
 
     for _ in range(40):
         try:
-            Program(write_as("2.7", exported, tmp_path / "model.pt2", with_pickle(damage)), tmp_path)
+            Program(
+                write_as("2.7", exported, tmp_path / "model.pt2", with_pickle(damage)), tmp_path
+            )
         except ToolError:
             refused += 1
     assert refused > 20

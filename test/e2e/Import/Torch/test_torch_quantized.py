@@ -106,7 +106,9 @@ def test_torchao(name, tmp_path):
 
 def test_an_embedding_stays_quantized():
     module = nn.Sequential(nn.Embedding(50, 64), nn.Linear(64, 8))
-    ao.quantize_(module, ao.IntxWeightOnlyConfig(torch.int4, GROUPS), lambda m, _: hasattr(m, "weight"))
+    ao.quantize_(
+        module, ao.IntxWeightOnlyConfig(torch.int4, GROUPS), lambda m, _: hasattr(m, "weight")
+    )
     ids = torch.randint(50, (2, 5))
     assert count(check(module, ids, verify=[ids]), "quantized_gather") == 1
 
@@ -114,7 +116,9 @@ def test_an_embedding_stays_quantized():
 def per_token(x):
     scale, zero = DECOMPOSED.choose_qparams_per_token(x, torch.int8)
     steps = DECOMPOSED.quantize_per_token(x, scale, zero, -128, 127, torch.int8)
-    return steps, DECOMPOSED.dequantize_per_token(steps, scale, zero, -128, 127, torch.int8, x.dtype)
+    return steps, DECOMPOSED.dequantize_per_token(
+        steps, scale, zero, -128, 127, torch.int8, x.dtype
+    )
 
 
 def in_blocks(x, mapping):
