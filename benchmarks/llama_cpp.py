@@ -98,7 +98,7 @@ def divergences(
 def complete(
     path: Path, prompt: str, steps: int, context: int, threads: int, flash: bool
 ) -> list[float]:
-    """Milliseconds for the prompt and for a step, peak MB, and the process's time but for its steps."""
+    """Milliseconds for the prompt and for a step, peak MB, and the whole time less the steps."""
     flags = ["-p", prompt, "-n", steps + 1, "-c", context, "-t", threads, "-fa", int(flash)]
     flags += ["--temp", 0, "--ignore-eos", "-no-cnv", "--no-warmup", "--device", "none"]
     done = execute(tool("llama-completion"), "-m", path, *flags, "--fit", "off")

@@ -1,9 +1,9 @@
 """Rounds a language model's weights to few bits, guided by text that the model writes itself.
 
-Near the float weights, the KL divergence that an error `e` in one row causes is about `e H e`, times
+Near the float weights, the KL divergence that an error e in one row causes is about e H e, times
 how much that row matters. Each weight gets the width that does most for that sum. Its columns are
 then rounded in turn, each making up for the errors of those before it, as in GPTQ (Frantar and
-others, 2022). The weights stay floats, on grids that `--quantize=int4` stores exactly.
+others, 2022). The weights stay floats, on grids that --quantize=int4 stores exactly.
 """
 
 import itertools

@@ -117,15 +117,15 @@ template <int Stored, int Bits, int MostRows> struct Shorts : Products {
           widen();
       });
       words += kWords * kWordBytes;
-      k += 4 * kQuads;
     };
     HWY_UNROLL(1)
     do {
       const int64_t full = std::min(end, k + 4 * kFit);
       turn(true);
+      k += 4 * kQuads;
       if constexpr (kQuads < kFit) {
         HWY_UNROLL(1)
-        while (k != full)
+        for (; k != full; k += 4 * kQuads)
           turn(false);
         widen();
       }
