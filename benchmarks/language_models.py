@@ -66,7 +66,9 @@ def divergences(name: str, programs: list[Path], text: str) -> list[float]:
 
 
 def prompt_of(tokens: int) -> str:
-    return " the" * tokens
+    """Each word is a token, and a model goes on counting."""
+    words = [" one", " two", " three", " four", " five", " six", " seven"]
+    return "".join(words[index % len(words)] for index in range(tokens))
 
 
 def our_command(path: Path, tokens: int, threads: int, new_tokens: int) -> list[object]:

@@ -13,7 +13,7 @@ namespace model_mlir {
 namespace {
 
 /// Rises whenever a kernel packs differently.
-constexpr uint64_t kPackingVersion = 2;
+constexpr uint64_t kPackingVersion = 3;
 constexpr size_t kBlock = 64;
 
 struct alignas(kBlock) FileHeader {
