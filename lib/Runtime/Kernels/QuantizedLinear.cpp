@@ -6,8 +6,7 @@ namespace model_mlir::kernels {
 
 void multiplyIntegers(ThreadPool &pool, const simd::IntegerGemm &product) {
   const int64_t panelBytes = product.layout.bytes(), width = product.layout.width;
-  const Blocks blocks(pool, product.rows, product.columns, divideUp(product.layout.features, 4));
-  blocks.forEach(pool, [&](const Blocks::Block &block) {
+  auto multiply = [&](const Blocks::Block &block) {
     simd::IntegerGemm part = product;
     part.rows = block.rows;
     part.columns = block.columns;
@@ -19,6 +18,21 @@ void multiplyIntegers(ThreadPool &pool, const simd::IntegerGemm &product) {
     part.panels += block.column / width * panelBytes;
     part.destination = product.destination.at(block.row, block.column);
     simd::integerGemm(part);
+  };
+  // A row of floats outweighs several of these columns. So where one band of rows each will do, a
+  // thread keeps to its rows, as it does in the operators before and after.
+  constexpr int64_t kLeastRows = 24, kMostRows = 132, kTasksPerThread = 4;
+  const int64_t threads = pool.size(), rows = roundUp(divideUp(product.rows, threads), 2),
+                panels = divideUp(product.columns, width);
+  if (threads == 1 || rows < kLeastRows || rows > kMostRows)
+    return Blocks(pool, product.rows, product.columns, divideUp(product.layout.features, 4))
+        .forEach(pool, multiply);
+  const int64_t parts = std::min(panels, kTasksPerThread);
+  pool.forEach(divideUp(product.rows, rows) * parts, [&](int64_t task, int64_t) {
+    const int64_t row = task / parts * rows, first = panels * (task % parts) / parts * width,
+                  last = panels * (task % parts + 1) / parts * width;
+    multiply(
+        {row, std::min(rows, product.rows - row), first, std::min(last, product.columns) - first});
   });
 }
 
