@@ -2,8 +2,8 @@
 
 find_package(GTest REQUIRED)
 
-model_mlir_tool(runtime-tests unit/FilesTest.cpp unit/KernelRegistryTest.cpp unit/QuantizedTest.cpp
-  unit/RuntimeInterfaceTest.cpp unit/ScalarsTest.cpp unit/SimdTest.cpp unit/StatusTest.cpp
+model_mlir_tool(runtime-tests unit/FilesTest.cpp unit/KernelRegistryTest.cpp unit/MultiplierTest.cpp
+  unit/QuantizedTest.cpp unit/RuntimeInterfaceTest.cpp unit/ScalarsTest.cpp unit/SimdTest.cpp unit/StatusTest.cpp
   unit/ThreadPoolTest.cpp $<$<PLATFORM_ID:Linux>:unit/QuotaTest.cpp>
   LINK ModelMLIR::Runtime ModelMLIR::RuntimeC GTest::gmock_main)
 set_source_files_properties(unit/RuntimeInterfaceTest.cpp PROPERTIES
@@ -18,6 +18,11 @@ if(EMSCRIPTEN)
 endif()
 if(MODEL_MLIR_PACKAGE)
   return()
+endif()
+if(MODEL_MLIR_GENERATION)
+  model_mlir_tool(generation-tests unit/AudioTest.cpp LINK ModelMLIR::Generation GTest::gmock_main)
+  target_include_directories(generation-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Generation)
+  add_test(NAME generation-tests COMMAND generation-tests)
 endif()
 model_mlir_tool(count-allocations e2e/count-allocations.cpp LINK ModelMLIR::Runtime)
 

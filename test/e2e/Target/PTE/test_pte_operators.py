@@ -154,7 +154,7 @@ def test_onnx_operators(tmp_path):
     table = (ROOT / "lib/Target/PTE/XnnpackSupport.cpp").read_text()
     nodes = {name.lower() for name in re.findall(r"\{&ops::k(\w+), \w+\}", table)}
     delegated = {op for r in reports for region in r["regions"] for op in region["operators"]}
-    # test_pte_quantized.py and test_pte_programs.py have the quantized ones. A refine is written as a reshape is.
+    # Other files test the quantized operators. A refine is written as a reshape is.
     missing = nodes - {op.removeprefix("model.").replace("_", "") for op in delegated}
     assert len(nodes) > 30 and {name for name in missing if "quantize" not in name} <= {"refine"}
 
