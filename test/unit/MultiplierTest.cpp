@@ -82,6 +82,14 @@ protected:
   }
 };
 
+/// The tests of other platforms read this.
+TEST_P(Multipliers, SixteenBitsComeFromTheBestInstructions) {
+  const simd::Multiplier *best = simd::bf16Multiplier() ? simd::bf16Multiplier() : simd::f16Multiplier();
+  EXPECT_EQ(&simd::multiplierFor(DType::F32, 64, 8, true), best ? best : &simd::kPlainMultiplier);
+  EXPECT_EQ(&simd::multiplierFor(DType::F32, 64, 8, false), &simd::kPlainMultiplier);
+  std::printf("bf16 %d, f16 %d\n", simd::bf16Multiplier() != nullptr, simd::f16Multiplier() != nullptr);
+}
+
 TEST_P(Multipliers, EveryTile) {
   for (int64_t rows = 1; rows <= 14; ++rows)
     for (int64_t columns : {1, 15, 16, 40, 67, 114})

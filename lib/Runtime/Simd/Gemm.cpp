@@ -9,6 +9,29 @@
 HWY_BEFORE_NAMESPACE();
 namespace model_mlir::simd::HWY_NAMESPACE {
 
+/// Arm multiplies by a lane, so one load of a row serves four terms. That leaves no register for
+/// widening.
+template <typename Weight>
+constexpr bool kByLanes = HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128 && std::is_same_v<Weight, float>;
+
+template <int Split, int Rows, int Vectors>
+static HWY_INLINE void addByLanes(const float *const (&a)[Rows], int64_t k, const float *panel, Vec (&sums)[Split][Rows][Vectors]) {
+  Vec terms[Rows];
+  for (int r = 0; r < Rows; ++r)
+    terms[r] = Whole::load(a[r] + k);
+  auto add = [&]<int Lane>() HWY_ATTR {
+    for (int v = 0; v < Vectors; ++v) {
+      const Vec b = Whole::load(panel + Lane * kPanel + v * kLanes);
+      for (int r = 0; r < Rows; ++r)
+        sums[Lane % Split][r][v] = mulAdd(b, hn::Broadcast<Lane>(terms[r]), sums[Lane % Split][r][v]);
+    }
+  };
+  add.template operator()<0>();
+  add.template operator()<1>();
+  add.template operator()<2>();
+  add.template operator()<3>();
+}
+
 /// Adds `depth` terms, from each of `offsets` in each row on, to `totals`, or with `first` starts
 /// them.
 template <typename Weight, int Rows, int Vectors, size_t Extent>
@@ -40,6 +63,12 @@ static HWY_INLINE void accumulate(const float *const (&rows)[Rows],
   for (const int64_t offset : offsets) {
     int64_t k = offset;
     for (const int64_t end = offset + depth / kUnroll * kUnroll; k != end; k += kUnroll) {
+      if constexpr (kByLanes<Weight>) {
+        __builtin_prefetch(prefetch, 0, 2);
+        prefetch += kUnroll * prefetchStep;
+        addByLanes(a, k, std::exchange(panel, panel + kUnroll * kPanel), sums);
+        continue;
+      }
       HWY_UNROLL(4)
       for (int i = 0; i < kUnroll; ++i) {
         for (int line = 0; line < kFetches; ++line)
