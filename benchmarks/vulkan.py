@@ -14,7 +14,7 @@ from pathlib import Path
 import llama_cpp
 import numpy as np
 import onnxruntime
-from bench import workloads, written
+from bench import converted, workloads, written
 from runners import BIN, MODELS, Figures, execute, input_flags, python, python_peer, tolerance_of
 from vulkan_models import CHAT_WORKLOADS
 from vulkan_search import Timer, search
@@ -32,7 +32,7 @@ Runner = Callable[[Path, int], Figures]
 
 def made(name: str, suffix: str) -> Path:
     if not (MODELS / f"{name}.{suffix}").exists():
-        python("vulkan_models.py", MODELS, name)
+        python("vulkan_models.py", MODELS)
     return MODELS / f"{name}.{suffix}"
 
 
@@ -83,7 +83,7 @@ def peers_of(name: str, threads: int) -> dict[str, Runner]:
         return {"llama.cpp Q4_0": llama}
     if name not in IMAGE_MODELS:
         return {"onnxruntime webgpu": in_python("webgpu", written(name))}
-    model = made(name, "ncnn.param").with_suffix("")
+    model = converted(name, "ncnn")
     return {"ncnn f32": in_python("ncnn", model), "ncnn f16": in_python("ncnn-f16", model)}
 
 

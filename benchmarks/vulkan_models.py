@@ -1,34 +1,21 @@
-"""Writes the forms of the benchmark models that only `./dev bench vulkan` needs.
+"""Writes SmolLM2 with its cache as state, which only `./dev bench vulkan` needs.
 
-vulkan_models.py DIR NAME
+    vulkan_models.py DIR
 
-For an image model, whose ONNX file must exist: DIR/NAME.ncnn.param and DIR/NAME.ncnn.bin.
-For chat, which is SmolLM2 with its cache as state: DIR/chat.pt2, DIR/chat.Q4_0.gguf, and its
-workloads.
+Writes DIR/chat.pt2, DIR/chat.Q4_0.gguf, and the workloads.
 """
 
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import llama_cpp
 import numpy as np
-from runners import HERE, execute
+from runners import HERE
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # The number of tokens, and the position of the first.
 CHAT_WORKLOADS = {"prefill128": (128, 0), "decode256": (1, 256)}
 CONTEXT = 2048
-
-
-def write_ncnn(folder: Path, name: str) -> None:
-    with tempfile.TemporaryDirectory() as work:
-        # pnnx leaves many more files beside its input.
-        source = shutil.copy(folder / f"{name}.onnx", work)
-        execute("env", "-C", work, "pnnx", source, "fp16=0")
-        for suffix in ("bin", "param"):
-            shutil.move(f"{work}/{name}.ncnn.{suffix}", folder / f"{name}.ncnn.{suffix}")
 
 
 def write_chat(folder: Path, source: str = SMOLLM2) -> None:
@@ -52,7 +39,4 @@ def write_chat(folder: Path, source: str = SMOLLM2) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[2] == "chat":
-        write_chat(Path(sys.argv[1]))
-    else:
-        write_ncnn(Path(sys.argv[1]), sys.argv[2])
+    write_chat(Path(sys.argv[1]))

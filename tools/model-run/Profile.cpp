@@ -33,6 +33,25 @@ static void printTable(const char *title, const std::map<std::string, int64_t> &
   std::printf("\n");
 }
 
+static void printSharing(std::span<const OperatorEvent> events, int64_t runs) {
+  std::map<std::string, int64_t> alone;
+  int64_t loops = 0, total = 0, shared = 0;
+  for (const OperatorEvent &event : events) {
+    // These hold the events of their regions.
+    if (event.op == "if" || event.op == "loop" || event.op == "delegate" || !event.shader.empty())
+      continue;
+    loops += event.sharedLoops;
+    total += event.nanoseconds;
+    shared += event.sharedNanoseconds;
+    alone[kindOf(event)] += event.nanoseconds - event.sharedNanoseconds;
+  }
+  if (!loops)
+    return;
+  std::printf("%.1f%% of the operators' time is on one thread, and a run waits for the others %.0f times\n",
+              100 * double(total - shared) / double(total), double(loops) / double(runs));
+  printTable("on one thread", alone, runs, 5);
+}
+
 void Profile::print(int64_t runs) const {
   std::map<std::string, int64_t> byKind, byShader, bySource;
   for (size_t i = 0; i < events.size(); ++i) {
@@ -49,6 +68,7 @@ void Profile::print(int64_t runs) const {
     bySource[join({event.location, " (", kindOf(event), ")"})] += own;
   }
   printTable("operator", byKind, runs, SIZE_MAX);
+  printSharing(events, runs);
   if (!byShader.empty())
     printTable("shader", byShader, runs, SIZE_MAX);
   printTable("source", bySource, runs, 60);

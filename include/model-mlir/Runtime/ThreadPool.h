@@ -21,6 +21,11 @@ public:
   ~ThreadPool();
 
   int64_t size() const { return count; }
+  /// The loops so far that had work for several threads.
+  struct Shared {
+    int64_t loops = 0, nanoseconds = 0;
+  };
+  const Shared &shared() const { return totals; }
   /// Workers spin between operators; this puts them to sleep until the next one.
   void rest();
 
@@ -60,6 +65,7 @@ private:
   const int64_t count;
   const std::atomic<bool> *const abandon;
   Crew *crew = nullptr;
+  Shared totals;
 };
 
 } // namespace model_mlir

@@ -193,12 +193,13 @@ Status BlockRunner::run() {
     MODEL_TRY(enter(stage, plans[i]));
     for (uint32_t index = stage.begin; index < stage.end; ++index) {
       int64_t start = observer ? steadyNanoseconds() : 0;
+      const ThreadPool::Shared before = frame.resources.pool.shared();
       if (Status status = runStep(index); !status.ok())
         return at(index, std::move(status));
       MODEL_TRY(frame.resources.checkCancelled());
       if (const Instruction &done = block.instructions[index]; observer && done.kernel)
         observer({done.name, done.backend, done.location, steps[index].call.outputs, start,
-                  steadyNanoseconds() - start});
+                  steadyNanoseconds() - start, {}, frame.resources.pool.shared().loops - before.loops, frame.resources.pool.shared().nanoseconds - before.nanoseconds});
     }
   }
   return {};

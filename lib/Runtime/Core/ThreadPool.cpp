@@ -37,8 +37,7 @@ public:
       share.worker.join();
   }
 
-  void run(int64_t start, uint32_t tasks, const void *newContext, Function newTask) {
-    const int64_t began = steadyNanoseconds();
+  void run(int64_t start, uint32_t tasks, const void *newContext, Function newTask, int64_t began) {
     base = start;
     context = newContext;
     task = newTask;
@@ -156,8 +155,10 @@ void ThreadPool::run(int64_t tasks, const void *context, Function task) {
   }
   if (!hasCrew())
     crew = new Crew(*this);
+  const int64_t began = steadyNanoseconds();
   for (int64_t start = 0; start < tasks; start += UINT32_MAX)
-    crew->run(start, uint32_t(std::min<int64_t>(tasks - start, UINT32_MAX)), context, task);
+    crew->run(start, uint32_t(std::min<int64_t>(tasks - start, UINT32_MAX)), context, task, began);
+  totals = {totals.loops + 1, totals.nanoseconds + steadyNanoseconds() - began};
 }
 
 void ThreadPool::rest() {
