@@ -22,11 +22,11 @@ public:
   Status run() const {
     ThreadPool &pool = a.call.pool();
     const int64_t perThread = Room(*this, nullptr).floats, blocks = divideUp(a.tokens, block);
-    MODEL_ASSIGN(workspace, a.call.workspace(perThread, pool.size()));
+    MODEL_ASSIGN(rooms, Rooms::reserve(a.call, perThread));
     for (int64_t thread = 0; thread < pool.size(); ++thread)
-      *Room(*this, workspace + thread * perThread).head = -1;
+      *Room(*this, rooms.of(thread)).head = -1;
     pool.forEach(a.batches * a.attrs.heads * blocks, [&](int64_t task, int64_t thread) {
-      const Room room(*this, workspace + thread * perThread);
+      const Room room(*this, rooms.of(thread));
       const Query first{task / blocks / a.attrs.heads, task / blocks % a.attrs.heads,
                         task % blocks * block};
       if (const int64_t head = task / blocks / group; std::exchange(*room.head, head) != head)

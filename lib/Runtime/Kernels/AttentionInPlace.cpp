@@ -20,12 +20,11 @@ public:
 
   Status run() const {
     const int64_t perThread = (kTeam + 1) * scoreStride, perUnit = mostParts * kTeam * resultStride;
-    MODEL_ASSIGN(workspace, a.call.workspace(threads * perThread +
-                                             (mostParts > 1 ? units : threads) * perUnit));
-    float *results = workspace + threads * perThread;
+    MODEL_ASSIGN(rooms, Rooms::reserve(a.call, perThread + perUnit));
+    MODEL_ASSIGN(results, a.call.workspace(perUnit, mostParts > 1 ? units : 0));
     a.call.pool().forEach(units * parts, [&](int64_t task, int64_t thread) {
-      float *own = results + (mostParts > 1 ? task / parts : thread) * perUnit;
-      attend(teamOf(task / parts), task % parts, workspace + thread * perThread, own);
+      float *own = parts > 1 ? results + task / parts * perUnit : rooms.of(thread) + perThread;
+      attend(teamOf(task / parts), task % parts, rooms.of(thread), own);
       if (parts == 1)
         join(teamOf(task), own);
     });

@@ -1,6 +1,7 @@
 // Takes blocks of elements through all the steps of a chain, while they are in the first cache.
 
 #include "Kernels/Define.h"
+#include "Kernels/Rooms.h"
 #include "Kernels/Strided.h"
 #include "Simd/Simd.h"
 
@@ -86,10 +87,10 @@ class ChainOperator : public Operator {
       sources.emplace_back(*input, call.output().shape);
     const int64_t total = call.output().size(),
                   perThread = int64_t(2 * sources.size() + chain.size) * kBlock;
-    MODEL_ASSIGN(workspace, call.workspace(perThread, call.pool().size()));
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, perThread));
     call.pool().forRanges(divideUp(total, kBlock), kBlock * int64_t(chain.size),
                           [&](int64_t first, int64_t last, int64_t thread) {
-                            float *room = workspace + thread * perThread;
+                            float *room = rooms.of(thread);
                             for (size_t i = 0; i < sources.size(); ++i)
                               sources[i].prepare(room + 2 * kBlock * i);
                             for (int64_t at = first * kBlock; at < last * kBlock; at += kBlock)

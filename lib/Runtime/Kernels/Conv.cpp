@@ -38,8 +38,9 @@ Status conv(const Call &call) {
   ConvProblem problem{convWindow(call), weight.groups,      call.data(0),
                       nullptr,          call.output().as(), epilogueOf<ConvAttrs>(call)};
   const Window &w = problem.window;
-  const int64_t own = roundUp(algorithm.workspaceFloats(pool, problem), 16),
-                packedFloats = algorithm.packedFloats(weight);
+  const ConvMemory memory = algorithm.memory(pool, problem);
+  MODEL_ASSIGN(rooms, Rooms::reserve(call, memory.room));
+  const int64_t own = roundUp(memory.workspace, 16), packedFloats = algorithm.packedFloats(weight);
   const int64_t copies =
       w.channelsLast ? 0 : call.input(0).size() + call.input(1).size() + call.output().size();
   MODEL_ASSIGN(workspace, call.workspace(own + packedFloats + copies));
@@ -56,7 +57,7 @@ Status conv(const Call &call) {
   }
   algorithm.pack(pool, weight, packed);
   problem.packed = packed;
-  algorithm.run(pool, problem, workspace);
+  algorithm.run(pool, problem, workspace, rooms);
   if (!w.channelsLast)
     transposed(pool, problem.output, w.batch, volume(w.output), w.outputChannels,
                call.output().as());
@@ -87,8 +88,10 @@ class PackedConv : public Operator {
     ConvProblem problem{
         convWindow(call),   call.attrs<ConvAttrs>().groups, call.data(0), packed,
         call.output().as(), epilogueOf<ConvAttrs>(call),    &spoilt,      multiplier};
-    MODEL_ASSIGN(workspace, call.workspace(algorithm->workspaceFloats(call.pool(), problem)));
-    algorithm->run(call.pool(), problem, workspace);
+    const ConvMemory memory = algorithm->memory(call.pool(), problem);
+    MODEL_ASSIGN(workspace, call.workspace(memory.workspace));
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, memory.room));
+    algorithm->run(call.pool(), problem, workspace, rooms);
     return spoilt ? runInstead(plain_conv, call) : Status();
   }
 

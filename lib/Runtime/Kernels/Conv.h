@@ -27,6 +27,11 @@ struct ConvWeight {
   const simd::Multiplier *multiplier = &simd::kPlainMultiplier;
 };
 
+/// In floats. They saturate where they would overflow.
+struct ConvMemory {
+  int64_t workspace, room;
+};
+
 struct ConvAlgorithm {
   /// Tells its packed weights from the others'.
   int64_t id;
@@ -34,9 +39,8 @@ struct ConvAlgorithm {
   const simd::Multiplier &(*multiplierFor)(const ConvWeight &, bool relaxed);
   int64_t (*packedFloats)(const ConvWeight &);
   void (*pack)(ThreadPool &, const ConvWeight &, float *packed);
-  /// Saturates where it would overflow.
-  int64_t (*workspaceFloats)(const ThreadPool &, const ConvProblem &);
-  void (*run)(ThreadPool &, const ConvProblem &, float *workspace);
+  ConvMemory (*memory)(const ThreadPool &, const ConvProblem &);
+  void (*run)(ThreadPool &, const ConvProblem &, float *workspace, const Rooms &rooms);
 };
 
 /// A matrix product that reads its rows straight from the input.

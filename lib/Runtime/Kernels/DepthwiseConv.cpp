@@ -13,19 +13,16 @@ void pack(ThreadPool &, const ConvWeight &weight, float *packed) {
       packed[tap * weight.out + channel] = weight.data[channel * weight.taps + tap];
 }
 
-/// Each thread lists the window's rows and their weights, on cache lines of its own.
-int64_t pointersPerThread(const Window &w) { return roundUp(2 * w.kernel[0] * w.kernel[1], 16); }
-
-int64_t workspaceFloats(const ThreadPool &pool, const ConvProblem &p) {
-  return 2 * pool.size() * pointersPerThread(p.window);
+/// Each thread lists the window's rows and their weights.
+ConvMemory memory(const ThreadPool &, const ConvProblem &p) {
+  return {0, 4 * p.window.kernel[0] * p.window.kernel[1]};
 }
 
-void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
+void run(ThreadPool &pool, const ConvProblem &p, float *, const Rooms &rooms) {
   const Window &w = p.window;
   const int64_t channels = w.inputChannels, rowsPerImage = w.output[0] * w.output[1];
   pool.forEach(w.batch * rowsPerImage, [&](int64_t row, int64_t thread) {
-    const float **rows =
-        reinterpret_cast<const float **>(workspace) + thread * pointersPerThread(w);
+    const float **rows = reinterpret_cast<const float **>(rooms.of(thread));
     const float **weights = rows + w.kernel[0] * w.kernel[1];
     const int64_t image = row / rowsPerImage, z = row % rowsPerImage / w.output[1],
                   y = row % w.output[1];
@@ -47,7 +44,7 @@ void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
 
 } // namespace
 
-constinit const ConvAlgorithm kDepthwiseConv = {'W',  multiplierFor,   packedFloats,
-                                                pack, workspaceFloats, run};
+constinit const ConvAlgorithm kDepthwiseConv = {'W',  multiplierFor, packedFloats,
+                                                pack, memory,        run};
 
 } // namespace model_mlir::kernels

@@ -34,27 +34,22 @@ void pack(ThreadPool &pool, const ConvWeight &weight, float *packed) {
   });
 }
 
-/// The workspace has the staged rows, the offsets of the rows and of the taps, and a padded copy of
-/// one image.
-int64_t stagedFloats(const ThreadPool &pool, const ConvProblem &p) {
-  const Window &w = p.window;
-  return packedWorkspace(pool, *p.multiplier, volume(w.output) * (isPointwise(w) ? w.batch : 1),
-                         w.outputChannels, volume(w.kernel) * w.inputChannels);
-}
-
+/// The offsets of the rows and of the taps come first, then a padded copy of one image.
 int64_t offsetFloats(const Window &w) { return roundUp(2 * numOffsets(w), 16); }
 
-int64_t workspaceFloats(const ThreadPool &pool, const ConvProblem &p) {
-  return stagedFloats(pool, p) + offsetFloats(p.window) + paddedElements(p.window);
+ConvMemory memory(const ThreadPool &pool, const ConvProblem &p) {
+  const Window &w = p.window;
+  return {offsetFloats(w) + paddedElements(w),
+          stagingFloats(pool, *p.multiplier, volume(w.output) * (isPointwise(w) ? w.batch : 1),
+                        w.outputChannels, volume(w.kernel) * w.inputChannels)};
 }
 
-void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
+void run(ThreadPool &pool, const ConvProblem &p, float *workspace, const Rooms &rooms) {
   const Window &w = p.window;
   const int64_t in = w.inputChannels / p.groups, out = w.outputChannels / p.groups,
                 pixels = volume(w.output);
   simd::Gemm product{pixels, out, in, nullptr, w.inputChannels, nullptr, nullptr, w.outputChannels};
   product.multiplier = p.multiplier;
-  float *staged = std::exchange(workspace, workspace + stagedFloats(pool, p));
   int64_t images = w.batch;
   if (isPointwise(w)) {
     product.rows *= std::exchange(images, 1);
@@ -78,14 +73,13 @@ void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
       part.panels = p.packed + group * packedSize(product.terms(), out);
       part.c = p.output + offset;
       part.epilogue = p.epilogue.at(offset, group * out);
-      multiplyPacked(threads, part, staged);
+      multiplyPacked(threads, part, rooms);
     });
   }
 }
 
 } // namespace
 
-constinit const ConvAlgorithm kDirectConv = {'D',  multiplierFor,   packedFloats,
-                                             pack, workspaceFloats, run};
+constinit const ConvAlgorithm kDirectConv = {'D', multiplierFor, packedFloats, pack, memory, run};
 
 } // namespace model_mlir::kernels

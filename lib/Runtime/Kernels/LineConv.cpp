@@ -120,14 +120,14 @@ template <int Points> struct LineConv {
     bool perThread;
   };
 
-  static int64_t workspaceFloats(const ThreadPool &pool, const ConvProblem &p) {
+  static ConvMemory memory(const ThreadPool &pool, const ConvProblem &p) {
     const Layout layout(pool, p);
-    return layout.zeros + layout.staged * pool.size() +
-           layout.blockFloats() * (layout.perThread ? pool.size() : 1);
+    const int64_t own = layout.perThread ? layout.blockFloats() : 0;
+    return {layout.zeros + layout.blockFloats() - own, layout.staged + own};
   }
 
   static void runBlock(ThreadPool &pool, const ConvProblem &p, const Layout &layout, int64_t task,
-                       const float *zeros, float *points, float *staged) {
+                       const float *zeros, float *points, const Rooms &rooms) {
     const Window &w = p.window;
     const int64_t in = w.inputChannels, out = w.outputChannels, gap = w.dilation[2],
                   depth = layout.pieces * in;
@@ -165,7 +165,7 @@ template <int Points> struct LineConv {
                          out};
       product.multiplier = p.multiplier;
       product.block(0, count, index % parts * width, width)
-          .multiply(*p.multiplier, staged + thread * layout.staged);
+          .multiply(*p.multiplier, rooms.of(thread));
     });
     pool.forRanges(count, Points * out, [&, image = image](int64_t first, int64_t last) {
       for (int64_t tile = first; tile < last; ++tile) {
@@ -181,20 +181,20 @@ template <int Points> struct LineConv {
     });
   }
 
-  static void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
+  static void run(ThreadPool &pool, const ConvProblem &p, float *workspace, const Rooms &rooms) {
     const Layout layout(pool, p);
-    float *staged = std::fill_n(workspace, layout.zeros, 0.0F),
-          *points = staged + layout.staged * pool.size();
+    float *shared = std::fill_n(workspace, layout.zeros, 0.0F);
     ThreadPool alone;
     (layout.perThread ? pool : alone)
         .forEach(p.window.batch * layout.blocks * layout.phases, [&](int64_t task, int64_t thread) {
           runBlock(layout.perThread ? alone : pool, p, layout, task, workspace,
-                   points + thread * layout.blockFloats(), staged + thread * layout.staged);
+                   layout.perThread ? rooms.of(thread) + layout.staged : shared,
+                   rooms.from(thread));
         });
   }
 
-  static constexpr ConvAlgorithm kAlgorithm = {'0' + Points, multiplierFor,   packedFloats,
-                                               pack,         workspaceFloats, run};
+  static constexpr ConvAlgorithm kAlgorithm = {'0' + Points, multiplierFor, packedFloats,
+                                               pack,         memory,        run};
 };
 
 } // namespace

@@ -70,9 +70,9 @@ class PackedLinear : public Operator {
   Status run(const Call &call) override {
     simd::Gemm product = Weight(call).product(call, panels);
     product.multiplier = multiplier;
-    MODEL_ASSIGN(workspace, call.workspace(packedWorkspace(call.pool(), *multiplier, product.rows,
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, stagingFloats(call.pool(), *multiplier, product.rows,
                                                            product.columns, product.depth)));
-    multiplyPacked(call.pool(), product, workspace);
+    multiplyPacked(call.pool(), product, rooms);
     return {};
   }
 

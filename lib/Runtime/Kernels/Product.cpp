@@ -62,9 +62,9 @@ Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t de
     parts =
         divideUp(rows, std::max({8 * kTileRows, kCacheFloats / depth,
                                  staged ? std::min(kStagedRows, kMostStagedFloats / staged) : 0}));
-    // Where the result is larger than the panels, a thread keeps to its rows, as it does in the
-    // operators before and after, so that the result need not move between cores.
-    byRows = rows >= depth && rows >= 8 * kTileRows * threads;
+    // Where it has enough of them, a thread keeps to its rows, as it does in the operators before and
+    // after, so that the result need not move between cores.
+    byRows = rows >= 8 * kTileRows * threads;
     parts = byRows ? roundUp(parts, threads) : parts;
   }
   blockRows = rowsPerBlock(rows, parts, multiplier.tileRows);
@@ -85,32 +85,28 @@ Blocks::Block Blocks::at(int64_t index, int64_t thread) const {
   return {row, std::min(blockRows, rows - row), first, std::min(last, columns) - first, thread};
 }
 
-int64_t packedWorkspace(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
+int64_t stagingFloats(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
                         int64_t columns, int64_t depth) {
   if (!multiplier.stagedFloats(depth))
     return 0;
-  return pool.size() *
-         (kStagedHeader +
-          multiplier.roomFor(Blocks(pool, rows, columns, depth, multiplier).mostRows(), depth));
+  return kStagedHeader +
+         multiplier.roomFor(Blocks(pool, rows, columns, depth, multiplier).mostRows(), depth);
 }
 
-void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, float *workspace) {
+void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &rooms) {
   const simd::Multiplier &multiplier = *product.multiplier;
   const int64_t depth = std::max<int64_t>(product.terms(), 1),
                 perRow = multiplier.stagedFloats(depth);
   const Blocks blocks(pool, product.rows, product.columns, depth, multiplier);
-  auto roomOf = [&](int64_t thread) {
-    return workspace + thread * (kStagedHeader + multiplier.roomFor(blocks.mostRows(), depth));
-  };
   auto stagedRow = [&](int64_t thread) -> int64_t & {
-    return *reinterpret_cast<int64_t *>(roomOf(thread));
+    return *reinterpret_cast<int64_t *>(rooms.of(thread));
   };
   for (int64_t thread = 0; perRow && thread < pool.size(); ++thread)
     stagedRow(thread) = -1;
   blocks.forEach(pool, [&](const Blocks::Block &block) {
     simd::Gemm part = product.block(block.row, block.rows, block.column, block.columns);
     if (perRow) {
-      part.staged = roomOf(block.thread) + kStagedHeader;
+      part.staged = rooms.of(block.thread) + kStagedHeader;
       if (std::exchange(stagedRow(block.thread), block.row) != block.row)
         multiplier.stage(part);
     }

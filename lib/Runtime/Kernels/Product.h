@@ -3,8 +3,8 @@
 #ifndef MODEL_MLIR_RUNTIME_KERNELS_PRODUCT_H
 #define MODEL_MLIR_RUNTIME_KERNELS_PRODUCT_H
 
+#include "Kernels/Rooms.h"
 #include "Simd/Simd.h"
-#include "model-mlir/Runtime/Kernel.h"
 
 namespace model_mlir::kernels {
 
@@ -51,11 +51,11 @@ private:
   int64_t perTeam;
 };
 
-/// The floats of workspace that multiplyPacked needs; none with the plain multiplier.
-int64_t packedWorkspace(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
+/// The floats of a room that multiplyPacked needs; none with the plain multiplier.
+int64_t stagingFloats(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
                         int64_t columns, int64_t depth);
 /// Runs a product whose right operand is packed.
-void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, float *workspace = nullptr);
+void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &rooms = {});
 
 /// The floats of workspace that multiplyUnpacked needs.
 int64_t unpackedWorkspace(const ThreadPool &pool, int64_t depth);

@@ -52,7 +52,9 @@ template <int64_t Gates> class Recurrent : public Operator {
     int64_t direction, index, batch, hidden;
     const std::byte *weights;
     const float *previous;
-    float *next, *gates, *resetState, *staged;
+    float *next, *gates, *resetState;
+    /// The first is that of the thread that runs a part of the step.
+    Rooms rooms;
 
     /// The position in a row's sequence that this step reads, or -1 past its end.
     int64_t time(int64_t row) const {
@@ -124,7 +126,7 @@ template <int64_t Gates> class Recurrent : public Operator {
     // Every step reads the same weights.
     constexpr size_t kLastCacheBytes = 8 << 20;
     product.prefetches = s.call.input(1).bytes() > kLastCacheBytes;
-    product.multiply(*multiplier, s.staged);
+    product.multiply(*multiplier, s.rooms.of(0));
   }
 
   static void add(float *to, const float *term, int64_t count) {
@@ -214,7 +216,7 @@ template <int64_t Gates> class Recurrent : public Operator {
     auto forPanels = [&](const auto &work) {
       s.call.pool().forEach(parts, [&](int64_t part, int64_t thread) {
         Step own = s;
-        own.staged += thread * multiplier->roomFor(s.batch, s.hidden);
+        own.rooms = s.rooms.from(thread);
         const int64_t begin = panels * part / parts, end = panels * (part + 1) / parts;
         for (int64_t i = begin; i < end; ++i) {
           // Every other step goes backwards, and so starts with the weights still in the cache.
@@ -241,10 +243,9 @@ template <int64_t Gates> class Recurrent : public Operator {
     for (int64_t row = 0; row < batch && call.has(4); ++row)
       if (auto length = loadElement<int64_t>(call.input(4), row); length < 0 || length > steps)
         return makeError("a sequence has length ", length, ", but there are ", steps, " steps");
-    const int64_t stagedFloats = call.pool().size() * multiplier->roomFor(batch, hidden);
-    MODEL_ASSIGN(staged, call.workspace(stagedFloats + (Gates + 3) * state +
-                                        (packedOnce ? 0 : weightBytes / 4)));
-    float *workspace = staged + stagedFloats;
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, multiplier->roomFor(batch, hidden)));
+    MODEL_ASSIGN(workspace,
+                 call.workspace((Gates + 3) * state + (packedOnce ? 0 : weightBytes / 4)));
     auto *room = reinterpret_cast<std::byte *>(workspace + (Gates + 3) * state);
     if (!packedOnce)
       pack(call, room);
@@ -270,7 +271,7 @@ template <int64_t Gates> class Recurrent : public Operator {
              nullptr,
              workspace + 3 * state,
              workspace + 2 * state,
-             staged};
+             rooms};
       for (; s.index < steps; ++s.index) {
         s.next = workspace + s.index % 2 * state;
         runStep(s);

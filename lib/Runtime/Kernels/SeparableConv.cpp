@@ -64,7 +64,7 @@ class SeparableConv : public Operator {
                       projects ? multipliers[Project]->roomFor(w.output[2], channels) : 0),
                   perThread =
                       pointers + stagedFloats + ringFloats + (projects ? roundUp(sumRow, 16) : 0);
-    MODEL_ASSIGN(workspace, call.workspace(perThread, pool.size()));
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, perThread));
     const simd::Epilogue first{call.data(ExpandBias), nullptr, attrs.expandActivation,
                                attrs.expandMin, attrs.expandMax},
         middle{call.data(Bias), nullptr, attrs.activation, attrs.min, attrs.max},
@@ -77,7 +77,7 @@ class SeparableConv : public Operator {
       int64_t task, row;
     };
     auto progressOf = [&](int64_t thread) -> Progress & {
-      return *reinterpret_cast<Progress *>(workspace + thread * perThread);
+      return *reinterpret_cast<Progress *>(rooms.of(thread));
     };
     for (int64_t thread = 0; thread < pool.size(); ++thread)
       progressOf(thread) = {0, 0};
@@ -86,7 +86,7 @@ class SeparableConv : public Operator {
       Progress &progress = progressOf(thread);
       const auto **rows = reinterpret_cast<const float **>(&progress + 1),
                  **taps = rows + w.kernel[1];
-      float *staged = workspace + thread * perThread + pointers, *ring = staged + stagedFloats,
+      float *staged = rooms.of(thread) + pointers, *ring = staged + stagedFloats,
             *sums = ring + ringFloats;
       const int64_t image = task / bands, band = task % bands;
       const float *input = call.data(Input) + image * w.input[1] * inputRow;

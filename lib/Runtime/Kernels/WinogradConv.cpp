@@ -86,14 +86,14 @@ template <int Side> struct Winograd {
     int64_t block, inStride, outStride, zeros, staged;
   };
 
-  static int64_t workspaceFloats(const ThreadPool &pool, const ConvProblem &p) {
+  static ConvMemory memory(const ThreadPool &pool, const ConvProblem &p) {
     const Layout layout(pool, p.window, *p.multiplier);
-    return layout.zeros + layout.staged * pool.size() +
-           layout.blockFloats() * (layout.perThread ? pool.size() : 1);
+    const int64_t own = layout.perThread ? layout.blockFloats() : 0;
+    return {layout.zeros + layout.blockFloats() - own, layout.staged + own};
   }
 
   static void runBlock(ThreadPool &pool, const ConvProblem &p, const Layout &layout, int64_t first,
-                       const float *zeros, float *points, float *staged) {
+                       const float *zeros, float *points, const Rooms &rooms) {
     const Window &w = p.window;
     const int64_t count = std::min(layout.block, layout.tiles - first), in = w.inputChannels,
                   out = w.outputChannels;
@@ -123,7 +123,7 @@ template <int Side> struct Winograd {
                  p.packed + point * panelFloats(*p.multiplier, in, out),
                  products + point * layout.outStride,
                  out}
-          .multiply(*p.multiplier, staged + thread * layout.staged);
+          .multiply(*p.multiplier, rooms.of(thread));
     });
     pool.forEach(count, [&](int64_t tile, int64_t) {
       const auto [image, top, left] = corner(tile);
@@ -136,20 +136,20 @@ template <int Side> struct Winograd {
     });
   }
 
-  static void run(ThreadPool &pool, const ConvProblem &p, float *workspace) {
+  static void run(ThreadPool &pool, const ConvProblem &p, float *workspace, const Rooms &rooms) {
     const Layout layout(pool, p.window, *p.multiplier);
-    float *staged = std::fill_n(workspace, layout.zeros, 0.0F),
-          *points = staged + layout.staged * pool.size();
+    float *shared = std::fill_n(workspace, layout.zeros, 0.0F);
     ThreadPool alone;
     (layout.perThread ? pool : alone)
         .forEach(divideUp(layout.tiles, layout.block), [&](int64_t block, int64_t thread) {
           runBlock(layout.perThread ? alone : pool, p, layout, block * layout.block, workspace,
-                   points + thread * layout.blockFloats(), staged + thread * layout.staged);
+                   layout.perThread ? rooms.of(thread) + layout.staged : shared,
+                   rooms.from(thread));
         });
   }
 
-  static constexpr ConvAlgorithm kAlgorithm = {Side, multiplierFor,   packedFloats,
-                                               pack, workspaceFloats, run};
+  static constexpr ConvAlgorithm kAlgorithm = {Side, multiplierFor, packedFloats,
+                                               pack, memory,        run};
 };
 
 } // namespace
