@@ -76,7 +76,7 @@ protected:
       const double share = m == &simd::kPlainMultiplier ? 2e-6 : isPaired ? 6e-6 : 2e-2;
       check<float>(*m, DType::F32, o, share, hasEpilogue);
       check<BFloat16>(*m, DType::BF16, o, share, hasEpilogue);
-      if (!isPaired && hasEpilogue)
+      if (hasEpilogue)
         check<Half>(*m, DType::F16, o, share, hasEpilogue);
     }
   }
@@ -84,14 +84,16 @@ protected:
 
 /// The tests of other platforms read this.
 TEST_P(Multipliers, SixteenBitsComeFromTheBestInstructions) {
-  const simd::Multiplier *best = simd::bf16Multiplier() ? simd::bf16Multiplier() : simd::f16Multiplier();
-  EXPECT_EQ(&simd::multiplierFor(DType::F32, 64, 8, true), best ? best : &simd::kPlainMultiplier);
-  EXPECT_EQ(&simd::multiplierFor(DType::F32, 64, 8, false), &simd::kPlainMultiplier);
-  std::printf("bf16 %d, f16 %d\n", simd::bf16Multiplier() != nullptr, simd::f16Multiplier() != nullptr);
+  const simd::Multiplier *best =
+      simd::bf16Multiplier() ? simd::bf16Multiplier() : simd::f16Multiplier();
+  EXPECT_EQ(&simd::multiplierFor(64, 8, true), best ? best : &simd::kPlainMultiplier);
+  EXPECT_EQ(&simd::multiplierFor(64, 8, false), &simd::kPlainMultiplier);
+  std::printf("bf16 %d, f16 %d\n", simd::bf16Multiplier() != nullptr,
+              simd::f16Multiplier() != nullptr);
 }
 
 TEST_P(Multipliers, EveryTile) {
-  for (int64_t rows = 1; rows <= 14; ++rows)
+  for (int64_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 14, 23})
     for (int64_t columns : {1, 15, 16, 40, 67, 114})
       checkAll(make(rows, columns, 5 * rows - 2), true);
 }
@@ -107,7 +109,7 @@ TEST_P(Multipliers, LongSumsAndTaps) {
 }
 
 TEST_P(Multipliers, RowsAndColumnsOfAnySize) {
-  Operands o = make(12, 70, 100);
+  Operands o = make(22, 70, 100);
   const float sizes[] = {1, 1e-9F, 0, 3e7F, 1e-3F, 1e-17F, 1e17F};
   for (size_t i = 0; i < o.a.size(); ++i)
     o.a[i] *= sizes[i / 100 % 7];
@@ -119,7 +121,7 @@ TEST_P(Multipliers, RowsAndColumnsOfAnySize) {
 TEST_P(Multipliers, LargeFeaturesWithSmallWeights) {
   // In every row, in one row, and where only some columns ignore them.
   for (int variant = 0; variant < 3; ++variant) {
-    Operands o = make(10, 64, 96);
+    Operands o = make(20, 64, 96);
     for (int64_t row = 0; row < (variant == 1 ? 1 : o.rows); ++row)
       o.a[row * o.depth + 3] = 1e4;
     for (int64_t column = 0; column < o.columns; column += variant == 2 ? 7 : 1)
@@ -129,7 +131,7 @@ TEST_P(Multipliers, LargeFeaturesWithSmallWeights) {
 }
 
 TEST_P(Multipliers, NotFinite) {
-  Operands o = make(16, 130, 60);
+  Operands o = make(21, 130, 60);
   o.a[2 * 60 + 7] = NAN;
   o.a[9 * 60 + 1] = INFINITY;
   o.b[70 * 60 + 30] = -INFINITY;

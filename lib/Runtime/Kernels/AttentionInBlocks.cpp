@@ -16,7 +16,7 @@ public:
                       ? simd::roundingMultiplier()
                       : simd::kPlainMultiplier),
         forKeys(&forValues == &simd::kPlainMultiplier && a.tokens * group >= kLeastPairedRows
-                    ? simd::multiplierFor(DType::F32, a.keys.width, a.numKeys, false)
+                    ? simd::multiplierFor(a.keys.width, a.numKeys, false)
                     : forValues) {}
 
   Status run() const {

@@ -15,9 +15,8 @@ template <typename Work> void forGroups(ThreadPool &pool, int64_t groups, const 
 }
 
 const simd::Multiplier &multiplierFor(const ConvWeight &weight, bool relaxed) {
-  return weight.groups > 1
-             ? simd::kPlainMultiplier
-             : simd::multiplierFor(DType::F32, weight.taps * weight.in, weight.out, relaxed);
+  return weight.groups > 1 ? simd::kPlainMultiplier
+                           : simd::multiplierFor(weight.taps * weight.in, weight.out, relaxed);
 }
 
 int64_t packedFloats(const ConvWeight &weight) {

@@ -60,7 +60,7 @@ template <int Points> struct LineConv {
   }
 
   static const simd::Multiplier &multiplierFor(const ConvWeight &weight, bool) {
-    return simd::multiplierFor(DType::F32, depthOf(weight), weight.out, false);
+    return simd::multiplierFor(depthOf(weight), weight.out, false);
   }
 
   static int64_t packedFloats(const ConvWeight &weight) {
@@ -207,6 +207,10 @@ const ConvAlgorithm *lineConvFor(const Window &w, const ConvWeight &weight) {
       w.input[1] != 1 || w.output[0] != 1 || w.output[1] != 1 || weight.groups != 1 ||
       std::min(weight.in, weight.out) < kLeastChannels || w.dilation[2] > kMostDilation ||
       (w.output[2] != kDynamic && w.output[2] < kLeastTiles * kStep * w.dilation[2]))
+    return nullptr;
+  // Twice the bytes of a large weight pay only on a line that is known to be long.
+  constexpr int64_t kLargeWeight = 256 << 10, kLongLine = 512;
+  if (weight.in * weight.out > kLargeWeight && (w.output[2] == kDynamic || w.output[2] < kLongLine))
     return nullptr;
   return taps == 3                                       ? &LineConv<6>::kAlgorithm
          : 8 * piecesOf(taps, 8) < 7 * piecesOf(taps, 7) ? &LineConv<8>::kAlgorithm

@@ -46,7 +46,7 @@ class PackedLinear : public Operator {
     const DType type = weight.matrix.type;
     const size_t columnBytes = weight.depth * byteWidth(type);
     multiplier =
-        &simd::multiplierFor(type, weight.depth, weight.columns, call.attrs<LinearAttrs>().relaxed);
+        &simd::multiplierFor(weight.depth, weight.columns, call.attrs<LinearAttrs>().relaxed);
     PackedWeights &store = call.resources->packed;
     auto pack = [&](std::byte *memory) {
       // A slab at a time, so that a large weight is never in memory twice.

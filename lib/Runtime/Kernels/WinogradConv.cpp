@@ -29,7 +29,7 @@ template <int Side> struct Winograd {
 
   /// The transforms magnify rounding too much for 16 bits.
   static const simd::Multiplier &multiplierFor(const ConvWeight &weight, bool) {
-    return simd::multiplierFor(DType::F32, weight.in, weight.out, false);
+    return simd::multiplierFor(weight.in, weight.out, false);
   }
 
   static int64_t packedFloats(const ConvWeight &weight) {

@@ -25,12 +25,12 @@ const Multiplier &roundingMultiplier() {
   return found ? *found : kPlainMultiplier;
 }
 
-const Multiplier &multiplierFor(DType type, int64_t depth, int64_t columns, bool relaxed) {
+const Multiplier &multiplierFor(int64_t depth, int64_t columns, bool relaxed) {
   constexpr int64_t kLeastRoundedDepth = 16;
   if (relaxed && depth >= kLeastRoundedDepth && &roundingMultiplier() != &kPlainMultiplier)
     return roundingMultiplier();
   const Multiplier *paired = processorFeatures().separateAdders ? pairedMultiplier() : nullptr;
-  return paired && type != DType::F16 && pairingPays(depth, columns) ? *paired : kPlainMultiplier;
+  return paired && pairingPays(depth, columns) ? *paired : kPlainMultiplier;
 }
 
 Gemm Gemm::block(int64_t firstRow, int64_t mostRows, int64_t firstColumn,

@@ -26,14 +26,14 @@ constexpr int kTileRows = 5;
 constexpr int64_t kGroup = 6;
 /// A tile's staged rows take turns by this many terms, so that one pointer reaches them all.
 constexpr int64_t kChunk = 3 * kLanes, kRun = 8 * kChunk;
-/// With fewer rows, reading the panels takes all the time.
-constexpr int64_t kLeastRows = 8, kLeastRowsToWiden = 40;
+/// With fewer rows, reading the panels takes all the time, or widening them does.
+static int64_t leastRows(DType type) { return type == DType::F32 ? 8 : 20; }
 /// The root mean square that rows and columns are brought near.
 constexpr float kTypical = 0x1p-6F;
 
-/// What follows a panel.
+/// What follows a panel. Weights of f32 have been scaled, and the others are when they are widened.
 struct Columns {
-  float excess[kPanel], inverse[kPanel], least[kPanel];
+  float excess[kPanel], factor[kPanel], inverse[kPanel], least[kPanel];
 };
 /// These follow a staged tile's sums, and its terms come next.
 struct alignas(64) Row {
@@ -64,12 +64,22 @@ static HWY_INLINE void storeRow(const Vec (&b)[kVectors], float *row) {
     Whole::store(b[v], row + v * kLanes);
 }
 
-static HWY_INLINE void storeRow(const Vec (&b)[kVectors], hwy::bfloat16_t *row) {
-  const hn::RebindToUnsigned<Tag> words;
-  for (int v = 0; v < kVectors; v += 2)
-    hn::StoreU(hn::OrAnd(hn::ShiftRight<16>(hn::BitCast(words, b[v])), hn::BitCast(words, b[v + 1]),
-                         hn::Set(words, 0xFFFF0000)),
-               words, reinterpret_cast<uint32_t *>(row + v * kLanes));
+template <typename Weight>
+static HWY_INLINE void loadScaled(const Weight *row, const Vec (&factors)[kVectors],
+                                  Vec (&b)[kVectors]) {
+  loadRow(row, b);
+  for (int v = 0; v < kVectors; ++v)
+    b[v] = hn::Mul(b[v], factors[v]);
+}
+
+template <typename Weight>
+static void scaleRows(const void *rows, int64_t count, const Columns &columns, float *to) {
+  Vec factors[kVectors], b[kVectors];
+  loadRow(columns.factor, factors);
+  for (int64_t k = 0; k < count; ++k) {
+    loadScaled(static_cast<const Weight *>(rows) + k * kPanel, factors, b);
+    storeRow(b, to + k * kPanel);
+  }
 }
 
 template <typename Weight> static void balancePanel(Weight *panel, int64_t depth) {
@@ -90,31 +100,30 @@ template <typename Weight> static void balancePanel(Weight *panel, int64_t depth
   storeRow(greatest, bits);
   for (int64_t i = 0; i < kPanel; ++i) {
     const Balance balance(sums[i], depth, 1.0F / 256, [&] { return bits[i] == 0; });
-    sums[i] = balance.factor;
+    columns.factor[i] = balance.factor;
     columns.inverse[i] = balance.inverse;
     columns.least[i] = balance.least;
   }
-  loadRow(sums, factors);
-  for (int64_t k = 0; k < depth; ++k) {
-    loadRow(panel + k * kPanel, b);
+  loadRow(columns.factor, factors);
+  for (int64_t k = 0; k < depth / kGroup * kGroup; k += 3) {
+    loadScaled(panel + k * kPanel, factors, b);
+    loadScaled(panel + (k + 1) * kPanel, factors, c);
     for (int v = 0; v < kVectors; ++v)
-      b[v] = hn::Mul(b[v], factors[v]);
-    storeRow(b, panel + k * kPanel);
-    if (k % 3 != 1 || k >= depth / kGroup * kGroup)
-      continue;
-    loadRow(panel + (k - 1) * kPanel, c);
-    for (int v = 0; v < kVectors; ++v)
-      excess[v] = k % 2 ? mulAdd(b[v], c[v], excess[v]) : hn::NegMulAdd(b[v], c[v], excess[v]);
+      excess[v] = k % 2 ? hn::NegMulAdd(b[v], c[v], excess[v]) : mulAdd(b[v], c[v], excess[v]);
   }
   storeRow(excess, columns.excess);
+  if constexpr (std::is_same_v<Weight, float>)
+    scaleRows<float>(panel, depth, columns, panel);
 }
 
 static void pack(const Matrix &matrix, int64_t depth, int64_t first, int64_t count, void *panel) {
   simd::pack(matrix, depth, first, count, panel);
   if (matrix.type == DType::F32)
     balancePanel(static_cast<float *>(panel), depth);
-  else
+  else if (matrix.type == DType::BF16)
     balancePanel(static_cast<hwy::bfloat16_t *>(panel), depth);
+  else
+    balancePanel(static_cast<hwy::float16_t *>(panel), depth);
 }
 
 static int64_t panelBytes(DType type, int64_t depth) {
@@ -175,7 +184,7 @@ static HWY_INLINE Row stageRow(const float *x, int64_t from, int64_t depth, floa
 }
 
 static void stage(const Gemm &p) {
-  if (p.rows < kLeastRows)
+  if (p.rows < leastRows(p.panelType))
     return;
   const int64_t depth = p.terms();
   forStagedTiles(p, [&](int64_t first, int64_t rows, float *tile) HWY_ATTR {
@@ -205,7 +214,8 @@ static const Columns &columnsOf(const Gemm &p, const void *panel) {
 
 /// For a problem of one panel.
 static void multiplyAsUsual(Gemm p) {
-  p.columnScales = columnsOf(p, p.panels).inverse;
+  if (p.panelType == DType::F32)
+    p.columnScales = columnsOf(p, p.panels).inverse;
   simd::gemm(p);
 }
 
@@ -230,14 +240,6 @@ template <int Vectors> static HWY_INLINE void loadTerms(const float *row, Vec (&
     asm volatile("vmovups %1, %0"
                  : "=v"(b[v].raw)
                  : "m"(reinterpret_cast<const __m512_u *>(row)[v]));
-}
-
-static HWY_INLINE void loadTerms(const hwy::bfloat16_t *row, Vec (&b)[kVectors]) {
-  static constexpr uint32_t kUpper = 0xFFFF0000;
-  for (int v = 0; v < kVectors; v += 2)
-    asm volatile("vmovups %2, %1; vpslld $16, %1, %0; vpandd %3%{1to16%}, %1, %1"
-                 : "=&v"(b[v].raw), "=&v"(b[v + 1].raw)
-                 : "m"(reinterpret_cast<const __m512_u *>(row)[v / 2]), "m"(kUpper));
 }
 
 static HWY_INLINE void addSingle(Vec &sum, Vec a, Vec b) {
@@ -277,11 +279,11 @@ static HWY_INLINE bool areTrusted(const Vec (&sums)[Rows][Vectors], const Row *r
   return trusted;
 }
 
-template <typename Weight, int Rows, int Vectors> static void runPass(const Pass &pass) {
+template <int Rows, int Vectors> static void runPass(const Pass &pass) {
   const Tile &tile = pass.tile;
   if (pass.isLast())
     prefetchResult<Rows, Vectors>(tile);
-  const Weight *panel = static_cast<const Weight *>(pass.terms);
+  const auto *panel = static_cast<const float *>(pass.terms);
   const float *a = pass.staged + Rows * (kHeader + pass.first);
   Vec sums[Rows][Vectors];
   for (int r = 0; r < Rows; ++r) {
@@ -352,34 +354,28 @@ template <typename Weight, int Rows, int Vectors> static void runPass(const Pass
 }
 
 /// `nextRows` gives three rows or more.
-template <typename Weight, int Vectors>
-constexpr PassKernel kPasses[] = {nullptr, nullptr, runPass<Weight, 3, Vectors>,
-                                  runPass<Weight, 4, Vectors>, runPass<Weight, 5, Vectors>};
+template <int Vectors>
+constexpr PassKernel kPasses[] = {nullptr, nullptr, runPass<3, Vectors>, runPass<4, Vectors>,
+                                  runPass<5, Vectors>};
 
 static void run(const Gemm &p) {
-  if (p.rows < kLeastRows) {
+  if (p.rows < leastRows(p.panelType)) {
     for (int64_t column = 0; column < p.columns; column += kPanel)
       multiplyAsUsual(p.block(0, p.rows, column, kPanel));
     return;
   }
-  static constexpr const PassKernel *kByVectors[] = {kPasses<float, 1>, kPasses<float, 2>,
-                                                     kPasses<float, 3>, kPasses<float, 4>};
-  runPasses(p, kPanel * int64_t(byteWidth(p.panelType)), kRun,
-            [&](Pass &pass) HWY_ATTR -> const PassKernel * {
-              if (p.panelType == DType::BF16) {
-                // Widening takes the adders' time, so many rows share it.
-                if (p.rows < kLeastRowsToWiden)
-                  return kPasses<hwy::bfloat16_t, kVectors>;
-                float *wide = p.staged + p.rows * stagedFloats(pass.depth);
-                for (int64_t k = 0; k < pass.count; ++k) {
-                  Vec b[kVectors];
-                  loadRow(static_cast<const hwy::bfloat16_t *>(pass.terms) + k * kPanel, b);
-                  storeRow(b, wide + k * kPanel);
-                }
-                pass.terms = wide;
-              }
-              return kByVectors[(pass.tile.width - 1) / kLanes];
-            });
+  static constexpr const PassKernel *kByVectors[] = {kPasses<1>, kPasses<2>, kPasses<3>,
+                                                     kPasses<4>};
+  runPasses(p, kPanel * int64_t(byteWidth(p.panelType)), kRun, [&](Pass &pass) {
+    if (p.panelType != DType::F32) {
+      float *wide = p.staged + p.rows * stagedFloats(pass.depth);
+      (p.panelType == DType::BF16 ? scaleRows<hwy::bfloat16_t>
+                                  : scaleRows<hwy::float16_t>)(pass.terms, pass.count,
+                                                               columnsOf(p, pass.tile.panel), wide);
+      pass.terms = wide;
+    }
+    return kByVectors[(pass.tile.width - 1) / kLanes];
+  });
 }
 
 constexpr Multiplier kMultiplier = {'P',          kTileRows, panelBytes, pack,

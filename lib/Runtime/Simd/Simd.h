@@ -138,7 +138,7 @@ struct Multiplier {
 /// `pack` and `gemm`.
 extern const Multiplier kPlainMultiplier;
 // These are null where the processor lacks their instructions.
-/// Takes f32 and bf16 weights, and rounds about three times as much as the plain one.
+/// Rounds about three times as much as the plain one.
 const Multiplier *pairedMultiplier();
 const Multiplier *bf16Multiplier();
 const Multiplier *f16Multiplier();
@@ -146,7 +146,7 @@ const Multiplier *f16Multiplier();
 /// than they were packed with, if the others are finite.
 const Multiplier &roundingMultiplier();
 /// The quickest for such a weight. Only if `relaxed` does it round to 16 bits.
-const Multiplier &multiplierFor(DType type, int64_t depth, int64_t columns, bool relaxed);
+const Multiplier &multiplierFor(int64_t depth, int64_t columns, bool relaxed);
 
 /// c = epilogue(a x panels)
 struct Gemm {
