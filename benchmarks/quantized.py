@@ -204,9 +204,9 @@ def kokoro(options: argparse.Namespace) -> None:
     race(timers, f"quantized/{workload.name}", 2, options)
 
 
-def chat(name: str, options: argparse.Namespace) -> None:
+def chat(name: str, modes: list[str], options: argparse.Namespace) -> None:
     flags = ["--rounds", str(options.rounds), "--threads", *map(str, options.threads)]
-    flags += ["--avx2"] * options.avx2
+    flags += ["--avx2"] * options.avx2 + ["--modes", *modes]
     subprocess.run([sys.executable, HERE / "language_models.py", name, *flags], check=True)
 
 
@@ -215,8 +215,8 @@ STUDIES: dict[str, Callable[[argparse.Namespace], None]] = {
     "resnet18": partial(static, "resnet18"),
     "mobilenet_v2": partial(static, "mobilenet_v2"),
     "kokoro": kokoro,
-    "smollm2": partial(chat, "HuggingFaceTB/SmolLM2-135M-Instruct"),
-    "smollm2_360m": partial(chat, "HuggingFaceTB/SmolLM2-360M-Instruct"),
+    "smollm2": partial(chat, "HuggingFaceTB/SmolLM2-135M-Instruct", ["int4", "int8"]),
+    "smollm2_360m": partial(chat, "HuggingFaceTB/SmolLM2-360M-Instruct", ["int4", "int4:5.4"]),
 }
 
 
