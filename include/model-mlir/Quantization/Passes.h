@@ -33,7 +33,7 @@ struct QuantizeOptions {
 
 enum class QuantizeFor : uint8_t {
   Kernels,
-  /// It takes no negative scale, and no calibration.
+  /// It takes no negative scale, and no tables.
   ExecuTorch,
   /// Leaves activations of bytes for a later call.
   WeightsOnly,
