@@ -3,6 +3,9 @@
 Each figure is the least wall time of a whole command, from loading the model to the transcript.
 Both decode greedily, are told the language, and read no window's text into the next. The last
 column says whether our transcript is that of Transformers.
+
+conda-forge's whisper.cpp uses nothing past SSE3. So it is given the ggml of install_llama_cpp.sh,
+whose kernels are built for this machine.
 """
 
 import re
@@ -12,10 +15,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from runners import BIN, MODELS, execute, python
+import llama_cpp
+from runners import BIN, HERE, MODELS, execute, python
 
 FOLDER = MODELS / "speech"
 ROUNDS = 3
+GGML = [llama_cpp.PREFIX / f"lib/libggml{part}.so.0" for part in ("", "-base", "-cpu")]
 SENTENCES = [
     "The old lighthouse stands on a rock at the end of the island.",
     "Every evening the keeper climbs the stairs and lights the lamp.",
@@ -103,7 +108,8 @@ def measure(size: str, sound: str, threads: int) -> None:
     ours = [BIN / "model-generate", FOLDER / f"{size}.mprog", "--audio", wav, "--language=en"]
     theirs = ["whisper-cli", "-m", FOLDER / f"{size}.ggml", "-f", wav, "-l", "en", "-np", "-nf"]
     theirs += ["-bs", "1", "-bo", "1", "-mc", "0", *(["-nt"] if sound == "short" else [])]
-    commands = [[*ours, "--threads", threads], [*theirs, "-t", threads]]
+    preload = ["env", f"LD_PRELOAD={':'.join(map(str, GGML))}"]
+    commands = [[*ours, "--threads", threads], [*preload, *theirs, "-t", threads]]
     rounds = [[execute(*command) for command in commands] for _ in range(ROUNDS)]
     a, b = (min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True))
     if "lighthouse" not in b.output.lower().replace(" ", ""):
@@ -121,6 +127,8 @@ def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     if sys.argv[1:2] == ["--prepare"]:
         return prepare(sys.argv[2])
+    if not all(library.exists() for library in GGML):
+        execute(HERE / "install_llama_cpp.sh", llama_cpp.PREFIX)
     sizes = sys.argv[1:] or ["tiny", "base"]
     for size in sizes:
         python("speech.py", "--prepare", size)

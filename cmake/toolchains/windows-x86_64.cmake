@@ -4,7 +4,8 @@
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(triple x86_64-w64-mingw32)
-set(MODEL_MLIR_RUST_TARGET x86_64-pc-windows-gnu CACHE STRING "")
+# Rust's usual target needs bcryptprimitives.dll, which Wine 8 lacks.
+set(MODEL_MLIR_RUST_TARGET x86_64-win7-windows-gnu CACHE STRING "")
 set(CMAKE_RC_COMPILER ${triple}-windres)
 file(GLOB gcc /usr/lib/gcc/${triple}/*-posix)
 set(CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES ${gcc}/include/c++ ${gcc}/include/c++/${triple})

@@ -38,9 +38,11 @@ Status Resampler::read(int64_t first, std::span<float> samples) {
   const int64_t begin = first * audio.rate / rate - taps / 2, frames = audio.frames();
   source.assign(count * audio.rate / rate + taps + 2, 0);
   for (int64_t i = std::max<int64_t>(begin, 0); i < std::min(begin + std::ssize(source), frames);
-       ++i)
-    if (!(std::abs(source[i - begin] = audio.at(i)) < 1e10F))
+       ++i) {
+    source[i - begin] = audio.at(i);
+    if (!(std::abs(source[i - begin]) < 1e10F))
       return makeError("sample ", i, " of the sound is not finite, or far too large");
+  }
   if (audio.file) {
     MODEL_TRY(audio.file->checkUnchanged());
     audio.file->release(audio.data);

@@ -54,7 +54,7 @@ Status Sampler::open(const Model &model, const GenerateOptions &options, size_t 
   if (temperature > 0) {
     const uint64_t seed = options.seed ? *options.seed : std::random_device()();
     std::seed_seq words{uint32_t(seed), uint32_t(seed >> 32), uint32_t(stream)};
-    random.seed(words);
+    random.emplace(words);
   }
   return options.jsonSchema.empty() ? Status()
                                     : schema.open(*model.tokenizer, options.jsonSchema, stops);
@@ -120,8 +120,8 @@ void Sampler::keepTypical() {
   double mean = 0;
   for (const Candidate &candidate : candidates)
     mean += candidate.weight / total * std::log(candidate.weight);
-  std::ranges::stable_sort(candidates, {}, [&](const Candidate &candidate) {
-    return std::abs(std::log(candidate.weight) - mean);
+  std::ranges::sort(candidates, {}, [&](const Candidate &candidate) {
+    return std::pair(std::abs(std::log(candidate.weight) - mean), candidate.token);
   });
   keepWeight(typicalP * total);
 }
@@ -155,7 +155,7 @@ Result<Token> Sampler::choose(std::span<const float> scores) {
   if (typicalP < 1)
     keepTypical();
   // The standard's distributions differ between libraries.
-  keepWeight(double(random() >> 11) * 0x1p-53 * totalWeight());
+  keepWeight(double((*random)() >> 11) * 0x1p-53 * totalWeight());
   return candidates.back().token;
 }
 

@@ -61,7 +61,8 @@ private:
   uint64_t topK = 0, ngram = 0, leastTokens = 0;
   Tokens stops, suppressed, suppressedFirst, seen;
   Schema schema;
-  std::mt19937_64 random; // NOLINT(bugprone-random-generator-seed): `open` seeds it.
+  /// Unless the likeliest token is taken.
+  std::optional<std::mt19937_64> random;
   std::vector<Candidate> candidates;
 };
 

@@ -71,7 +71,8 @@ def static_cache(config: Any, context: int) -> Any:
 class Decoder(torch.nn.Module):
     def __init__(self, model: Any, context: int) -> None:
         super().__init__()
-        self.model, self.one_token = model, False
+        self.model, self.context = model, context
+        self.one_token = self.gives_positions = False
         keeps = "logits_to_keep" in inspect.signature(model.forward).parameters
         self.options = {"use_cache": True, **({"logits_to_keep": 1} if keeps else {})}
         cache = static_cache(model.config, context)
@@ -83,7 +84,11 @@ class Decoder(torch.nn.Module):
         if not self.one_token:
             # With it, a convolution would ask whether there is one token, and fix the answer.
             cache.get_conv_state = lambda *_, **__: None
-        return self.model(input_ids=input_ids, cache=cache, **self.options).logits[:, -1:]
+        options: dict[str, Any] = {"input_ids": input_ids, "cache": cache, **self.options}
+        if self.gives_positions:
+            options["position_ids"] = cache_position[None]
+            options["attention_mask"] = torch.ones(1, self.context, dtype=torch.long)
+        return self.model(**options).logits[:, -1:]
 
 
 class EncoderDecoder(torch.nn.Module):
@@ -233,9 +238,18 @@ def export_decoder(model: Any, context: int) -> Any:
         module = Decoder(model, context)
         # Transformers' scans cannot go on from a state, but for one token.
         module.one_token = module.state.holds("recurrent_states")
-        main = trace(module, 1 if module.one_token else context)
-        check({"main": main}, context, None, lambda ids: model(input_ids=ids, use_cache=False))
-        return main
+
+        def attempt() -> Any:
+            main = trace(module, 1 if module.one_token else context)
+            check({"main": main}, context, None, lambda ids: model(input_ids=ids, use_cache=False))
+            return main
+
+        try:
+            return attempt()
+        except RuntimeError:
+            # Some models count positions in a mask, whose size would then depend on data.
+            module.gives_positions = True
+            return attempt()
 
 
 def export_encoder_decoder(model: Any, context: int, extractor: Any = None) -> dict[str, Any]:
@@ -271,8 +285,9 @@ def loader(config: Any) -> Any:
     if config.is_encoder_decoder:
         if type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
             return transformers.AutoModelForSeq2SeqLM
-    elif type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING and getattr(
-        config, "is_decoder", type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
+    elif type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING and (
+        type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        or getattr(config, "is_decoder", False)
     ):
         return transformers.AutoModelForCausalLM
     raise Error(

@@ -23,7 +23,7 @@ COMPILERS = {
 }
 SYSTEM = re.compile(
     r"(lib(c|dl|m|pthread)|ld-linux-\S+)\.so\.\d|/usr/lib/libSystem\.B\.dylib|@rpath/libmodel-mlir\S+"
-    r"|(advapi32|kernel32|msvcrt|shell32|api-ms-win-core-synch-l1-2-0)\.dll",
+    r"|(advapi32|kernel32|msvcrt|ntdll|shell32|userenv|ws2_32|api-ms-win-core-synch-l1-2-0)\.dll",
     re.I,
 )
 # The image rises by 1 to the right and by 8 downwards.

@@ -205,8 +205,10 @@ private:
       const OpInfo info(op);
       operands = info.operands;
       index = operatorIndex(kernelBackend(op, info), info.def.name, info.def.version);
+      // This flag is left out unless it is set, so that a runtime from before it can run the rest.
       for (const AttrValue &value : info.attrValues)
-        attributes.push_back(writeAttribute(value));
+        if (value.name != "relaxed" || value.integer)
+          attributes.push_back(writeAttribute(value));
     } else if (auto custom = dyn_cast<CustomOp>(op)) {
       index = operatorIndex({}, custom.getKernel(), 1);
       for (NamedAttribute option : custom.getOptions()) {

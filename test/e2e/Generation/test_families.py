@@ -4,7 +4,7 @@ import pytest
 import transformers
 from generation_harness import SIZES, SMOLLM2, greedy, save_random, tokenizer_of
 from harness import tool
-from model_mlir import Chat, Error, generate
+from model_mlir import Chat, Error, _export, generate
 
 T5 = "google-t5/t5-small"
 DECODERS = {
@@ -14,6 +14,14 @@ DECODERS = {
         "sliding_window": 8,
         "layer_types": ["sliding_attention", "full_attention"],
         "tie_word_embeddings": False,
+    },
+    "opt": {
+        "hidden_size": 32,
+        "word_embed_proj_dim": 32,
+        "ffn_dim": 48,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 4,
+        "init_std": 0.5,
     },
     "lfm2": {**SIZES, "layer_types": ["conv", "full_attention"], "tie_word_embeddings": False},
     "mamba": {
@@ -76,6 +84,10 @@ def test_an_encoder_decoder(family, tmp_path):
         chat.ask("the " * 400)
     with pytest.raises(Error, match="takes no system prompt"):
         Chat(tmp_path / "m.mprog", system="s")
+
+
+def test_a_decoder_need_not_call_itself_one():
+    assert _export.loader(transformers.GPTNeoXConfig()) is transformers.AutoModelForCausalLM
 
 
 @pytest.mark.parametrize("family", ["bert", "vit", "rwkv"])
