@@ -15,12 +15,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import llama_cpp
-from runners import BIN, HERE, MODELS, execute, python
+from runners import BIN, CACHE, HERE, MODELS, execute, python
 
 FOLDER = MODELS / "speech"
 ROUNDS = 3
-GGML = [llama_cpp.PREFIX / f"lib/libggml{part}.so.0" for part in ("", "-base", "-cpu")]
+LLAMA_CPP = CACHE / "llama.cpp"
+GGML = [LLAMA_CPP / f"lib/libggml{part}.so.0" for part in ("", "-base", "-cpu")]
 SENTENCES = [
     "The old lighthouse stands on a rock at the end of the island.",
     "Every evening the keeper climbs the stairs and lights the lamp.",
@@ -128,7 +128,7 @@ def main() -> None:
     if sys.argv[1:2] == ["--prepare"]:
         return prepare(sys.argv[2])
     if not all(library.exists() for library in GGML):
-        execute(HERE / "install_llama_cpp.sh", llama_cpp.PREFIX)
+        execute(HERE / "install_llama_cpp.sh", LLAMA_CPP)
     sizes = sys.argv[1:] or ["tiny", "base"]
     for size in sizes:
         python("speech.py", "--prepare", size)
