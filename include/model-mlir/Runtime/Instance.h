@@ -12,6 +12,9 @@ namespace model_mlir {
 struct Input : Tensor {
   /// Buffer::kPadding bytes after the data may be read, so that no kernel needs a copy of it.
   bool padded = false;
+
+  /// As `Input()` is. It then has its port's default.
+  bool isLeftOut() const { return !data && rank() == 0; }
 };
 
 /// Reports an operator that has just run. Its outputs are valid during the callback.
@@ -22,6 +25,8 @@ struct OperatorEvent {
   int64_t startNanoseconds, nanoseconds;
   /// In a Vulkan region there is an event for each shader that the operator runs.
   std::string_view shader = {};
+  /// The loops that it shared between threads, each of which ends by waiting for them, and their time.
+  int64_t sharedLoops = 0, sharedNanoseconds = 0;
 };
 
 constexpr unsigned kMaxThreads = 1024;

@@ -46,7 +46,7 @@ class PackedLinear : public Operator {
     const DType type = weight.matrix.type;
     const size_t columnBytes = weight.depth * byteWidth(type);
     multiplier =
-        &simd::multiplierFor(type, weight.depth, weight.columns, call.attrs<LinearAttrs>().relaxed);
+        &simd::multiplierFor(weight.depth, weight.columns, call.attrs<LinearAttrs>().relaxed);
     PackedWeights &store = call.resources->packed;
     auto pack = [&](std::byte *memory) {
       // A slab at a time, so that a large weight is never in memory twice.
@@ -70,9 +70,9 @@ class PackedLinear : public Operator {
   Status run(const Call &call) override {
     simd::Gemm product = Weight(call).product(call, panels);
     product.multiplier = multiplier;
-    MODEL_ASSIGN(workspace, call.workspace(packedWorkspace(call.pool(), *multiplier, product.rows,
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, stagingFloats(call.pool(), *multiplier, product.rows,
                                                            product.columns, product.depth)));
-    multiplyPacked(call.pool(), product, workspace);
+    multiplyPacked(call.pool(), product, rooms);
     return {};
   }
 

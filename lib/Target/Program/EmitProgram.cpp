@@ -1,5 +1,6 @@
 #include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
 #include "model-mlir/Dialect/ComplexPorts.h"
+#include "model-mlir/Dialect/DefaultInputs.h"
 
 #include "model-mlir/Dialect/Expressions.h"
 #include "model-mlir/Format/Checksums.h"
@@ -205,8 +206,10 @@ private:
       const OpInfo info(op);
       operands = info.operands;
       index = operatorIndex(kernelBackend(op, info), info.def.name, info.def.version);
+      // This flag is left out unless it is set, so that a runtime from before it can run the rest.
       for (const AttrValue &value : info.attrValues)
-        attributes.push_back(writeAttribute(value));
+        if (value.name != "relaxed" || value.integer)
+          attributes.push_back(writeAttribute(value));
     } else if (auto custom = dyn_cast<CustomOp>(op)) {
       index = operatorIndex({}, custom.getKernel(), 1);
       for (NamedAttribute option : custom.getOptions()) {
@@ -243,9 +246,10 @@ private:
     return fb::CreateBlock(builder, arguments, builder.CreateVector(instructions), results);
   }
 
-  Offset<fb::Port> writePort(const std::string &name, ArrayRef<uint32_t> symbols, bool isComplex) {
+  Offset<fb::Port> writePort(const std::string &name, ArrayRef<uint32_t> symbols, bool isComplex,
+                             Offset<fb::Value> defaultValue = 0) {
     const auto nameText = text(name);
-    return fb::CreatePort(builder, nameText, list<uint32_t>(symbols), isComplex);
+    return fb::CreatePort(builder, nameText, list<uint32_t>(symbols), isComplex, defaultValue);
   }
 
   Offset<fb::Assumption> writeAssumption(AssumeAttr assumption,
@@ -279,8 +283,12 @@ private:
         range = {std::max(range.min, dim.getMin()), std::min(range.max, dim.getMax())};
         indices.push_back(bounds.find(dim.getSymbol()) - bounds.begin());
       }
+      Offset<fb::Value> defaultValue;
+      if (auto elements = function.getArgAttrOfType<ElementsAttr>(i, kDefaultAttr))
+        defaultValue = writeValue(elements.getType(),
+                                  place(function, ConstantData::of(elements, elements.getType())));
       inputs.push_back(writePort(argumentName(function, i), indices,
-                                 bool(function.getArgAttr(i, kComplexAttr))));
+                                 bool(function.getArgAttr(i, kComplexAttr)), defaultValue));
     }
     for (unsigned i = 0; i < function.getNumResults(); ++i) {
       auto name = function.getResultAttrOfType<StringAttr>(i, kNameAttr);

@@ -3,6 +3,8 @@
 
 #include "Expand/Rules.h"
 #include "Methods.h"
+#include "SkipEmptyParts.h"
+#include "StaticQuantization.h"
 #include "XnnpackSupport.h"
 
 #include "mlir/IR/Dominance.h"
@@ -209,7 +211,9 @@ Values legalize(Expander &b, Operation *op, bool xnnpack) {
     if (!b.analysis.dependsOn({sizes.begin(), sizes.end()}, result))
       return {b.broadcast(b.scalarLike(result, 0), sizes)};
   }
-  const bool toXnnpack = xnnpack && llvm::all_of(op->getOperands(), fitsXnnpack);
+  const bool toXnnpack = xnnpack && llvm::all_of(op->getOperands(), [](Value operand) {
+                           return fitsXnnpack(operand);
+                         });
   if (auto add = dyn_cast<AddOp>(op))
     return splitClamp(b, add);
   if (auto swish = dyn_cast<HardSwishOp>(op))
@@ -252,6 +256,9 @@ struct Legalize : impl::PteLegalizeBase<Legalize> {
   }
 
   void run(func::FuncOp function) {
+    skipEmptyParts(function);
+    if (xnnpack)
+      makeActivationsSigned(function);
     expand(function, [&](Expander &b, Operation *op) { return legalize(b, op, xnnpack); });
     IRRewriter rewriter(&getContext());
     DominanceInfo dominance;
