@@ -60,6 +60,9 @@ between f32 and f64, but never by more than {5 * TOLERANCE:g}.
 
 Only the parts that the listed inputs reach are tried: a model that takes text and images, and is
 listed with text alone, was run without its image encoder.
+
+A detector that ranks its queries can swap two whose scores are nearly equal. That counts as WRONG
+too. It is what grounding-dino does, with 2 of its 2,700 queries.
 """
 
 
