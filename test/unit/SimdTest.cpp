@@ -140,6 +140,18 @@ TEST_P(Simd, Functions) {
   }
 }
 
+TEST_P(Simd, Extremes) {
+  for (int64_t count : {2, 17, 133}) {
+    std::vector<float> x = random(count);
+    for (float &value : x)
+      value -= 2;
+    EXPECT_EQ(simd::extreme(x.data(), count, true), std::ranges::max(x));
+    EXPECT_EQ(simd::extreme(x.data(), count, false), std::ranges::min(x));
+    x[count / 3] = NAN;
+    EXPECT_TRUE(std::isnan(simd::extreme(x.data(), count, true)));
+  }
+}
+
 TEST_P(Simd, Halves) {
   std::vector<uint16_t> all(1 << 16), back(all.size());
   std::iota(all.begin(), all.end(), 0);

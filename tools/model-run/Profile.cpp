@@ -47,8 +47,9 @@ static void printSharing(std::span<const OperatorEvent> events, int64_t runs) {
   }
   if (!loops)
     return;
-  std::printf("%.1f%% of the operators' time is on one thread, and a run waits for the others %.0f times\n",
-              100 * double(total - shared) / double(total), double(loops) / double(runs));
+  std::printf(
+      "%.1f%% of the operators' time is on one thread, and a run waits for the others %.0f times\n",
+      100 * double(total - shared) / double(total), double(loops) / double(runs));
   printTable("on one thread", alone, runs, 5);
 }
 
@@ -68,10 +69,10 @@ void Profile::print(int64_t runs) const {
     bySource[join({event.location, " (", kindOf(event), ")"})] += own;
   }
   printTable("operator", byKind, runs, SIZE_MAX);
-  printSharing(events, runs);
   if (!byShader.empty())
     printTable("shader", byShader, runs, SIZE_MAX);
   printTable("source", bySource, runs, 60);
+  printSharing(events, runs);
 }
 
 static std::string jsonString(std::string_view text) {

@@ -72,14 +72,20 @@ template <Kind K> Status reduce(const Call &call) {
   const int64_t size = product(folded);
   const Shape strides = stridesOf(input.shape);
   StridedWalk<1> outer(kept, {strides}), inner(folded, {strides});
-  if (int64_t step = product(input.shape, lastFolded);
-      (K == Kind::Sum || K == Kind::Mean) && input.type == DType::F32 && size > 1) {
-    bool neighbours = false;
-    inner.over(0, size, [&](int64_t, const auto &, int64_t count) { neighbours = count == size; });
-    if (neighbours) {
-      sumFloats(call, size, step, K == Kind::Mean ? 1 / float(size) : 1);
-      return {};
-    }
+  bool isOneRun = false;
+  if (input.type == DType::F32 && size > 1)
+    inner.over(0, size, [&](int64_t, const auto &, int64_t count) { isOneRun = count == size; });
+  const int64_t step = product(input.shape, lastFolded);
+  if (isOneRun && (K == Kind::Sum || K == Kind::Mean)) {
+    sumFloats(call, size, step, K == Kind::Mean ? 1 / float(size) : 1);
+    return {};
+  }
+  if (isOneRun && step == 1 && (K == Kind::Max || K == Kind::Min)) {
+    call.pool().forRanges(output.size(), size, [&](int64_t first, int64_t last) {
+      for (int64_t row = first; row < last; ++row)
+        output.as()[row] = simd::extreme(input.as() + row * size, size, K == Kind::Max);
+    });
+    return {};
   }
   withWideType(input.type, [&]<typename Wide>(Wide) {
     using T = std::conditional_t<std::floating_point<Wide>, double, Wide>;

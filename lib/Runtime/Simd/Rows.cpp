@@ -45,6 +45,17 @@ template <typename Term> HWY_INLINE float greatestOf(int64_t count, const Term &
   return hn::ReduceMax(kTag, hn::Max(hn::Max(parts[0], parts[1]), hn::Max(parts[2], parts[3])));
 }
 
+float extreme(const float *x, int64_t count, bool greatest) {
+  const float sign = greatest ? 1 : -1;
+  auto hasNan = hn::MaskFalse(kTag);
+  const float top = greatestOf(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    const Vec value = lanes.load(x + i);
+    hasNan = hn::Or(hasNan, hn::IsNaN(value));
+    return hn::Mul(value, splat(sign));
+  });
+  return hn::AllFalse(kTag, hasNan) ? top * sign : NAN;
+}
+
 SoftmaxSum softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count) {
   auto score = [&](int64_t i, auto lanes) HWY_ATTR {
     return mulAdd(lanes.load(x + i), splat(scale), mask ? lanes.load(mask + i) : splat(0));
@@ -122,6 +133,11 @@ uint64_t checksum(const void *data, int64_t bytes) {
 
 HWY_EXPORT(sum);
 float sum(const float *x, int64_t count) { return HWY_DYNAMIC_DISPATCH(sum)(x, count); }
+
+HWY_EXPORT(extreme);
+float extreme(const float *x, int64_t count, bool greatest) {
+  return HWY_DYNAMIC_DISPATCH(extreme)(x, count, greatest);
+}
 
 HWY_EXPORT(softmaxTerms);
 SoftmaxSum softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count) {

@@ -63,6 +63,8 @@ inline void softmax(const float *x, float *y, int64_t count) {
 void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
                float epsilon, bool centre);
 float sum(const float *x, int64_t count);
+/// The greatest or the least, or NaN if any is.
+float extreme(const float *x, int64_t count, bool greatest);
 /// Errs towards false, for numbers whose sum overflows.
 inline bool areFinite(const float *x, int64_t count) { return std::isfinite(sum(x, count)); }
 /// y[i] = the greatest of rows[r][i], NaN if any is, or their sum times `scale`.
