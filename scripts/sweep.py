@@ -16,6 +16,7 @@ import logging
 import multiprocessing
 import os
 import random
+import re
 import resource
 import sys
 import warnings
@@ -35,8 +36,31 @@ from torch.utils import _pytree
 
 ROOT = Path(__file__).resolve().parents[1]
 VERSIONS = {one.__name__: one.__version__ for one in (torch, transformers, timm, torchvision)}
-TOLERANCE, MOST_BYTES = 1e-4, 12 << 30
+TOLERANCE, MOST_BYTES, CHECK_SECONDS = 1e-4, 12 << 30, 300
 Record = dict[str, Any]
+STATUSES = {
+    "passes": "`model-compile` takes its archive, and the results are PyTorch's",
+    "passes from Python": "The same with `model_mlir.compile` or `python -m model_mlir`",
+    "refused": "An error names what is missing",
+    "WRONG": "Other results, or a crash",
+    "unstable": "The results differ, but so do PyTorch's own between f32 and f64",
+    "random": "It draws random numbers, so there is nothing to compare with",
+    "not exported": "`torch.export` fails on it",
+    "too slow": "Building and exporting it took longer than the sweep allowed",
+    "not built": "The sweep found no tiny configuration and inputs that PyTorch runs",
+    "not tried": "The sweep ended before its turn",
+}
+INTRODUCTION = f"""# Models
+
+`./dev sweep` writes this page. It builds each architecture of Transformers, and the smallest model
+of each family in timm and torchvision, with few layers and random weights. It exports that with
+PyTorch {VERSIONS["torch"]} and a dynamic length or batch, and compares every output at two sizes.
+They may differ by {TOLERANCE:g} of the largest magnitude, plus four times PyTorch's own difference
+between f32 and f64, but never by more than {5 * TOLERANCE:g}.
+
+Only the parts that the listed inputs reach are tried: a model that takes text and images, and is
+listed with text alone, was run without its image encoder.
+"""
 
 
 class Tensors(torch.nn.Module):
@@ -55,9 +79,15 @@ class Tensors(torch.nn.Module):
 def enliven(model: Tensors, inputs: list[Any]) -> None:
     """A new model has zeros and tiny scales that would hide whole branches."""
     for parameter in model.parameters():
-        if parameter.is_floating_point() and parameter.numel() and parameter.min() == parameter.max():
+        if (
+            parameter.is_floating_point()
+            and parameter.numel()
+            and parameter.min() == parameter.max()
+        ):
             parameter.add_(0.1 * torch.randn_like(parameter))
-    norms = [one for one in model.modules() if isinstance(one, torch.nn.modules.batchnorm._NormBase)]
+    norms = [
+        one for one in model.modules() if isinstance(one, torch.nn.modules.batchnorm._NormBase)
+    ]
     if norms:
         for norm in norms:
             norm.train().momentum = 0.9
@@ -80,7 +110,9 @@ def rounding_noise(model: Tensors, inputs: list[Any]) -> float:
     try:
         wide = [x.double() if x.is_floating_point() else x for x in inputs]
         pairs = zip(model(*inputs), copy.deepcopy(model).double()(*wide), strict=True)
-        return max(share_of_largest(a.numpy(), b.numpy()) for a, b in pairs if a.is_floating_point())
+        return max(
+            share_of_largest(a.numpy(), b.numpy()) for a, b in pairs if a.is_floating_point()
+        )
     except Exception:
         return 0
 
@@ -96,7 +128,7 @@ def first_that_runs(family: str) -> tuple[str, Tensors, list[list[Any]]]:
                 return candidate.name, model, inputs
         except Exception as error:
             errors.append(_torch.first_line(error))
-    raise ValueError(" | ".join(dict.fromkeys(errors)) or "it takes none of the usual inputs")
+    raise ValueError(" | ".join(dict.fromkeys(errors)))
 
 
 @torch.no_grad()
@@ -143,6 +175,12 @@ def compile_archive(path: Path) -> tuple[Any, str]:
     return model_mlir.compile(_torch.load_archive(path)), "passes from Python"
 
 
+def verdict(error: float, noise: float) -> str | None:
+    if error <= TOLERANCE + 4 * min(noise, TOLERANCE):
+        return None
+    return "unstable" if error <= TOLERANCE + 4 * noise else "WRONG"
+
+
 def check(family: str, folder: Path) -> Record:
     noise = json.loads((folder / "export.json").read_text())["noise"]
     worst = 0.0
@@ -155,10 +193,12 @@ def check(family: str, folder: Path) -> Record:
                 worst = max(worst, share_of_largest(ours, theirs.float().numpy()))
     except model_mlir.Error as error:
         return {"status": "refused", "detail": str(error)}
-    return {"status": status if worst <= TOLERANCE + 4 * noise else "WRONG", "error": worst}
+    return {"status": verdict(worst, noise) or status, "error": worst}
 
 
-def isolated(stage: Callable[[str, Path], Record], family: str, folder: Path, seconds: int) -> Record:
+def isolated(
+    stage: Callable[[str, Path], Record], family: str, folder: Path, seconds: int
+) -> Record:
     """Runs a stage in a process of its own, within limits, unless its record is there."""
     path = folder / f"{stage.__name__}.json"
 
@@ -178,10 +218,62 @@ def isolated(stage: Callable[[str, Path], Record], family: str, folder: Path, se
         process.start()
         process.join()
         if not path.exists():
-            status = "not exported" if stage is export else "WRONG"
+            status = "too slow" if stage is export else "WRONG"
             detail = f"its process ended with {process.exitcode}"
             path.write_text(json.dumps({"status": status, "detail": detail}))
     return json.loads(path.read_text())
+
+
+def examine(family: str, options: argparse.Namespace) -> Record:
+    folder = options.cache / family
+    if options.cached_only and not (folder / "export.json").exists():
+        return {"status": "not tried"}
+    record = isolated(export, family, folder, options.seconds)
+    if record["status"] != "exported" or options.export_only:
+        return record
+    checked = folder / "check.json"
+    if checked.exists() and not (options.again and '"status": "passes' in checked.read_text()):
+        checked.unlink()
+    return record | isolated(check, family, folder, CHECK_SECONDS)
+
+
+def cause(record: Record) -> str:
+    """The operators that a refusal names, or else its last words."""
+    if "PyTorch cannot load it" in record["detail"]:
+        return "PyTorch cannot load the archive to decompose it"
+    names = re.findall(r"(?:^  |\()(?:torch\.ops\.)?([a-z_]+\.[\w.]+)[,)]", record["detail"], re.M)
+    return ", ".join(dict.fromkeys(names)) or record["detail"].rpartition(": ")[2][:80]
+
+
+def table_row(family: str, record: Record) -> str:
+    result = record["status"]
+    if result == "refused":
+        result += f": `{cause(record)}`"
+    elif result.startswith("passes") and not record["dynamic"]:
+        result += ", at the one size that its export allows"
+    inputs = ", ".join(name or "images" for name in record.get("inputs", []))
+    return f"| {family.partition('/')[2]} | {record.get('model', '')} | {inputs} | {result} |"
+
+
+def write_table(records: dict[str, Record], path: Path) -> None:
+    summary, tables = [], []
+    for library in ("transformers", "timm", "torchvision"):
+        own = {key: records[key] for key in sorted(records) if key.startswith(f"{library}/")}
+        counts = collections.Counter(record["status"] for record in own.values())
+        numbers = " | ".join(str(counts[status]) for status in STATUSES)
+        summary.append(f"| [{library} {VERSIONS[library]}](#{library}) | {numbers} |")
+        tables += [
+            "",
+            f"## {library}",
+            "",
+            "| Family | Model | Inputs | Result |",
+            "|---" * 4 + "|",
+        ]
+        tables += [table_row(*item) for item in own.items()]
+    meanings = [f"| {status} | {meaning} |" for status, meaning in STATUSES.items()]
+    heading = [f"| Library | {' | '.join(STATUSES)} |", "|---" * (len(STATUSES) + 1) + "|"]
+    lines = [INTRODUCTION, *heading, *summary, "", "| Result | Means |", "|---|---|", *meanings]
+    path.write_text("\n".join([*lines, *tables, ""]))
 
 
 def main() -> None:
@@ -189,8 +281,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev sweep", description=__doc__.splitlines()[0])
     parser.add_argument("patterns", nargs="*", help="such as timm/* or transformers/bert")
     parser.add_argument("--cache", type=Path, default=cache / "sweep" / "-".join(VERSIONS.values()))
-    parser.add_argument("--seconds", type=int, default=120, help="of CPU time for each model")
-    parser.add_argument("--export-only", action="store_true")
+    parser.add_argument("--seconds", type=int, default=120, help="of CPU time for each export")
+    stages = parser.add_mutually_exclusive_group()
+    stages.add_argument("--export-only", action="store_true", help="fills the cache")
+    stages.add_argument("--cached-only", action="store_true", help="exports nothing")
+    parser.add_argument("--again", action="store_true", help="checks only what has not passed")
     options = parser.parse_args()
     logging.disable(logging.CRITICAL)
     warnings.simplefilter("ignore")
@@ -204,15 +299,15 @@ def main() -> None:
     # In this order, a sweep that is cut short is a fair sample.
     random.Random(0).shuffle(families)
     # What PyTorch loads on its first export is then shared by all the processes.
+    options.cache.mkdir(parents=True, exist_ok=True)
     export("transformers/llama", options.cache)
     gc.freeze()
     records = {}
     for family in families:
-        record = isolated(export, family, options.cache / family, options.seconds)
-        if record["status"] == "exported" and not options.export_only:
-            record |= isolated(check, family, options.cache / family, options.seconds)
-        records[family] = record
-        print(family, record["status"], record.get("seconds"), record.get("detail", "")[:300], flush=True)
+        record = records[family] = examine(family, options)
+        print(family, record["status"], record.get("detail", "")[:300], flush=True)
+    if not options.patterns and not options.export_only:
+        write_table(records, ROOT / "docs/models.md")
     print(dict(collections.Counter(record["status"] for record in records.values())))
     sys.exit(any(record["status"] == "WRONG" for record in records.values()))
 

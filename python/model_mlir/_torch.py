@@ -4,6 +4,7 @@ import contextlib
 import copy
 import dataclasses
 import functools
+import importlib
 import re
 import threading
 import warnings
@@ -133,7 +134,7 @@ def without_python_objects(exported: Any) -> Any:
         exported.module_call_graph[0].signature,
         in_spec=_pytree.tree_structure((inputs, {})),
         out_spec=_pytree.tree_structure((0,) * len(outputs)),
-        forward_arg_names=None,
+        forward_arg_names=[spec.arg.name for spec in user_inputs(exported)],
     )
     plain._module_call_graph = [torch.export.ModuleCallEntry("", signature)]
     plain._example_inputs = None
@@ -178,8 +179,10 @@ def write_archive(methods: Mapping[str, Any], path: Path) -> None:
 
 def load_archive(path: Path) -> dict[str, Any]:
     """Its programs, without the classes of their inputs and outputs, which may not be at hand."""
-    with contextlib.suppress(ImportError):
-        import torchvision  # noqa: F401
+    # These define operators that PyTorch must know before it can load a graph that has them.
+    for name in ("torchvision", "transformers.integrations.moe"):
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
     nothing = _pytree.tree_structure(((), {}))
     try:
         with PATCHING, mock.patch.object(serialize, "treespec_loads", lambda _: nothing):

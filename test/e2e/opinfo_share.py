@@ -1,7 +1,7 @@
 """Measures the share of PyTorch's f32 operator samples that compile and give PyTorch's results.
 
-It takes a few samples of each operator by a seed, and exports each alone. The archives and PyTorch's
-results are kept in the cache, so a second run only compiles and runs.
+It takes a few samples of each operator by a seed, and exports each alone. The archives and the
+expected results are kept in the cache, so a second run only compiles and runs.
 """
 
 import argparse

@@ -52,7 +52,8 @@ def test_every_length_forward_and_back():
 def test_the_family_in_several_dimensions(core):
     def transforms(_, x, z):
         return [
-            fft.rfft2(x, norm="ortho"), fft.irfft2(z, s=(4, 7)), fft.fftn(z), fft.ifftn(x, dim=(2, 0)),
+            fft.rfft2(x, norm="ortho"), fft.irfft2(z, s=(4, 7)), fft.fftn(z),
+            fft.ifftn(x, dim=(2, 0)),
             fft.hfft(z, dim=1, norm="forward"), fft.ihfft2(x), fft.hfftn(z, s=(-1, 9)),
             fft.ifftshift(fft.fftshift(z) * 2, 1), fft.fftfreq(5, 0.5), fft.rfftfreq(6),
         ]  # fmt: skip
@@ -99,11 +100,12 @@ def test_there_and_back(options):
 def test_arithmetic():
     def formulas(self, a, b, x):
         return [
-            a * b + 2j, 1 - a / b, x / a, a * x - b.conj(), a.exp(), a.log(), a.sqrt(), a**2, a**1.5,
-            a**b, a.sgn(), a @ b.mT, x.to(a.dtype) + 1, torch.cat([a, x]).sum(0), a == b, a.reciprocal(),
-            torch.where(x > 0, a, 1.0), torch.complex(x, x[0]), torch.ones_like(a), a[:, [2, 0]].mean(),
-            torch.einsum("ij,kj,kj->ik", a, b, self.table), (a * 1e30).abs(), (a * 1e-30).abs() * 1e30,
-            torch.nn.functional.pad(a, (1, 2), value=3.0), torch.full_like(a, 1 - 2j), x.long() + a,
+            a * b + 2j, 1 - a / b, x / a, a * x - b.conj(), a.exp(), a.log(), a.sqrt(), a**2,
+            a**1.5, a**b, a.sgn(), a @ b.mT, x.to(a.dtype) + 1, torch.cat([a, x]).sum(0), a == b,
+            a.reciprocal(), torch.where(x > 0, a, 1.0), torch.complex(x, x[0]), torch.ones_like(a),
+            a[:, [2, 0]].mean(), torch.einsum("ij,kj,kj->ik", a, b, self.table), x.long() + a,
+            (a * 1e30).abs(), (a * 1e-30).abs() * 1e30, a * fft.fft(self.table[0]),
+            torch.nn.functional.pad(a, (1, 2), value=3.0), torch.full_like(a, 1 - 2j),
         ]  # fmt: skip
 
     check(formulas, noise(2, 3), noise(2, 3), randn(2, 3), table=noise(3, 2).T)
