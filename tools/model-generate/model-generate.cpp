@@ -10,11 +10,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
-#include <unistd.h>
-
-#ifdef _WIN32
-#include <fcntl.h>
-#endif
 
 using namespace model_mlir;
 using namespace model_mlir::generate_tool;
@@ -92,7 +87,7 @@ public:
 
 private:
   Status chat() {
-    const bool isInteractive = isatty(STDIN_FILENO);
+    const bool isInteractive = isTerminal(stdin);
     while (true) {
       if (isInteractive)
         std::fputs("> ", stderr);
@@ -140,7 +135,7 @@ private:
       MODEL_TRY(step.takeError());
       if (seconds > 0 && step->progress > std::exchange(reported, step->progress))
         std::fprintf(stderr, "%smodel-generate: %.0f%%, %.0f of %.0f s\n",
-                     !ends && isatty(STDOUT_FILENO) ? "\n" : "", 100 * reported, reported * seconds,
+                     !ends && isTerminal(stdout) ? "\n" : "", 100 * reported, reported * seconds,
                      seconds);
       if (ends)
         return report(step->stop);
@@ -214,9 +209,7 @@ Status run(Options &options) {
 int main(int argc, char **argv) {
   AtomicFile::handleSignals();
   MappedFile::surviveTruncation();
-#ifdef _WIN32
-  _setmode(STDIN_FILENO, _O_BINARY);
-#endif
+  readInputAsBytes();
   Result<Options> options = parseOptions(toolArguments(argc, argv));
   if (options.ok() && options->help) {
     std::fputs(kUsage, stdout);

@@ -11,6 +11,10 @@ std::filesystem::path toPath(const std::string &path) { return path; }
 
 std::span<char *> toolArguments(int argc, char **argv) { return {argv + 1, argv + argc}; }
 
+bool isTerminal(std::FILE *stream) { return isatty(fileno(stream)); }
+
+void readInputAsBytes() {}
+
 Status checkDistinct(std::span<const std::string> outputs, std::span<const std::string> inputs) {
   namespace fs = std::filesystem;
   std::error_code ignored;

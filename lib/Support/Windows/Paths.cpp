@@ -3,6 +3,8 @@
 #include "model-mlir/Support/Files.h"
 
 #include <cstdio>
+#include <fcntl.h>
+#include <io.h>
 #include <set>
 #include <shellapi.h>
 #include <vector>
@@ -10,6 +12,10 @@
 namespace model_mlir {
 
 std::filesystem::path toPath(const std::string &path) { return toWide(path); }
+
+bool isTerminal(std::FILE *stream) { return _isatty(_fileno(stream)); }
+
+void readInputAsBytes() { _setmode(_fileno(stdin), _O_BINARY); }
 
 std::span<char *> toolArguments(int, char **) {
   static std::vector<std::string> texts;
