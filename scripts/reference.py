@@ -68,10 +68,8 @@ def instances(kind: str) -> list[dict[str, Any]]:
 def examples() -> dict[str, str]:
     """Of each operator, attribute and type, by its name."""
     found = {}
-    whole = "\n".join(path.read_text() for path in sorted(ROOT.glob("scripts/examples.*.txt")))
-    for text in whole.strip().split("\n\n"):
-        for name in re.findall(r"^(?:%\S+ = )?(model\.\w+)", text, re.M)[-1:]:
-            found[name] = text
+    for text in (ROOT / "scripts/examples.mlir.txt").read_text().strip().split("\n\n")[1:]:
+        found[re.findall(r"^(?:%\S+ = )?(model\.\w+)", text, re.M)[-1]] = text
     found["model.yield"] = found["model.delegate"]
     for op in instances("Op"):
         if (name := f"model.{op['opName']}") not in found:

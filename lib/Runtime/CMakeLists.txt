@@ -7,15 +7,16 @@ model_mlir_library(RuntimeCore
 model_mlir_library(Kernels
   Evaluate.cpp
   Kernels/Assert.cpp Kernels/Attention.cpp Kernels/AttentionInBlocks.cpp Kernels/AttentionInPlace.cpp
-  Kernels/Binary.cpp Kernels/Chain.cpp Kernels/LineConv.cpp Kernels/Rotary.cpp Kernels/Conv.cpp Kernels/DepthwiseConv.cpp
-  Kernels/DirectConv.cpp Kernels/Fourier.cpp Kernels/Index.cpp Kernels/Layout.cpp Kernels/Linear.cpp
-  Kernels/Norm.cpp Kernels/Pool.cpp Kernels/Product.cpp Kernels/Random.cpp Kernels/Recurrent.cpp
-  Kernels/Reduce.cpp Kernels/Resample.cpp Kernels/Search.cpp Kernels/Strided.cpp Kernels/Unary.cpp
-  Kernels/SeparableConv.cpp Kernels/State.cpp Kernels/Widen.cpp Kernels/WinogradConv.cpp
-  Kernels/IntegerSums.cpp Kernels/Quantize.cpp Kernels/QuantizedActivations.cpp
-  Kernels/QuantizedConv.cpp Kernels/QuantizedLinear.cpp Kernels/QuantizedWeight.cpp
-  Simd/Bytes.cpp Simd/Depthwise.cpp Simd/Elementwise.cpp Simd/Gemm.cpp Simd/IntegerGemm.cpp
-  Simd/Bf16Gemm.cpp Simd/F16Gemm.cpp Simd/FewRows.cpp Simd/Multipliers.cpp Simd/Pack.cpp Simd/PairedGemm.cpp Simd/Rows.cpp Simd/Winograd.cpp
+  Kernels/Binary.cpp Kernels/Chain.cpp Kernels/Conv.cpp Kernels/DepthwiseConv.cpp Kernels/DirectConv.cpp
+  Kernels/Fourier.cpp Kernels/Index.cpp Kernels/IntegerSums.cpp Kernels/Layout.cpp Kernels/LineConv.cpp
+  Kernels/Linear.cpp Kernels/Norm.cpp Kernels/Pool.cpp Kernels/Product.cpp Kernels/Quantize.cpp
+  Kernels/QuantizedActivations.cpp Kernels/QuantizedConv.cpp Kernels/QuantizedLinear.cpp
+  Kernels/QuantizedWeight.cpp Kernels/Random.cpp Kernels/Recurrent.cpp Kernels/Reduce.cpp
+  Kernels/Resample.cpp Kernels/Rotary.cpp Kernels/Search.cpp Kernels/SeparableConv.cpp Kernels/State.cpp
+  Kernels/Strided.cpp Kernels/Unary.cpp Kernels/Widen.cpp Kernels/WinogradConv.cpp
+  Simd/Bf16Gemm.cpp Simd/Bytes.cpp Simd/Depthwise.cpp Simd/Elementwise.cpp Simd/ExpandPanels.cpp
+  Simd/F16Gemm.cpp Simd/FewRows.cpp Simd/Gemm.cpp Simd/IntegerGemm.cpp Simd/Multipliers.cpp Simd/Pack.cpp
+  Simd/PairedGemm.cpp Simd/Rows.cpp Simd/Winograd.cpp
   LINK ModelMLIR::RuntimeCore ModelMLIR::hwy)
 target_include_directories(ModelMLIRKernels PRIVATE .)
 # The baseline, AVX2, AVX-512 and NEON are built. The kernels keep vectors in arrays, which rules

@@ -1,1 +1,0 @@
-target_sources(ModelMLIRKernels PRIVATE lib/Runtime/Simd/ExpandPanels.cpp)
