@@ -25,7 +25,8 @@ struct OperatorEvent {
   int64_t startNanoseconds, nanoseconds;
   /// In a Vulkan region there is an event for each shader that the operator runs.
   std::string_view shader = {};
-  /// The loops that it shared between threads, each of which ends by waiting for them, and their time.
+  /// The loops that it shared between threads, each of which ends by waiting for them, and their
+  /// time.
   int64_t sharedLoops = 0, sharedNanoseconds = 0;
 };
 

@@ -28,7 +28,7 @@ std::string describeProcessor();
 
 /// Instructions that kernels choose between, beyond Highway's targets.
 struct ProcessorFeatures {
-    /// x86's dot products of bytes, without AVX-512.
+  /// x86's dot products of bytes, without AVX-512.
   bool avxVnni = false;
   /// Arm's dot products and matrix products of bytes, and its arithmetic on f16.
   bool dotprod = false, i8mm = false, fp16 = false;

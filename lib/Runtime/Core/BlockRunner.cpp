@@ -198,8 +198,15 @@ Status BlockRunner::run() {
         return at(index, std::move(status));
       MODEL_TRY(frame.resources.checkCancelled());
       if (const Instruction &done = block.instructions[index]; observer && done.kernel)
-        observer({done.name, done.backend, done.location, steps[index].call.outputs, start,
-                  steadyNanoseconds() - start, {}, frame.resources.pool.shared().loops - before.loops, frame.resources.pool.shared().nanoseconds - before.nanoseconds});
+        observer({done.name,
+                  done.backend,
+                  done.location,
+                  steps[index].call.outputs,
+                  start,
+                  steadyNanoseconds() - start,
+                  {},
+                  frame.resources.pool.shared().loops - before.loops,
+                  frame.resources.pool.shared().nanoseconds - before.nanoseconds});
     }
   }
   return {};

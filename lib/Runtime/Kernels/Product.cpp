@@ -62,8 +62,8 @@ Blocks::Blocks(const ThreadPool &pool, int64_t rows, int64_t columns, int64_t de
     parts =
         divideUp(rows, std::max({8 * kTileRows, kCacheFloats / depth,
                                  staged ? std::min(kStagedRows, kMostStagedFloats / staged) : 0}));
-    // Where it has enough of them, a thread keeps to its rows, as it does in the operators before and
-    // after, so that the result need not move between cores.
+    // Where it has enough of them, a thread keeps to its rows, as it does in the operators before
+    // and after, so that the result need not move between cores.
     byRows = rows >= 8 * kTileRows * threads;
     parts = byRows ? roundUp(parts, threads) : parts;
   }
@@ -86,7 +86,7 @@ Blocks::Block Blocks::at(int64_t index, int64_t thread) const {
 }
 
 int64_t stagingFloats(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
-                        int64_t columns, int64_t depth) {
+                      int64_t columns, int64_t depth) {
   if (!multiplier.stagedFloats(depth))
     return 0;
   return kStagedHeader +

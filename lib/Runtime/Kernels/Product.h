@@ -53,7 +53,7 @@ private:
 
 /// The floats of a room that multiplyPacked needs; none with the plain multiplier.
 int64_t stagingFloats(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
-                        int64_t columns, int64_t depth);
+                      int64_t columns, int64_t depth);
 /// Runs a product whose right operand is packed.
 void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &rooms = {});
 

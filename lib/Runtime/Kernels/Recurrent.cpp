@@ -211,8 +211,8 @@ template <int64_t Gates> class Recurrent : public Operator {
 
   void runStep(const Step &s) const {
     const int64_t panel = simd::panelWidth(), panels = divideUp(s.hidden, panel);
-    const int64_t parts =
-        std::clamp<int64_t>(Gates * s.hidden * s.hidden / 32768, 1, std::min(panels, s.call.pool().size()));
+    const int64_t parts = std::clamp<int64_t>(Gates * s.hidden * s.hidden / 32768, 1,
+                                              std::min(panels, s.call.pool().size()));
     auto forPanels = [&](const auto &work) {
       s.call.pool().forEach(parts, [&](int64_t part, int64_t thread) {
         Step own = s;

@@ -140,7 +140,8 @@ void widenHalves(const uint16_t *x, float *y, int64_t count) {
 void narrowToHalves(const float *x, uint16_t *y, int64_t count) {
   int64_t i = 0;
   for (; kConvertsHalves && i + kLanes <= count; i += kLanes)
-    hn::StoreU(hn::DemoteTo(Halves(), Whole::load(x + i)), Halves(), reinterpret_cast<hwy::float16_t *>(y + i));
+    hn::StoreU(hn::DemoteTo(Halves(), Whole::load(x + i)), Halves(),
+               reinterpret_cast<hwy::float16_t *>(y + i));
   for (; i < count; ++i)
     y[i] = Half(x[i]).bits;
 }

@@ -12,10 +12,12 @@ namespace model_mlir::simd::HWY_NAMESPACE {
 /// Arm multiplies by a lane, so one load of a row serves four terms. That leaves no register for
 /// widening.
 template <typename Weight>
-constexpr bool kByLanes = HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128 && std::is_same_v<Weight, float>;
+constexpr bool kByLanes =
+    HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128 && std::is_same_v<Weight, float>;
 
 template <int Split, int Rows, int Vectors>
-static HWY_INLINE void addByLanes(const float *const (&a)[Rows], int64_t k, const float *panel, Vec (&sums)[Split][Rows][Vectors]) {
+static HWY_INLINE void addByLanes(const float *const (&a)[Rows], int64_t k, const float *panel,
+                                  Vec (&sums)[Split][Rows][Vectors]) {
   Vec terms[Rows];
   for (int r = 0; r < Rows; ++r)
     terms[r] = Whole::load(a[r] + k);
@@ -23,7 +25,8 @@ static HWY_INLINE void addByLanes(const float *const (&a)[Rows], int64_t k, cons
     for (int v = 0; v < Vectors; ++v) {
       const Vec b = Whole::load(panel + Lane * kPanel + v * kLanes);
       for (int r = 0; r < Rows; ++r)
-        sums[Lane % Split][r][v] = mulAdd(b, hn::Broadcast<Lane>(terms[r]), sums[Lane % Split][r][v]);
+        sums[Lane % Split][r][v] =
+            mulAdd(b, hn::Broadcast<Lane>(terms[r]), sums[Lane % Split][r][v]);
     }
   };
   add.template operator()<0>();

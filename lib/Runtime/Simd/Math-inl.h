@@ -34,13 +34,15 @@ HWY_INLINE Vec mulAdd(Vec a, Vec b, Vec c) {
 
 using Halves = hn::Rebind<hwy::float16_t, Tag>;
 /// Otherwise Highway stands in for the instructions, with no NaN or infinity and other rounding.
-constexpr bool kConvertsHalves = HWY_ARCH_X86 ? HWY_TARGET <= HWY_AVX2 : HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128;
+constexpr bool kConvertsHalves =
+    HWY_ARCH_X86 ? HWY_TARGET <= HWY_AVX2 : HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128;
 
 HWY_INLINE Vec widened(hn::Vec<Halves> halves) {
   const Vec value = hn::PromoteTo(kTag, halves);
   if constexpr (kConvertsHalves)
     return value;
-  return hn::IfThenElse(hn::Ge(hn::Abs(value), splat(0x1p16F)), hn::Or(value, splat(INFINITY)), value);
+  return hn::IfThenElse(hn::Ge(hn::Abs(value), splat(0x1p16F)), hn::Or(value, splat(INFINITY)),
+                        value);
 }
 
 /// Loads and stores of a whole vector, or of the first `count` lanes.
