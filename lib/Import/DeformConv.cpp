@@ -12,7 +12,8 @@ Value deformConv(ImportBuilder &b, Value input, Value weight, Value offsets, Val
     fail("the operands, strides, dilations and pads must agree on 1 to 3 spatial axes");
   if (groups < 1 || offsetGroups < 1)
     fail("the numbers of groups must be positive");
-  const DimList from = b.dims(input), filter = b.dims(weight);
+  DimList from = b.dims(input);
+  const DimList filter = b.dims(weight);
   const DimList kernel(filter.begin() + 2, filter.end());
   DimList sizes;
   for (size_t i = 0; i < axes; ++i) {
@@ -20,6 +21,12 @@ Value deformConv(ImportBuilder &b, Value input, Value weight, Value offsets, Val
     sizes.push_back(
         floorDiv(padded - (kernel[i] - 1) * sliding.dilations[i] - 1, sliding.strides[i]) + 1);
     b.require(equal(b.dims(offsets)[i + 2], sizes[i]), "the offsets must have the result's sizes");
+    // Where a size is a power of two, a whole pixel's coordinate is exact in the grid.
+    if (const Dim size = from[i + 2];
+        !size.isSymbolic() && size.value() > 0 && size.value() < INT32_MAX) {
+      from[i + 2] = int64_t(std::bit_ceil(uint64_t(size.value())));
+      input = b.padAxis(input, int64_t(i + 2), 0, from[i + 2] - size);
+    }
   }
   const Dim images = from[0] * offsetGroups, taps = b.productOf(kernel),
             points = b.productOf(sizes);

@@ -129,7 +129,8 @@ def export(samples, dynamic):
         return None
 
 
-def difference(ours, theirs):
+def difference(ours, theirs, spreads=False):
+    """With `spreads`, which outputs a NaN or an infinity reaches depends on the algorithm."""
     if isinstance(theirs, float):
         theirs = torch.tensor(theirs, dtype=torch.float64)
     theirs = torch.as_tensor(theirs).detach().resolve_conj().resolve_neg()
@@ -144,6 +145,8 @@ def difference(ours, theirs):
         # The floor is PyTorch's own for f32, for results that cancel to nearly nothing.
         allowed = max((3e-2 if narrow else 1e-4) * float(largest), 1e-5)
         agrees = np.isclose(ours, theirs, rtol=0, atol=allowed, equal_nan=True)
+        if spreads:
+            agrees |= ~np.isfinite(ours) & (not np.isfinite(theirs).all())
     if agrees.all():
         return None
     return f"{ours[~agrees][:3]} in place of {theirs[~agrees][:3]}, in {(~agrees).sum()} places"
@@ -216,7 +219,8 @@ class Checker:
         rest, before = iter(outputs), self.tally.counts["wrong"]
         for sample, tensors in zip(samples, inputs, strict=True):
             pairs = [(next(rest), theirs) for theirs in sample.eager(tensors)]
-            problem = next(filter(None, (difference(*pair) for pair in pairs)), None)
+            spreads = how == "not finite" and self.name.startswith(("fft.", "stft", "istft"))
+            problem = next(filter(None, (difference(*pair, spreads) for pair in pairs)), None)
             if problem and not is_rounding(sample, tensors, [ours for ours, _ in pairs]):
                 self.fault(sample, how, problem)
         return len(samples) - (self.tally.counts["wrong"] - before)

@@ -25,6 +25,9 @@ Item Node::item(size_t index) {
 }
 
 bool Node::hidesRank(Value operand) const {
+  // Of its second input, it reads only the element type.
+  if (proto.opType == "CastLike")
+    return !inputs[0].rankVaries;
   return llvm::is_contained<Text>({"Add", "And", "Div", "Equal", "Greater", "Less", "Max", "Min",
                                    "Mul", "Or", "Pow", "Sub", "Where"},
                                   proto.opType) &&

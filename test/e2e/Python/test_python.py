@@ -101,6 +101,7 @@ def test_every_option_of_the_compiler_is_an_argument():
     own = tool("model-compile", "--help").split("model-compile options:")[1]
     flags = {flag.replace("-", "_") for flag in re.findall(r"^ +--([\w-]+)", own, re.M)}
     arguments = set(inspect.signature(model_mlir.compile).parameters)
+    flags = {"attachments" if flag == "attach" else flag for flag in flags}
     # The program has its IR, and `verify` takes the inputs.
     assert {f for f in flags if not {f, f + "s"} & arguments} == {"emit_ir", "input", "quiet"}
 

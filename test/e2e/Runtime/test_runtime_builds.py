@@ -70,7 +70,7 @@ def test_a_selective_build_has_exactly_its_kernels(tmp_path):
         "model-run", program.path, "--make-up-inputs"
     )
 
-    other = Program(g.model(g.Tan(g.Sin(g.Exp(x)))), tmp_path)
+    other = Program(g.model(g.Sin(g.Tan(g.Exp(x)))), tmp_path)
     with pytest.raises(
         ToolError, match=r"lacks the kernels for exp \(version 1\), tan \(version 1\);"
     ):

@@ -77,7 +77,8 @@ def test_a_lost_device_loses_its_state_aloud(decoder, tmp_path):
 
 def test_state_and_quantized_weights_without_a_device(decoder, tmp_path, monkeypatch):
     path = saved(decoder[0], tmp_path, quantize="int8")
-    on_cpu = model_mlir.compile(decoder[0], quantize="int8")
+    # The plain kernels keep their cache in f32, as Vulkan does.
+    on_cpu = model_mlir.compile(decoder[0], quantize="int8", backends=[])
     on_cpu.save(tmp_path / "cpu.mprog")
     assert path.stat().st_size < 1.1 * (tmp_path / "cpu.mprog").stat().st_size
     monkeypatch.setenv("VK_DRIVER_FILES", "none.json")
