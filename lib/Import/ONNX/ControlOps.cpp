@@ -99,8 +99,11 @@ static bool mustHaveOneShape(Node &n, size_t output, const Shape &element) {
   for (const NodeProto &reader : n.scope.graph->nodes) {
     std::vector<Text> reads;
     collectReads(reader, reads);
-    if (llvm::is_contained(reads, name) && !(isJoined = joinsEqualShapes(reader)))
+    if (!llvm::is_contained(reads, name))
+      continue;
+    if (!joinsEqualShapes(reader))
       return false;
+    isJoined = true;
   }
   return isJoined;
 }
