@@ -21,6 +21,11 @@ using Vec = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr int64_t kLanes = hn::MaxLanes(kTag);
 
+// The width of a panel, of floats or of integers. AVX2 has 16 vector registers; AVX-512 and NEON
+// have 32. The targets that are never fast take the wide tile too, so that any machine can test it.
+constexpr int kVectors = HWY_TARGET == HWY_AVX2 ? 2 : 4;
+constexpr int64_t kPanel = kVectors * kLanes;
+
 HWY_INLINE Vec splat(float value) { return hn::Set(kTag, value); }
 
 /// a * b + c. Highway does not use WebAssembly's fused form.

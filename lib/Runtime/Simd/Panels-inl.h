@@ -12,9 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace model_mlir::simd::HWY_NAMESPACE {
 
-/// A panel is as wide as one of floats.
-constexpr int kVectors = HWY_TARGET == HWY_AVX2 ? 2 : 4;
-constexpr int64_t kPanel = kVectors * kLanes, kWordBytes = 4 * kPanel;
+constexpr int64_t kWordBytes = 4 * kPanel;
 
 HWY_INLINE IntVec loadInts(const std::byte *from, int v) {
   return hn::LoadU(kInts, reinterpret_cast<const int32_t *>(from) + v * kLanes);

@@ -13,11 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace model_mlir::simd::HWY_NAMESPACE {
 
-// AVX2 has 16 vector registers; AVX-512 and NEON have 32. The targets that are never fast take the
-// wide tile too, so that any machine can test it.
-constexpr int kVectors = HWY_TARGET == HWY_AVX2 ? 2 : 4;
 constexpr int kRows = 6;
-constexpr int64_t kPanel = kVectors * kLanes;
 
 template <int Vectors> HWY_INLINE void loadRow(const float *row, Vec (&b)[Vectors]) {
   for (int v = 0; v < Vectors; ++v)
