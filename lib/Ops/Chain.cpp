@@ -6,9 +6,10 @@
 namespace model_mlir {
 
 static constexpr std::string_view kNames[] = {
-    "add",  "sub",   "mul",   "div",     "max",  "min",       "leaky_relu", "abs",
-    "ceil", "cos",   "exp",   "floor",   "gelu", "gelu_tanh", "hard_swish", "log",
-    "neg",  "round", "rsqrt", "sigmoid", "silu", "sin",       "sqrt",       "tanh"};
+    "where",      "add",  "sub",        "mul",        "div",      "max",   "min", "equal", "less",
+    "less_equal", "elu",  "leaky_relu", "abs",        "ceil",     "cos",   "erf", "exp",   "expm1",
+    "floor",      "gelu", "gelu_tanh",  "hard_swish", "log",      "log1p", "neg", "round", "rsqrt",
+    "sigmoid",    "sign", "silu",       "sin",        "softplus", "sqrt",  "tanh"};
 static_assert(std::size(kNames) == size_t(Elementwise::Tanh) + 1);
 
 std::optional<Elementwise> findElementwise(std::string_view name) {
@@ -34,14 +35,13 @@ std::optional<Chain> Chain::parse(std::string_view text, size_t inputs) {
     if (!function || inputs > kMostInputs || chain.size == kMostSteps)
       return std::nullopt;
     Step step{*function, {}};
-    for (int i = 0; i <= isBinary(*function); ++i) {
+    for (size_t i = 0; i < arityOf(*function); ++i) {
       const std::string_view word = takeUntil(words, ' ');
       const auto [end, error] = std::from_chars(std::to_address(word.begin()),
                                                 std::to_address(word.end()), step.operands[i]);
       if (error != std::errc() || end != std::to_address(word.end()) ||
           step.operands[i] >= inputs + chain.size)
         return std::nullopt;
-      step.operands[1] = step.operands[i];
     }
     if (!words.empty())
       return std::nullopt;

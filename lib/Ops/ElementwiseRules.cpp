@@ -33,6 +33,8 @@ void chain(ShapeContext &c) {
     c.check(c.type(i) == c.type(0), kTypesDiffer);
     shape = c.broadcast(shape, c.shape(i));
   }
+  if (c.attrs<ChainAttrs>().epilogue)
+    c.same(shape, c.shape(0), "the shapes of an epilogue's result and first input");
   c.result(c.type(0), shape);
 }
 

@@ -1,14 +1,14 @@
 model_mlir_library(RuntimeCore
   Core/BlockRunner.cpp Core/Buffer.cpp Core/ControlFlow.cpp Core/Delegate.cpp Core/InferShapes.cpp
   Core/Instance.cpp Core/Journal.cpp Core/KernelRegistry.cpp Core/Loader.cpp
-  Core/PackedWeights.cpp Core/Schedule.cpp Core/ThreadPool.cpp
+  Core/PackedWeights.cpp Core/Schedule.cpp Core/ShareMemory.cpp Core/ThreadPool.cpp
   LINK ModelMLIR::Format)
 
 model_mlir_library(Kernels
   Evaluate.cpp
   Kernels/Assert.cpp Kernels/Attention.cpp Kernels/AttentionInBlocks.cpp Kernels/AttentionInPlace.cpp
   Kernels/Binary.cpp Kernels/Chain.cpp Kernels/Conv.cpp Kernels/DepthwiseConv.cpp Kernels/DirectConv.cpp
-  Kernels/Fourier.cpp Kernels/Index.cpp Kernels/IntegerSums.cpp Kernels/Layout.cpp Kernels/LineConv.cpp
+  Kernels/Fourier.cpp Kernels/GridSample.cpp Kernels/Index.cpp Kernels/IntegerSums.cpp Kernels/Layout.cpp Kernels/LineConv.cpp
   Kernels/Linear.cpp Kernels/Norm.cpp Kernels/Pool.cpp Kernels/Product.cpp Kernels/Quantize.cpp
   Kernels/QuantizedActivations.cpp Kernels/QuantizedConv.cpp Kernels/QuantizedLinear.cpp
   Kernels/QuantizedWeight.cpp Kernels/Random.cpp Kernels/Recurrent.cpp Kernels/Reduce.cpp

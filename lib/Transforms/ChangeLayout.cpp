@@ -32,12 +32,16 @@ public:
     function.walk([&](Operation *op) {
       windowRanks |= isOldWindow(op) ? 1U << rankOf(op->getResult(0)) : 0;
     });
+    if (target == Layout::ChannelsLast && windowRanks)
+      findShuffles(function);
   }
 
   /// window(x) -> permute(window(permute(x))), and op(permute(x)) -> permute(op(x))
   void convert(Operation *op) {
     if (!defOf(op) || op->getNumResults() != 1 || op->getNumOperands() == 0)
       return;
+    if (const int64_t groups = shuffles.lookup(op))
+      return convertShuffle(op, groups);
     auto rounded = dyn_cast<FakeQuantizeOp>(op);
     const bool isElementwise = hasFlag(op, OpFlags::Elementwise) ||
                                (rounded && rounded.getRounding() == InputRounding::PerTensor),
@@ -69,6 +73,54 @@ public:
   }
 
 private:
+  /// The reshape that `op` undoes, if a permute between the two only swaps axes 1 and 2.
+  static ReshapeOp splitBefore(Operation *op) {
+    auto swap = isa<ReshapeOp>(op) ? op->getOperand(0).getDefiningOp<PermuteOp>() : nullptr;
+    if (!swap || rankOf(op->getResult(0)) < 3)
+      return nullptr;
+    IntList perm = iota(0, rankOf(op->getResult(0)) + 1);
+    std::swap(perm[1], perm[2]);
+    return swap.getPerm() == ArrayRef(perm) ? swap.getInput().getDefiningOp<ReshapeOp>() : nullptr;
+  }
+
+  /// A shuffle cuts the channels into groups, and takes one from each in turn.
+  void findShuffles(FunctionOpInterface function) {
+    std::optional<ShapeAnalysis> analysis;
+    for (Operation *op : undelegatedOps(function)) {
+      ReshapeOp split = splitBefore(op);
+      if (!split)
+        continue;
+      if (!analysis)
+        analysis.emplace(function, ShapeAnalysis::Options{.learn = false});
+      if (!analysis->haveEqualShapes(split.getInput(), op->getResult(0)))
+        continue;
+      const Dims whole = analysis->shapeOf(split.getInput()), cut = analysis->shapeOf(split);
+      if (whole[1].isKnown() && cut[1].isKnown() && cut[2].isKnown() && whole[1].value() > 0 &&
+          (cut[1] * cut[2]).is(whole[1].value()) && analysis->areEqual(whole[0], cut[0]))
+        shuffles[op] = cut[1].value();
+    }
+  }
+
+  /// The channels are shuffled where they lie, along the last axis.
+  void convertShuffle(Operation *op, int64_t groups) {
+    ReshapeOp split = splitBefore(op);
+    Value twin = split ? twinOf(split.getInput()) : Value();
+    if (!twin || sizesOf(twin).back() == kDynamic)
+      return;
+    rewriter.setInsertionPoint(op);
+    GraphBuilder b(rewriter, op->getLoc());
+    const int64_t rank = rankOf(twin), channels = sizesOf(twin).back();
+    auto withLastAxes = [&](Value value, ArrayRef<int64_t> last) {
+      IntList sizes(rank - 1, 0);
+      llvm::append_range(sizes, last);
+      return b.op<ReshapeOp>(value, b.shape(sizes), /*zero_copies=*/true);
+    };
+    IntList perm = iota(0, rank + 1);
+    std::swap(perm[rank - 1], perm[rank]);
+    Value swapped = b.permute(withLastAxes(twin, {groups, channels / groups}), perm);
+    (void)replaceOp(rewriter, op, b.permute(withLastAxes(swapped, channels), toOld(rank)));
+  }
+
   bool isOldWindow(Operation *op) const {
     return isa<ConvOp, ConvTransposeOp, MaxPoolOp, AvgPoolOp>(op) &&
            cast<WindowOpInterface>(op).getLayout() != layout;
@@ -142,6 +194,8 @@ private:
   /// A bit for each rank at which the function has a window operator.
   unsigned windowRanks = 0;
   DenseMap<std::pair<Value, int64_t>, Value> made;
+  /// The last reshape of each, with its groups.
+  DenseMap<Operation *, int64_t> shuffles;
 };
 
 void changeLayout(ModuleOp module, Layout target) {

@@ -26,11 +26,6 @@ public:
   }
 
 private:
-  static Attribute globalOf(Value state) {
-    auto named = state.getDefiningOp<GetGlobalOp>();
-    return named ? named.getGlobalAttr() : nullptr;
-  }
-
   /// Gives false if state may be reached other than by the function's own top-level operators.
   bool findAccesses() {
     accesses.clear();
@@ -69,8 +64,7 @@ private:
   }
 
   bool startsFinite(Value state) {
-    auto global = SymbolTable::lookupNearestSymbolFrom<GlobalOp>(
-        function, cast<SymbolRefAttr>(globalOf(state)));
+    auto global = SymbolTable::lookupNearestSymbolFrom<GlobalOp>(function, globalOf(state));
     return !global.getInitial() ||
            isFiniteConstant(ConstantData::of(global.getInitialAttr(), global.getType()));
   }

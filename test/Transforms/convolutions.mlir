@@ -73,3 +73,30 @@ func.func @into_a_transformer(%x: !x, %tokens: tensor<1x?x2xf32>) -> tensor<1x?x
   %2 = model.add %1, %tokens : (tensor<1x?x2xf32>, tensor<1x?x2xf32>) -> tensor<1x?x2xf32>
   return %2 : tensor<1x?x2xf32>
 }
+
+// LAYOUT-LABEL: @shuffle
+// LAYOUT: model.max_pool
+// LAYOUT-NOT: model.permute
+// LAYOUT: model.permute {{.*}} -> tensor<1x4x3x2xf32>
+func.func @shuffle(%x: tensor<1x6x4xf32>) -> tensor<1x6x4xf32> {
+  %cut = model.constant_shape [1, 2, 3, 4] : !model.shape<4>
+  %whole = model.constant_shape [1, 6, 4] : !model.shape<3>
+  %0 = model.max_pool %x {kernel = #one, strides = #one, dilations = #one, pads = #none} : (tensor<1x6x4xf32>) -> tensor<1x6x4xf32>
+  %1 = model.reshape %0, %cut : (tensor<1x6x4xf32>, !model.shape<4>) -> tensor<1x2x3x4xf32>
+  %2 = model.permute %1 {perm = array<i64: 0, 2, 1, 3>} : (tensor<1x2x3x4xf32>) -> tensor<1x3x2x4xf32>
+  %3 = model.reshape %2, %whole : (tensor<1x3x2x4xf32>, !model.shape<3>) -> tensor<1x6x4xf32>
+  return %3 : tensor<1x6x4xf32>
+}
+
+// LAYOUT-LABEL: @across_pixels
+// LAYOUT: model.max_pool
+// LAYOUT-NEXT: model.permute {{.*}} -> tensor<1x6x4xf32>
+func.func @across_pixels(%x: tensor<1x6x4xf32>) -> tensor<1x6x4xf32> {
+  %cut = model.constant_shape [1, 4, 3, 2] : !model.shape<4>
+  %whole = model.constant_shape [1, 6, 4] : !model.shape<3>
+  %0 = model.max_pool %x {kernel = #one, strides = #one, dilations = #one, pads = #none} : (tensor<1x6x4xf32>) -> tensor<1x6x4xf32>
+  %1 = model.reshape %0, %cut : (tensor<1x6x4xf32>, !model.shape<4>) -> tensor<1x4x3x2xf32>
+  %2 = model.permute %1 {perm = array<i64: 0, 2, 1, 3>} : (tensor<1x4x3x2xf32>) -> tensor<1x3x4x2xf32>
+  %3 = model.reshape %2, %whole : (tensor<1x3x4x2xf32>, !model.shape<3>) -> tensor<1x6x4xf32>
+  return %3 : tensor<1x6x4xf32>
+}

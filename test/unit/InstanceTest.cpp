@@ -59,6 +59,23 @@ constexpr const char *kTwoMethods = R"(
     return %3 : !x
   })";
 
+TEST(Instance, TheObserverGetsAViewAsADenseTensor) {
+  const std::vector<std::byte> file = compile(R"(
+    !x = tensor<2x2x3xf32>
+    func.func @main(%x: !x) -> tensor<2x2x2xf32> {
+      %0 = model.permute %x {perm = array<i64: 0, 2, 1>} : (!x) -> tensor<2x3x2xf32>
+      %1 = model.matmul %x, %0 : (!x, tensor<2x3x2xf32>) -> tensor<2x2x2xf32>
+      return %1 : tensor<2x2x2xf32>
+    })");
+  std::vector<std::vector<float>> seen;
+  auto record = [&](const OperatorEvent &event) { seen.push_back(valuesOf(*event.outputs[0])); };
+  float x[12] = {1, 2, 3, 4, 5, 6};
+  const Input input{{DType::F32, {2, 2, 3}, x}};
+  ASSERT_TRUE(instantiate(file, {.observer = record})->run({&input, 1}).ok());
+  EXPECT_THAT(seen, ElementsAre(ElementsAre(1, 4, 2, 5, 3, 6, 0, 0, 0, 0, 0, 0),
+                                ElementsAre(14, 32, 32, 77, 0, 0, 0, 0)));
+}
+
 TEST(Instance, AWeightIsStoredAndPackedOnceForAllRegionsMethodsAndThreads) {
   constexpr size_t kWeightBytes = 64 * 64 * 4;
   for (const char *backend : {"native", "xnnpack"}) {

@@ -107,6 +107,12 @@ TEST_P(Simd, Functions) {
       {Abs, [](double x) { return std::abs(x); }},
       {Ceil, [](double x) { return std::ceil(x); }},
       {Cos, [](double x) { return std::cos(x); }},
+      {Erf, [](double x) { return std::erf(x); }},
+      {Expm1, [](double x) { return std::expm1(x); }},
+      {Log1p, [](double x) { return std::log1p(x); }},
+      {Sign, [](double x) { return x > 0   ? 1
+                                   : x < 0 ? -1
+                                           : x; }},
       {Floor, [](double x) { return std::floor(x); }},
       {Log, [](double x) { return std::log(x); }},
       {Neg, [](double x) { return -x; }},
@@ -128,7 +134,7 @@ TEST_P(Simd, Functions) {
     x.insert(x.end(), 17, special);
   std::vector<float> y(x.size());
   for (auto [function, formula] : formulas) {
-    simd::apply(function, x.data(), 1, x.data(), 1, y.data(), int64_t(x.size()));
+    simd::apply(function, {{{x.data()}, {x.data()}}}, y.data(), int64_t(x.size()));
     for (size_t i = 0; i < x.size(); ++i) {
       const auto expected = float(formula(x[i]));
       ASSERT_TRUE(std::isnan(expected) ? std::isnan(y[i])
@@ -136,6 +142,45 @@ TEST_P(Simd, Functions) {
                       ? std::abs(y[i] - expected) <= 4e-7F * std::abs(expected)
                       : y[i] == expected && std::signbit(y[i]) == std::signbit(expected))
           << nameOf(function) << " of " << x[i] << " is " << expected << ", not " << y[i];
+    }
+  }
+}
+
+TEST_P(Simd, Softplus) {
+  std::vector<float> x = random(999, 30);
+  x.insert(x.end(), {0, -80, 1e30F, INFINITY, -INFINITY, NAN});
+  std::vector<float> y(x.size());
+  simd::apply(Elementwise::Softplus, {{{x.data()}}}, y.data(), int64_t(x.size()));
+  for (size_t i = 0; i + 3 < x.size(); ++i) {
+    const double expected = std::max(x[i], 0.0F) + std::log1p(std::exp(-std::abs(double(x[i]))));
+    // The second term is what half a unit in the last place of x changes.
+    ASSERT_NEAR(y[i], expected, expected * (4e-7 + 0x1p-24 * std::max(0.0F, -x[i]))) << x[i];
+  }
+  EXPECT_EQ(y.end()[-3], INFINITY);
+  EXPECT_EQ(y.end()[-2], 0);
+  EXPECT_TRUE(std::isnan(y.back()));
+}
+
+TEST_P(Simd, RowsWithGaps) {
+  constexpr int64_t kRows = 3, kWidth = 21, kFrom = 25, kTo = 23;
+  const std::vector<float> x = random(kRows * kFrom), across = random(kWidth), down = {0, 1, NAN};
+  std::vector<float> y(kRows * kTo, 7);
+  simd::apply(Elementwise::Where, {{{down.data(), 0, 1}, {x.data(), 1, kFrom}, {across.data()}}},
+              y.data(), kWidth, kRows, kTo);
+  for (int64_t row = 0; row < kRows; ++row)
+    for (int64_t i = 0; i < kTo; ++i)
+      ASSERT_EQ(y[row * kTo + i], i >= kWidth ? 7 : row ? x[row * kFrom + i] : across[i]);
+}
+
+TEST_P(Simd, Interleaves) {
+  for (int64_t rows : {2, 3, 4}) {
+    for (int64_t columns : {5, 16, 37}) {
+      const std::vector<float> x = random(rows * (columns + 1));
+      std::vector<float> y(rows * columns + 1, 7);
+      simd::transpose(x.data(), columns + 1, y.data(), rows, rows, columns);
+      for (int64_t i = 0; i < rows * columns; ++i)
+        ASSERT_EQ(y[i], x[i % rows * (columns + 1) + i / rows]);
+      EXPECT_EQ(y.back(), 7);
     }
   }
 }

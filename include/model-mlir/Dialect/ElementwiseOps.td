@@ -110,7 +110,11 @@ def Model_ChainOp : Model_Op<"chain", "chain"> {
   let description = [{
     `steps` lists operators with commas, each with the numbers of its operands, as in
     `"mul 0 1, sin 2, add 0 3"`. The inputs are numbered first, and then each step. The last step is
-    the result, and all inputs broadcast to it. `leaky_relu` takes its alpha as a second operand.
+    the result, and all inputs broadcast to it. `leaky_relu` and `elu` take their alpha as a second operand.
+    A comparison gives 1 or 0, and `where` takes any number but 0 as true.
+
+    With `epilogue`, the result has the shape of the first input. A linear or a convolution that gives that input, just
+    before, then applies the steps to each part of its result while it is in the cache.
   }];
-  let arguments = (ins Variadic<Model_F32>:$inputs, StrAttr:$steps);
+  let arguments = (ins Variadic<Model_F32>:$inputs, StrAttr:$steps, Model_Flag:$epilogue);
 }

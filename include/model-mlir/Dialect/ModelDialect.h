@@ -34,6 +34,10 @@ constexpr StringLiteral kDimsAttr = "model.dims";
 /// On an argument or a result: the source model had it channels-last in memory. Only ExecuTorch's
 /// tensors have an order of their own.
 constexpr StringLiteral kChannelsLastAttr = "model.channels_last";
+/// On an argument or a result: its last axis holds the real and the imaginary part.
+constexpr StringLiteral kComplexAttr = "model.complex";
+/// On an argument: the elements that it has in a call that leaves it out.
+constexpr StringLiteral kDefaultAttr = "model.default";
 /// On a result: the number of the argument that the source model wrote this value to.
 constexpr StringLiteral kWritesAttr = "model.writes";
 /// On such a result: the source model did not return it.
@@ -65,6 +69,9 @@ template <typename Choice> std::optional<Choice> toChoice(Attribute attribute) {
 std::optional<ArrayRef<int64_t>> toInts(Attribute attribute);
 std::optional<ZeroRows> toZeroRows(Attribute attribute);
 Attribute toAttribute(MLIRContext *context, ZeroRows rows);
+
+/// The name of the global that a state is, or null if only a run knows.
+StringAttr globalOf(Value state);
 
 /// A tensor type's encoding as a program holds it, or nothing. An outside back end's is a string.
 std::string encodingText(Type type);

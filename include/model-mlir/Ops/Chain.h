@@ -13,13 +13,16 @@ namespace model_mlir {
 /// The elementwise operators that have a vectorised form in f32.
 enum class Elementwise : uint8_t {
   // clang-format off
-  Add, Sub, Mul, Div, Max, Min, LeakyRelu,
-  Abs, Ceil, Cos, Exp, Floor, Gelu, GeluTanh, HardSwish, Log, Neg, Round, Rsqrt, Sigmoid, Silu, Sin,
-  Sqrt, Tanh,
+  Where,
+  Add, Sub, Mul, Div, Max, Min, Equal, Less, LessEqual, Elu, LeakyRelu,
+  Abs, Ceil, Cos, Erf, Exp, Expm1, Floor, Gelu, GeluTanh, HardSwish, Log, Log1p, Neg, Round, Rsqrt,
+  Sigmoid, Sign, Silu, Sin, Softplus, Sqrt, Tanh,
   // clang-format on
 };
 
-constexpr bool isBinary(Elementwise function) { return function < Elementwise::Abs; }
+constexpr size_t arityOf(Elementwise function) {
+  return function == Elementwise::Where ? 3 : function < Elementwise::Abs ? 2 : 1;
+}
 /// By the operator's name without its dialect.
 std::optional<Elementwise> findElementwise(std::string_view name);
 std::string_view nameOf(Elementwise function);
@@ -27,10 +30,10 @@ std::string_view nameOf(Elementwise function);
 struct Chain {
   static constexpr size_t kMostInputs = 12, kMostSteps = 16;
 
-  /// An operand is the number of an input, or counts on through the steps. A unary step repeats it.
+  /// An operand is the number of an input, or counts on through the steps. Those unused are 0.
   struct Step {
     Elementwise function;
-    std::array<uint8_t, 2> operands;
+    std::array<uint8_t, 3> operands;
   };
 
   /// Gives nothing for a malformed text, or one past the limits.

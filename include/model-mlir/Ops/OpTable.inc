@@ -97,6 +97,7 @@ struct BatchNormAttrs {
 
 struct ChainAttrs {
   std::string_view steps;
+  bool epilogue;
 };
 
 struct ClampAttrs {
@@ -720,6 +721,7 @@ constinit const OpDef kCeil = {"ceil", 1, rules::unary, kCeilOperands, {}, 0 | O
 
 static constexpr AttrField kChainAttrs[] = {
     {"steps", AttrKind::Text, offsetof(ChainAttrs, steps)},
+    {"epilogue", AttrKind::Bool, offsetof(ChainAttrs, epilogue)},
 };
 static_assert(sizeof(ChainAttrs) <= AttrStorage::kBytes);
 static constexpr OperandDef kChainOperands[] = {{kF32Type, Arity::Variadic, false}};

@@ -17,7 +17,6 @@ struct Tensor {
   std::span<const std::byte> span() const { return {as<const std::byte>(), bytes()}; }
   size_t rank() const { return shape.size(); }
   template <typename T = float> T *as() const { return static_cast<T *>(data); }
-  /// As in "f32[1, 3]".
   /// As in `f32[?, 3]`.
   std::string describe() const { return join({nameOf(type), Piece::sizes(shape.span())}); }
 };

@@ -7,6 +7,7 @@
 #include "model-mlir/Ops/SupportTable.h"
 #include "model-mlir/Runtime/Journal.h"
 #include "model-mlir/Runtime/PackedWeights.h"
+#include "model-mlir/Runtime/Sharing.h"
 #include "model-mlir/Runtime/ThreadPool.h"
 
 #include <atomic>
@@ -72,6 +73,10 @@ struct Call {
   /// For DelegateRegion::of.
   const Method *method = nullptr;
   const Instruction *instruction = nullptr;
+  /// For a kernel with Sharing: those of the inputs and then the outputs, in elements. A tensor
+  /// with none is dense.
+  std::span<const Shape *const> strides = {};
+  const Tail *tail = nullptr;
 
   template <typename Attrs> const Attrs &attrs() const { return attrStorage->as<Attrs>(); }
   bool has(size_t index) const { return index < inputs.size() && inputs[index]; }
@@ -111,6 +116,8 @@ public:
   /// Runs when the shapes have changed, before there is data.
   virtual Status resize(const Call &) { return {}; }
   virtual Status run(const Call &call) = 0;
+  /// Takes the place of `run`, before the first input is written. See Sharing::isTail.
+  virtual const Tail *asTail(const Call &) { return nullptr; }
 };
 
 template <typename T> std::unique_ptr<Operator> makeOperator() { return std::make_unique<T>(); }
@@ -134,6 +141,7 @@ struct Kernel {
   /// An input of which it reads little, and passes that to Resources::checkIntact. All other
   /// constants are checked before `prepare`, unless they were packed earlier.
   int8_t sparseInput = -1;
+  const Sharing *sharing = nullptr;
 
   std::string_view backendName() const { return backend ? backend->backend : std::string_view(); }
 };

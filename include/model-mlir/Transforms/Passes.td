@@ -182,7 +182,8 @@ def ChannelsLast : Model_Pass<"channels-last"> {
   let summary = "Moves convolutions, pooling and the operators between them to channels-last";
   let description = [{
     Each window operator is wrapped in two permutes. The second then moves past every operator that
-    can work in either layout, until it cancels against the next window's first.
+    can work in either layout, until it cancels against the next window's first. A shuffle of
+    the channels is one of those.
 
     ```mlir
     %p = model.max_pool %x

@@ -1,6 +1,7 @@
 model_mlir_passes(Backends/Native Native)
 model_mlir_compiler_library(NativePasses ${generated}
-  FuseChains.cpp FuseSeparable.cpp NarrowCaches.cpp NarrowWeights.cpp NativeBackend.cpp RelaxProducts.cpp
+  FuseChains.cpp FuseSeparable.cpp NarrowCaches.cpp NarrowWeights.cpp NativeBackend.cpp NestConcats.cpp
+  RelaxProducts.cpp
   LINK ModelMLIR::Partition)
 # This loops over every element of the weights.
 set_source_files_properties(NarrowWeights.cpp PROPERTIES

@@ -13,10 +13,48 @@ std::optional<Elementwise> functionOf(Operation *op) {
   return defOf(op) ? findElementwise(op->getName().stripDialect()) : std::nullopt;
 }
 
+/// The comparison of f32 that only this `where` uses, which joins a chain together with it.
+Operation *conditionOf(Operation *op) {
+  Operation *compare = isa<WhereOp>(op) ? op->getOperand(0).getDefiningOp() : nullptr;
+  return isa_and_nonnull<EqualOp, LessOp, LessEqualOp>(compare) && compare->hasOneUse() &&
+                 compare->getBlock() == op->getBlock() &&
+                 dtypeOf(compare->getOperand(0)) == DType::F32
+             ? compare
+             : nullptr;
+}
+
 bool isLink(Operation *op) {
   return op && (functionOf(op) || isa<ClampOp, GatedOp>(op)) &&
-         dtypeOf(op->getResult(0)) == DType::F32;
+         dtypeOf(op->getResult(0)) == DType::F32 && (!isa<WhereOp>(op) || conditionOf(op));
 }
+
+/// Whether its native kernel can run a chain on each part of its result.
+bool takesEpilogue(Operation *op) {
+  return isa_and_nonnull<ConvOp, LinearOp, SeparableConvOp>(op) &&
+         !kNativeSupport.refusal(OpInfo(op).use());
+}
+
+struct Members {
+  void add(Operation *link) {
+    for (Operation *op : {link, conditionOf(link)})
+      if (op)
+        ops.insert(llvm::lower_bound(ops, op, std::mem_fn(&Operation::isBeforeInBlock)), op);
+  }
+
+  /// Whether a value is of their block and their result's shape, and has no other user.
+  bool own(Value value, ShapeAnalysis &analysis) const {
+    auto isMember = [&](Operation *op) { return llvm::is_contained(ops, op); };
+    Operation *source = value.getDefiningOp();
+    return !isMember(source) && source->getBlock() == ops.back()->getBlock() &&
+           llvm::all_of(source->getUsers(), isMember) &&
+           analysis.haveEqualShapes(value, ops.back()->getResult(0));
+  }
+
+  /// In the order of their block.
+  SmallVector<Operation *> ops;
+  /// The layer whose epilogue they are, if any.
+  Operation *layer = nullptr;
+};
 
 /// Operators as the inputs and the steps of a chain.
 class Spelling {
@@ -24,9 +62,10 @@ public:
   /// A value, or a number that is to become a constant.
   using Input = std::variant<Value, float>;
 
-  /// The operators are in the order of their block.
-  explicit Spelling(ArrayRef<Operation *> ops) {
-    for (Operation *op : ops)
+  explicit Spelling(const Members &members) : isEpilogue(members.layer) {
+    if (members.layer)
+      inputs.emplace_back(members.layer->getResult(0));
+    for (Operation *op : members.ops)
       results[op->getResult(0)] = spell(op);
   }
 
@@ -45,7 +84,7 @@ public:
         text += join({" ", term.index + (term.isStep ? inputs.size() : 0)});
       return text;
     });
-    return b.op<ChainOp>(ValueRange(values), llvm::join(texts, ", "));
+    return b.op<ChainOp>(ValueRange(values), llvm::join(texts, ", "), isEpilogue);
   }
 
 private:
@@ -76,6 +115,8 @@ private:
     }
     if (auto leaky = dyn_cast<LeakyReluOp>(op))
       operands.push_back(termOf(leaky.getAlpha()));
+    if (auto elu = dyn_cast<EluOp>(op))
+      operands.push_back(termOf(elu.getAlpha()));
     const std::optional<Elementwise> function = functionOf(op);
     Term result = function ? step(*function, operands) : operands[0];
     if (auto clamped = dyn_cast<ClampedOpInterface>(op)) {
@@ -87,63 +128,69 @@ private:
     return result;
   }
 
+  bool isEpilogue;
   SmallVector<Input> inputs;
   SmallVector<std::pair<Elementwise, SmallVector<Term, 2>>> steps;
   DenseMap<Value, Term> results;
 };
 
-/// The operators that can be computed with `last`, and it, in their order.
-SmallVector<Operation *> chainEndingAt(Operation *last, ShapeAnalysis &analysis) {
-  SmallVector<Operation *> members = {last};
+/// The operators that can be computed with `last`, and it.
+Members chainEndingAt(Operation *last, ShapeAnalysis &analysis) {
+  Members members;
+  members.add(last);
   auto tryToJoin = [&](Value operand) {
-    Operation *producer = operand.getDefiningOp();
-    auto isMember = [&](Operation *op) { return llvm::is_contained(members, op); };
-    if (!isLink(producer) || isMember(producer) || producer->getBlock() != last->getBlock() ||
-        !llvm::all_of(producer->getUsers(), isMember) ||
-        !analysis.haveEqualShapes(operand, last->getResult(0)))
+    if (!isLink(operand.getDefiningOp()) || !members.own(operand, analysis))
       return false;
-    SmallVector<Operation *> grown = members;
-    grown.insert(llvm::lower_bound(grown, producer, std::mem_fn(&Operation::isBeforeInBlock)),
-                 producer);
+    Members grown = members;
+    grown.add(operand.getDefiningOp());
     if (!Spelling(grown).fits())
       return false;
     members = std::move(grown);
     return true;
   };
-  while (llvm::any_of(SmallVector<Operation *>(llvm::reverse(members)),
+  while (llvm::any_of(SmallVector<Operation *>(llvm::reverse(members.ops)),
                       [&](Operation *op) { return llvm::any_of(op->getOperands(), tryToJoin); })) {
   }
+  for (Operation *op : members.ops)
+    for (Value operand : op->getOperands())
+      if (Operation *layer = operand.getDefiningOp();
+          takesEpilogue(layer) && members.own(operand, analysis) &&
+          (!members.layer || members.layer->isBeforeInBlock(layer)))
+        members.layer = layer;
   return members;
 }
 
 void fuseChains(FunctionOpInterface function) {
-  auto followsLink = [](Operation *op) {
-    return isLink(op) &&
-           llvm::any_of(op->getOperands(), [](Value v) { return isLink(v.getDefiningOp()); });
+  auto mayJoin = [](Operation *op) {
+    return isLink(op) && (isa<WhereOp>(op) || llvm::any_of(op->getOperands(), [](Value v) {
+                            return isLink(v.getDefiningOp()) || takesEpilogue(v.getDefiningOp());
+                          }));
   };
-  if (llvm::none_of(undelegatedOps(function), followsLink))
+  if (llvm::none_of(undelegatedOps(function), mayJoin))
     return;
   // Reading a size is no use of a value that is about to go.
   hoistShapeReads(function);
   ShapeAnalysis analysis(function, {.learn = false});
   // All are found first, since a new operator would have its block numbered again.
-  SmallVector<SmallVector<Operation *>> chains;
+  SmallVector<Members> chains;
   DenseSet<Operation *> taken;
   for (const SmallVector<Operation *> ops = undelegatedOps(function);
        Operation *op : llvm::reverse(ops)) {
-    if (!followsLink(op) || taken.contains(op))
+    if (!mayJoin(op) || taken.contains(op))
       continue;
-    if (SmallVector<Operation *> members = chainEndingAt(op, analysis); members.size() > 1) {
-      taken.insert_range(members);
+    if (Members members = chainEndingAt(op, analysis); members.ops.size() > 1 || members.layer) {
+      taken.insert_range(members.ops);
       chains.push_back(std::move(members));
     }
   }
-  for (SmallVector<Operation *> &members : chains) {
-    IRRewriter rewriter(members.back());
-    GraphBuilder b(rewriter, members.back()->getLoc());
-    const Value fused = Spelling(members).build(b);
-    (void)replaceOp(rewriter, members.pop_back_val(), fused);
-    for (Operation *op : llvm::reverse(members))
+  for (Members &members : chains) {
+    Operation *last = members.ops.back();
+    if (members.layer)
+      members.layer->moveBefore(last);
+    IRRewriter rewriter(last);
+    GraphBuilder b(rewriter, last->getLoc());
+    (void)replaceOp(rewriter, last, Spelling(members).build(b));
+    for (Operation *op : llvm::drop_begin(llvm::reverse(members.ops)))
       rewriter.eraseOp(op);
   }
 }

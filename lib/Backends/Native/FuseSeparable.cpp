@@ -7,10 +7,10 @@ namespace mlir::model {
 
 namespace {
 
-/// A tensor of this many bytes for each image falls out of a typical second-level cache.
-constexpr int64_t kLeastBytes = 512 << 10;
-/// With shorter rows, a pointwise weight is read too often.
-constexpr int64_t kLeastWidth = 24;
+/// With shorter rows, the threads repeat too much of each other's work.
+constexpr int64_t kLeastWidth = 7;
+/// A pointwise weight is read again for every few rows, by every thread.
+constexpr int64_t kMostWeightsPerPixel = 8 << 10;
 
 bool isPacked(ConvOp conv) {
   return conv && rankOf(conv) == 4 && !kNativeSupport.refusal(OpInfo(conv).use());
@@ -22,12 +22,14 @@ bool isPointwise(ConvOp conv) {
          llvm::all_of(conv.getPads(), [](int64_t pad) { return pad == 0; });
 }
 
-/// Whether leaving out the tensor between two convolutions pays.
+/// Whether leaving out the tensor between two convolutions pays. It then neither leaves the cache
+/// nor moves between cores.
 bool isWorthFusing(ConvOp producer, ConvOp user) {
-  const Shape image = sizesOf(producer).slice(1, 4);
+  const int64_t width = sizesOf(producer)[2],
+                weights = product(sizesOf((isPointwise(user) ? user : producer).getWeight()));
   return producer->hasOneUse() && user.getInput() == producer.getResult() &&
-         !producer.getResidual() && producer->getBlock() == user->getBlock() && isStatic(image) &&
-         image[1] >= kLeastWidth && 4 * product(image) >= kLeastBytes;
+         !producer.getResidual() && producer->getBlock() == user->getBlock() &&
+         (width == kDynamic || (width >= kLeastWidth && weights / kMostWeightsPerPixel < width));
 }
 
 /// What the fused operator keeps of one convolution. The default stands for one that is left out.

@@ -16,11 +16,6 @@ struct NarrowCaches : impl::NarrowCachesBase<NarrowCaches> {
     });
   }
 
-  static Attribute nameOf(Value state) {
-    auto named = state.getDefiningOp<GetGlobalOp>();
-    return named ? named.getGlobalAttr().getAttr() : nullptr;
-  }
-
   static SmallVector<Operation *> usersOf(ArrayRef<GetGlobalOp> names) {
     SmallVector<Operation *> users;
     for (GetGlobalOp name : names)
@@ -53,7 +48,7 @@ struct NarrowCaches : impl::NarrowCachesBase<NarrowCaches> {
     if (!isRough())
       return;
     DenseMap<Attribute, SmallVector<GetGlobalOp>> names;
-    getOperation().walk([&](GetGlobalOp name) { names[nameOf(name)].push_back(name); });
+    getOperation().walk([&](GetGlobalOp name) { names[globalOf(name)].push_back(name); });
     DenseSet<Attribute> caches;
     for (auto global : getOperation().getOps<GlobalOp>())
       if (isCache(global, usersOf(names[global.getSymNameAttr()])))
@@ -61,9 +56,9 @@ struct NarrowCaches : impl::NarrowCachesBase<NarrowCaches> {
     // Keys and their values have one type.
     for (size_t before = 0; std::exchange(before, caches.size()) != caches.size();)
       getOperation().walk([&](CachedAttentionOp op) {
-        if (!caches.contains(nameOf(op.getKeys())) || !caches.contains(nameOf(op.getValues())))
+        if (!caches.contains(globalOf(op.getKeys())) || !caches.contains(globalOf(op.getValues())))
           for (Value state : {op.getKeys(), op.getValues()})
-            caches.erase(nameOf(state));
+            caches.erase(globalOf(state));
       });
     for (auto global : getOperation().getOps<GlobalOp>())
       if (caches.contains(global.getSymNameAttr()))

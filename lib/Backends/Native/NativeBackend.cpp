@@ -26,6 +26,7 @@ public:
     if (options.dynamicLinear)
       return;
     passes.addPass(createFuseSeparable());
+    passes.addPass(createNestConcats());
     passes.addPass(createFuseChains());
     passes.addPass(createNarrowWeights());
     if (options.precision == "f16")

@@ -1,7 +1,5 @@
 #include "Families.h"
-#include "model-mlir/Dialect/ComplexPorts.h"
 #include "model-mlir/Dialect/Constants.h"
-#include "model-mlir/Dialect/DefaultInputs.h"
 #include "model-mlir/Dialect/Patterns.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"

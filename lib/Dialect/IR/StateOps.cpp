@@ -30,4 +30,9 @@ LogicalResult GetGlobalOp::verifySymbolUses(SymbolTableCollection &symbols) {
   return success();
 }
 
+StringAttr globalOf(Value state) {
+  auto named = state.getDefiningOp<GetGlobalOp>();
+  return named ? named.getGlobalAttr().getAttr() : nullptr;
+}
+
 } // namespace mlir::model

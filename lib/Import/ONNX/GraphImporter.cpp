@@ -1,6 +1,5 @@
 #include "GraphImporter.h"
 #include "Limits.h"
-#include "model-mlir/Dialect/DefaultInputs.h"
 #include "model-mlir/Transforms/SpecializeDims.h"
 
 #include "mlir/IR/Verifier.h"

@@ -1,6 +1,5 @@
 #include "Signature.h"
 #include "SizeText.h"
-#include "model-mlir/Dialect/ComplexPorts.h"
 
 #include <set>
 

@@ -42,12 +42,14 @@ Status BlockRunner::prepare() {
     const Instruction &instruction = block.instructions[index];
     MODEL_TRY(at(index, checkConstants(instruction)));
     Step &step = steps[index];
-    for (ValueId input : instruction.inputs)
-      step.tensors.push_back(input == kAbsent ? nullptr : &frame.tensors[input]);
-    for (ValueId output : instruction.outputs) {
-      step.tensors.push_back(&frame.tensors[output]);
-      step.outputBuffers.push_back(&frame.buffers[output]);
+    for (const auto *values : {&instruction.inputs, &instruction.outputs}) {
+      for (ValueId value : *values) {
+        step.tensors.push_back(value == kAbsent ? nullptr : &frame.tensors[value]);
+        step.strides.push_back(value == kAbsent ? nullptr : &frame.strides[value]);
+      }
     }
+    for (ValueId output : instruction.outputs)
+      step.outputBuffers.push_back(&frame.buffers[output]);
     std::span tensors(step.tensors);
     step.call = {tensors.first(instruction.inputs.size()),
                  tensors.last(instruction.outputs.size()),
@@ -56,7 +58,8 @@ Status BlockRunner::prepare() {
                  instruction.owned,
                  step.outputBuffers,
                  &frame.method,
-                 &instruction};
+                 &instruction,
+                 step.strides};
     for (const Block &nested : instruction.blocks)
       if (instruction.kind != Instruction::Delegate)
         MODEL_TRY(step.blocks.emplace_back(nested, frame).prepare());
@@ -103,6 +106,43 @@ BlockRunner::Slot BlockRunner::findRoom(size_t bytes, uint32_t index, ValueId va
   return *live.insert(next, {begin, begin + bytes, value, lastUse});
 }
 
+Status BlockRunner::reserve(uint32_t index, ValueId value, const Tensor &tensor, Plan &plan) {
+  const size_t limit = frame.resources.budget.limit;
+  const uint64_t bytes = byteSize(tensor.type, tensor.shape.span()).value_or(INT64_MAX);
+  const Slot slot = findRoom(
+      size_t(std::min<uint64_t>(bytes + (-bytes % Buffer::kPadding), limit + 1)), index, value);
+  plan.slots.push_back(slot);
+  plan.bytes = std::max(plan.bytes, slot.end);
+  if (plan.bytes > limit)
+    return makeError("its result, ", tensor.describe(), ", is past the memory limit of ", limit,
+                     " bytes");
+  if (plan.bytes == slot.end)
+    plan.largest = index;
+  return {};
+}
+
+/// A home has as many rows as each of its parts, which its own shape rule checks before any runs.
+Status BlockRunner::nest(uint32_t index, ValueId value, Plan &plan) {
+  const ValueInfo &info = frame.method.values[value], &home = frame.method.values[info.home];
+  Tensor whole = frame.tensors[value];
+  if (home.declared.shape.back() != info.declared.shape.back()) {
+    whole.shape.back() = home.declared.shape.back();
+    frame.strides[value] = whole.shape;
+  }
+  if (home.opener == index) {
+    MODEL_TRY(reserve(index, info.home, whole, plan));
+    steps[index].home = plan.slots.back().begin;
+  }
+  if (!byteSize(whole.type, whole.shape.span()))
+    return makeError("its result is a part of ", whole.describe(), ", which is too large");
+  for (size_t axis = 0; axis < frame.strides[value].size(); ++axis)
+    frame.strides[value][axis] = product(whole.shape, axis + 1);
+  const size_t begin =
+      steps[home.opener].home + (whole.size() ? size_t(info.column) * byteWidth(whole.type) : 0);
+  plan.slots.push_back({begin, begin, value, 0});
+  return {};
+}
+
 Status BlockRunner::planStep(uint32_t index, Plan &plan) {
   const Instruction &instruction = block.instructions[index];
   Step &step = steps[index];
@@ -111,7 +151,7 @@ Status BlockRunner::planStep(uint32_t index, Plan &plan) {
   MODEL_TRY(inferShapes(*instruction.kernel->op, step.call));
   if (instruction.sizesResults())
     return {};
-  step.skip = !instruction.has(OpFlags::View | OpFlags::HasEffect);
+  step.skip = !instruction.isView() && !instruction.has(OpFlags::HasEffect);
   for (ValueId output : instruction.outputs) {
     Tensor &tensor = frame.tensors[output];
     const ValueInfo &info = frame.method.values[output];
@@ -120,22 +160,13 @@ Status BlockRunner::planStep(uint32_t index, Plan &plan) {
           stated != kDynamic && stated != tensor.shape[axis])
         return makeError("the result is ", tensor.describe(), ", but the program states ",
                          info.declared.describe());
-    size_t bytes = tensor.bytes();
-    step.skip &= bytes == 0;
-    if (info.storage == Storage::Own) {
+    step.skip &= tensor.size() == 0;
+    if (info.storage == Storage::Own)
       MODEL_TRY(frame.buffers[output].place(tensor, &frame.resources.budget));
-    } else if (info.storage == Storage::Arena) {
-      Slot slot = findRoom(
-          std::min<size_t>(bytes + (-bytes % Buffer::kPadding), frame.resources.budget.limit + 1),
-          index, output);
-      plan.slots.push_back(slot);
-      plan.bytes = std::max(plan.bytes, slot.end);
-      if (plan.bytes > frame.resources.budget.limit)
-        return makeError("its result, ", tensor.describe(), ", is past the memory limit of ",
-                         frame.resources.budget.limit, " bytes");
-      if (plan.bytes == slot.end)
-        plan.largest = index;
-    }
+    else if (info.storage == Storage::Arena)
+      MODEL_TRY(reserve(index, output, tensor, plan));
+    else if (info.storage == Storage::Nested)
+      MODEL_TRY(nest(index, output, plan));
   }
   if (step.skip)
     return {};
@@ -177,13 +208,55 @@ Status BlockRunner::runStep(uint32_t index) {
   Step &step = steps[index];
   if (!instruction.kernel)
     return instruction.kind == Instruction::If ? runIf(step) : runLoop(step);
-  if (step.skip || instruction.has(OpFlags::ComputesShape))
+  if (step.skip || instruction.isTail || instruction.has(OpFlags::ComputesShape))
     return {};
-  if (instruction.has(OpFlags::View)) {
-    step.call.outputs[0]->data = step.call.input(0).data;
+  if (instruction.isView()) {
+    Tensor &view = *step.call.outputs[0];
+    const int64_t offset =
+        instruction.picksInPlace && view.size()
+            ? instruction.kernel->sharing->locate(step.call, frame.strides[instruction.outputs[0]])
+            : 0;
+    view.data = step.call.input(0).as<std::byte>() + offset * int64_t(byteWidth(view.type));
     return {};
   }
+  if (index + 1 < steps.size() && block.instructions[index + 1].isTail)
+    step.call.tail = steps[index + 1].op->asTail(steps[index + 1].call);
   return step.op ? step.op->run(step.call) : instruction.kernel->run(step.call);
+}
+
+static std::byte *gather(const std::byte *from, const Tensor &tensor, const Shape &strides,
+                         size_t axis, std::byte *to) {
+  const auto width = int64_t(byteWidth(tensor.type));
+  if (axis == tensor.rank() || (axis + 1 == tensor.rank() && strides[axis] == 1))
+    return std::copy_n(from, product(tensor.shape, axis) * width, to);
+  for (int64_t i = 0; i < tensor.shape[axis]; ++i)
+    to = gather(from + i * strides[axis] * width, tensor, strides, axis + 1, to);
+  return to;
+}
+
+Status BlockRunner::report(uint32_t index, int64_t start, const ThreadPool::Shared &before) {
+  const int64_t end = steadyNanoseconds();
+  const Instruction &done = block.instructions[index];
+  std::span<Tensor *const> outputs = steps[index].call.outputs;
+  Tensor dense, *const only = &dense;
+  if (outputs.size() == 1 && outputs[0]->size() && !frame.strides[done.outputs[0]].empty()) {
+    dense = *outputs[0];
+    MODEL_TRY(gathered.place(dense, &frame.resources.budget));
+    gather(outputs[0]->as<std::byte>(), dense, frame.strides[done.outputs[0]], 0,
+           dense.as<std::byte>());
+    outputs = {&only, 1};
+  }
+  const ThreadPool::Shared &after = frame.resources.pool.shared();
+  frame.options.observer({done.name,
+                          done.backend,
+                          done.location,
+                          outputs,
+                          start,
+                          end - start,
+                          {},
+                          after.loops - before.loops,
+                          after.nanoseconds - before.nanoseconds});
+  return {};
 }
 
 Status BlockRunner::run() {
@@ -197,16 +270,8 @@ Status BlockRunner::run() {
       if (Status status = runStep(index); !status.ok())
         return at(index, std::move(status));
       MODEL_TRY(frame.resources.checkCancelled());
-      if (const Instruction &done = block.instructions[index]; observer && done.kernel)
-        observer({done.name,
-                  done.backend,
-                  done.location,
-                  steps[index].call.outputs,
-                  start,
-                  steadyNanoseconds() - start,
-                  {},
-                  frame.resources.pool.shared().loops - before.loops,
-                  frame.resources.pool.shared().nanoseconds - before.nanoseconds});
+      if (observer && block.instructions[index].kernel)
+        MODEL_TRY(report(index, start, before));
     }
   }
   return {};

@@ -14,6 +14,8 @@ struct Frame {
   std::vector<Tensor> tensors;
   /// For each value, its memory if it has Storage::Own, or the copy of an argument.
   std::vector<Buffer> buffers;
+  /// Empty for a value that is dense.
+  std::vector<Shape> strides;
 };
 
 /// Places the buffers of a block, and runs its instructions.
@@ -30,11 +32,14 @@ private:
   struct Step {
     std::vector<Tensor *> tensors;
     std::vector<Buffer *> outputBuffers;
+    std::vector<const Shape *> strides;
     Call call;
     std::unique_ptr<Operator> op;
     std::vector<BlockRunner> blocks;
     /// Every output is empty.
     bool skip = false;
+    /// Where the home that it opens begins in the arena.
+    size_t home = 0;
   };
 
   /// A value's bytes in the arena.
@@ -62,7 +67,10 @@ private:
   Status planStep(uint32_t index, Plan &plan);
   void coarsen();
   Slot findRoom(size_t bytes, uint32_t index, ValueId value);
+  Status reserve(uint32_t index, ValueId value, const Tensor &tensor, Plan &plan);
+  Status nest(uint32_t index, ValueId value, Plan &plan);
   Status runStep(uint32_t index);
+  Status report(uint32_t index, int64_t start, const ThreadPool::Shared &before);
   Status runIf(Step &step);
   Status runLoop(Step &step);
   Status at(uint32_t index, Status status) const;
@@ -75,6 +83,8 @@ private:
   // Members only so that planning does not allocate.
   std::string currentInputs;
   std::vector<Slot> live;
+  /// A result with strides, as the observer gets it.
+  Buffer gathered;
 };
 
 } // namespace model_mlir

@@ -14,8 +14,12 @@ class MethodRunner {
 public:
   MethodRunner(const Method &method, Resources &resources, const InstanceOptions &options,
                std::span<const Buffer> globals)
-      : method(method), frame{method, resources, options, std::vector<Tensor>(method.values.size()),
-                              std::vector<Buffer>(method.values.size())},
+      : method(method), frame{method,
+                              resources,
+                              options,
+                              std::vector<Tensor>(method.values.size()),
+                              std::vector<Buffer>(method.values.size()),
+                              std::vector<Shape>(method.values.size())},
         body(method.body, frame), symbols(method.signature.symbols.size()),
         outputs(method.body.results.size()), spares(method.body.arguments.size()) {
     ours.reserve(1 + outputs.size() + spares.size());

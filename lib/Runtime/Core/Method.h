@@ -18,6 +18,8 @@ enum class Storage : uint8_t {
   Arena,
   /// Has a buffer to itself.
   Own,
+  /// Lies in the arena as some columns of its home.
+  Nested,
 };
 
 struct ValueInfo {
@@ -33,6 +35,13 @@ struct ValueInfo {
   uint32_t lastUse = 0;
   /// A kernel may read past its end.
   bool overread = false;
+  /// What all its users can read.
+  Spacing spacing = Spacing::Any;
+  /// With Storage::Nested: the outermost value that it is a part of, or itself, and where.
+  ValueId home = kAbsent;
+  int64_t column = 0;
+  /// Of a home: the first instruction that writes to it.
+  uint32_t opener = 0;
 };
 
 struct Block;
@@ -49,8 +58,13 @@ struct Instruction {
   std::vector<Block> blocks;
   uint32_t owned = 0;
   std::string_view name, backend, location;
+  /// Its result is a view with strides, in place of a copy.
+  bool picksInPlace = false;
+  /// The instruction before it runs it.
+  bool isTail = false;
 
   bool has(uint8_t flag) const { return kernel && kernel->op->has(flag); }
+  bool isView() const { return has(OpFlags::View) || picksInPlace; }
   /// Its results' shapes are known only once it has run.
   bool sizesResults() const { return kind != Call || has(OpFlags::SizesResults); }
   bool readsElements(size_t input) const;
@@ -83,6 +97,11 @@ struct Method {
 
 /// Splits the blocks into stages, and gives each value its storage and lifetime.
 void schedule(Method &method);
+/// Before a block is scheduled: finds each value's spacing, and the instructions that pick in
+/// place.
+void findViews(Method &method, Block &block);
+/// After that: nests the parts of concatenations in them, and results in those of their tails.
+void findHomes(Method &method, Block &block);
 
 } // namespace model_mlir
 

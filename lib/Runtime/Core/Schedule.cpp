@@ -13,7 +13,8 @@ namespace {
 
 class Scheduler {
 public:
-  explicit Scheduler(Method &method) : values(method.values), origins(values.size()) {
+  explicit Scheduler(Method &method)
+      : method(method), values(method.values), origins(values.size()) {
     for (size_t i = 0; i < values.size(); ++i)
       values[i].root = ValueId(i);
   }
@@ -37,6 +38,7 @@ public:
     }
     for (ValueId result : block.results)
       keepAlive(result);
+    findHomes(method, block);
   }
 
 private:
@@ -94,7 +96,7 @@ private:
     for (ValueId output : instruction.outputs) {
       origins[output] = {depth, serial, early};
       values[output].lastUse = positions[depth];
-      if (instruction.has(OpFlags::View))
+      if (instruction.isView())
         values[output].root = values[instruction.inputs[0]].root;
       else
         values[output].storage =
@@ -102,6 +104,7 @@ private:
     }
   }
 
+  Method &method;
   std::vector<ValueInfo> &values;
   std::vector<Origin> origins;
   uint32_t serial = 0;
@@ -111,6 +114,9 @@ private:
 
 } // namespace
 
-void schedule(Method &method) { Scheduler(method).schedule(method.body, 0); }
+void schedule(Method &method) {
+  findViews(method, method.body);
+  Scheduler(method).schedule(method.body, 0);
+}
 
 } // namespace model_mlir

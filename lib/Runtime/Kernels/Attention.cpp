@@ -18,8 +18,8 @@ static Heads cachedHeads(const Tensor &cache) {
 static Heads gatherHeads(const Call &call, size_t index) {
   const Tensor &fresh = call.input(1 + index);
   const int64_t heads = call.attrs<AttentionAttrs>().kvHeads, tokens = fresh.shape[1],
-                width = fresh.shape[2] / heads;
-  const Heads added{fresh.data, DType::F32, width, tokens * heads * width, width, heads * width};
+                width = fresh.shape[2] / heads, pitch = inputPitch(call, 1 + index);
+  const Heads added{fresh.data, DType::F32, width, tokens * pitch, width, pitch};
   if (!call.has(4))
     return added;
   const int64_t past = call.input(4).shape[2], total = (past + tokens) * width;
@@ -41,7 +41,7 @@ Attention::Attention(const Call &call, bool isCached)
     : call(call), attrs(call.attrs<AttentionAttrs>()),
       keys(isCached ? cachedHeads(call.input(1)) : gatherHeads(call, 0)),
       values(isCached ? cachedHeads(call.input(2)) : gatherHeads(call, 1)),
-      batches(call.input(0).shape[0]), tokens(call.input(0).shape[1]),
+      queryPitch(inputPitch(call)), batches(call.input(0).shape[0]), tokens(call.input(0).shape[1]),
       past(call.has(4) ? call.input(4).shape[2] : 0),
       capacity(past + call.input(1).shape[isCached ? 2 : 1]), numKeys(capacity) {
   if (call.has(3))
@@ -59,7 +59,14 @@ Attention::Attention(const Call &call, bool isCached)
 
 bool Attention::areFinite(std::initializer_list<size_t> inputs) const {
   return std::ranges::all_of(inputs, [&](size_t i) {
-    return !call.has(i) || simd::areFinite(call.data(i), call.input(i).size());
+    if (!call.has(i))
+      return true;
+    const int64_t size = call.input(i).size(), pitch = inputPitch(call, i),
+                  run = pitch == call.input(i).shape.back() ? size : call.input(i).shape.back();
+    for (int64_t row = 0; row * run < size; ++row)
+      if (!simd::areFinite(call.data(i) + row * pitch, run))
+        return false;
+    return true;
   });
 }
 
@@ -140,8 +147,11 @@ static Status attend(const Call &call, bool isCached) {
                                                 : attendInPlace(attention);
 }
 
-PLAIN_KERNEL(Attention, attention, [](const Call &call) { return attend(call, false); });
-PLAIN_KERNEL(CachedAttention, cached_attention,
-             [](const Call &call) { return attend(call, true); });
+constexpr Sharing kAttends = {.reads = reads<Spacing::Rows, 3>};
+
+SHARING_KERNEL(Attention, attention, kAttends,
+               [](const Call &call) { return attend(call, false); });
+SHARING_KERNEL(CachedAttention, cached_attention, kReadsRows,
+               [](const Call &call) { return attend(call, true); });
 
 } // namespace model_mlir::kernels

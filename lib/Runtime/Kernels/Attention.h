@@ -29,8 +29,13 @@ class Attention {
 public:
   Attention(const Call &call, bool isCached);
 
-  const float *query(const Query &q) const { return call.data(0) + indexOf(q) * keys.width; }
-  float *output(const Query &q) const { return call.output().as() + indexOf(q) * values.width; }
+  const float *query(const Query &q) const {
+    return call.data(0) + (q.batch * tokens + q.token) * queryPitch + q.head * keys.width;
+  }
+  float *output(const Query &q) const {
+    return call.output().as() +
+           ((q.batch * tokens + q.token) * attrs.heads + q.head) * values.width;
+  }
 
   /// The number of keys that so many queries, from `first` on, must read.
   int64_t visibleKeys(const Query &first, int64_t rows) const;
@@ -44,16 +49,13 @@ public:
   const Call &call;
   const AttentionAttrs &attrs;
   const Heads keys, values;
-  const int64_t batches, tokens, past, capacity;
+  const int64_t queryPitch, batches, tokens, past, capacity;
   /// Without those at the end that no query sees.
   int64_t numKeys;
   /// Whether early queries see fewer keys than late ones, and need not read the rest.
   bool skipsKeys() const { return trims || skipsFuture; }
 
 private:
-  int64_t indexOf(const Query &q) const {
-    return (q.batch * tokens + q.token) * attrs.heads + q.head;
-  }
   int64_t maskOffset(const Query &q) const {
     return q.batch * maskStrides[0] + q.head * maskStrides[1] + q.token * maskStrides[2];
   }

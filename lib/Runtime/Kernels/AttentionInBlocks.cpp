@@ -37,7 +37,7 @@ public:
   }
 
 private:
-  /// Whole tiles of every multiplier, and so is its half.
+  /// Whole tiles of five or six rows, and so is its half.
   static constexpr int64_t kMostRows = 60;
   /// The queries of one head from which the longer packing pays.
   static constexpr int64_t kLeastRoundedRows = 32, kLeastPairedRows = 192;
@@ -89,8 +89,8 @@ private:
   void attend(const Query &first, int64_t rows, const Room &room) const {
     const int64_t visible = a.visibleKeys(first, rows), width = a.values.width,
                   outputStride = a.attrs.heads * width;
-    simd::Gemm{rows,      visible,     a.keys.width, a.query(first), a.attrs.heads * a.keys.width,
-               room.keys, room.scores, scoreStride}
+    simd::Gemm{rows,         visible,   a.keys.width, a.query(first),
+               a.queryPitch, room.keys, room.scores,  scoreStride}
         .multiply(forKeys, room.staged);
     float factors[kMostRows];
     for (int64_t row = 0; row < rows; ++row)

@@ -27,36 +27,40 @@ template <typename Function> Status zip(const Call &call, const Function &functi
   return {};
 }
 
-/// Integers wrap around.
-template <typename Op>
-Status arithmetic(const Call &call, simd::Arithmetic kind, float min = -INFINITY,
-                  float max = INFINITY) {
-  if (call.input(0).type != DType::F32) {
-    return zip(call, [=]<typename T>(T a, T b) {
-      if constexpr (std::integral<T>)
-        return Op()(uint64_t(a), uint64_t(b));
-      else
-        return std::min<T>(std::max<T>(Op()(a, b), min), max);
-    });
-  }
-  StridedWalk<2> walk = broadcastWalk<2>(call);
-  walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t count) {
-    simd::arithmetic(kind, call.data(0) + from[0], walk.steps()[0], call.data(1) + from[1],
-                     walk.steps()[1], call.output().as() + offset, count, min, max);
+/// As `zip`, but f32 takes the vectorised `kind`, and then a clamp.
+template <typename Function>
+Status zip(const Call &call, const Function &function, Elementwise kind, float min = -INFINITY,
+           float max = INFINITY) {
+  if (call.input(0).type != DType::F32)
+    return zip(call, function);
+  constexpr int64_t kCached = 4096;
+  const bool clamps = min != -INFINITY || max != INFINITY;
+  const StridedWalk<2> walk = broadcastWalk<2>(call);
+  walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t total) {
+    for (int64_t done = 0; done < total; done += kCached) {
+      auto operand = [&](size_t i) {
+        return simd::Operand{call.data(i) + from[i] + done * walk.steps()[i], walk.steps()[i]};
+      };
+      const int64_t count = std::min(kCached, total - done);
+      float *y = call.output().as() + offset + done;
+      simd::apply(kind, {operand(0), operand(1)}, y, count);
+      if (clamps)
+        simd::activate(y, y, count, Activation::None, min, max);
+    }
   });
   return {};
 }
 
-template <typename Function>
-Status extreme(const Call &call, Elementwise kind, const Function &function) {
-  if (call.input(0).type != DType::F32)
-    return zip(call, function);
-  StridedWalk<2> walk = broadcastWalk<2>(call);
-  walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t count) {
-    simd::apply(kind, call.data(0) + from[0], walk.steps()[0], call.data(1) + from[1],
-                walk.steps()[1], call.output().as() + offset, count);
-  });
-  return {};
+/// Integers wrap around.
+template <typename Op>
+Status arithmetic(const Call &call, Elementwise kind, float min = -INFINITY, float max = INFINITY) {
+  auto wide = [=]<typename T>(T a, T b) {
+    if constexpr (std::integral<T>)
+      return Op()(uint64_t(a), uint64_t(b));
+    else
+      return std::min<T>(std::max<T>(Op()(a, b), min), max);
+  };
+  return zip(call, wide, kind, min, max);
 }
 
 enum class Division : uint8_t { Truncate, Floor, Remainder, Modulo };
@@ -85,7 +89,7 @@ template <Division Kind, typename T> T divide(T a, T b) {
 template <Division Kind> Status division(const Call &call) {
   const Tensor &divisor = call.input(1);
   if (Kind == Division::Truncate && isFloat(divisor.type))
-    return arithmetic<std::divides<>>(call, simd::Arithmetic::Div);
+    return arithmetic<std::divides<>>(call, Elementwise::Div);
   for (int64_t i = 0; !isFloat(divisor.type) && i < divisor.size(); ++i)
     if (loadElement<int64_t>(divisor, i) == 0)
       return makeError("an integer is divided by zero");
@@ -147,28 +151,27 @@ Status where(const Call &call) {
     return zip(call, []<std::integral T>(T a, T b) { return expression; });                        \
   })
 
-PLAIN_KERNEL(Add, add, [](const Call &call) {
-  return arithmetic<std::plus<>>(call, simd::Arithmetic::Add, call.attrs<AddAttrs>().min,
+SHARING_KERNEL(Add, add, kWalksInputs, [](const Call &call) {
+  return arithmetic<std::plus<>>(call, Elementwise::Add, call.attrs<AddAttrs>().min,
                                  call.attrs<AddAttrs>().max);
 });
-PLAIN_KERNEL(Sub, sub, [](const Call &call) {
-  return arithmetic<std::minus<>>(call, simd::Arithmetic::Sub);
+SHARING_KERNEL(Sub, sub, kWalksInputs,
+               [](const Call &call) { return arithmetic<std::minus<>>(call, Elementwise::Sub); });
+SHARING_KERNEL(Mul, mul, kWalksInputs, [](const Call &call) {
+  return arithmetic<std::multiplies<>>(call, Elementwise::Mul);
 });
-PLAIN_KERNEL(Mul, mul, [](const Call &call) {
-  return arithmetic<std::multiplies<>>(call, simd::Arithmetic::Mul);
-});
-PLAIN_KERNEL(Div, div, division<Division::Truncate>);
+SHARING_KERNEL(Div, div, kWalksFloats, division<Division::Truncate>);
 PLAIN_KERNEL(FloorDiv, floor_div, division<Division::Floor>);
 PLAIN_KERNEL(Mod, mod, division<Division::Modulo>);
 PLAIN_KERNEL(Rem, rem, division<Division::Remainder>);
-PLAIN_KERNEL(Max, max, [](const Call &call) {
-  return extreme(call, Elementwise::Max, [](auto a, auto b) { return a > b || a != a ? a : b; });
+SHARING_KERNEL(Max, max, kWalksInputs, [](const Call &call) {
+  return zip(call, [](auto a, auto b) { return a > b || a != a ? a : b; }, Elementwise::Max);
 });
-PLAIN_KERNEL(Min, min, [](const Call &call) {
-  return extreme(call, Elementwise::Min, [](auto a, auto b) { return a < b || a != a ? a : b; });
+SHARING_KERNEL(Min, min, kWalksInputs, [](const Call &call) {
+  return zip(call, [](auto a, auto b) { return a < b || a != a ? a : b; }, Elementwise::Min);
 });
-PLAIN_KERNEL(Gated, gated, gated);
-PLAIN_KERNEL(Where, where, where);
+SHARING_KERNEL(Gated, gated, kWalksInputs, gated);
+SHARING_KERNEL(Where, where, kWalksInputs, where);
 
 ON_ANY(Pow, pow, power(a, b));
 ON_ANY(Equal, equal, a == b);

@@ -14,7 +14,9 @@ struct ByteConv {
     return volume(w.kernel) / pixelsPerTap(w, groups);
   }
 
-  int64_t workspaceBytes() const { return offsetBytes() + copyBytes() + paddedElements(w); }
+  int64_t workspaceBytes() const {
+    return offsetBytes() + copyBytes() + (isPadded(w) ? paddedElements(w) : 0);
+  }
   /// Each group's rows start a panel.
   void run(ThreadPool &pool, const std::byte *panels, const simd::Destination &to,
            std::byte *workspace) const;

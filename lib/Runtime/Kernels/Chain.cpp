@@ -1,43 +1,50 @@
 // Takes blocks of elements through all the steps of a chain, while they are in the first cache.
 
 #include "Kernels/Define.h"
-#include "Kernels/Rooms.h"
 #include "Kernels/Strided.h"
 #include "Simd/Simd.h"
 
 namespace model_mlir::kernels {
 namespace {
 
-constexpr int64_t kBlock = 512;
+/// The most elements in a block, and in all the values that a block needs between its steps.
+constexpr int64_t kMostBlock = 1024, kRoom = 4096;
+/// Shorter rows than this fill no vector, so they are taken several at once where that can be.
+constexpr int64_t kShortRow = 16;
 
-/// One input, as blocks of the result's elements.
+/// One input, as parts of the result.
 class Source {
 public:
-  Source(const Tensor &input, const Shape &shape)
-      : data(input.as()), size(input.size()), total(product(shape)),
-        walk(shape, {broadcastStrides(input.shape, shape)}) {
-    int64_t trailing = 1;
-    for (size_t i = 1;
-         i <= input.rank() && input.shape[input.rank() - i] == shape[shape.size() - i]; ++i)
-      trailing *= shape[shape.size() - i];
-    repeats = trailing == size && size <= kBlock;
+  Source(const float *data, const Shape &shape, const Shape &strides)
+      : data(data), width(shape.empty() ? 1 : shape.back()),
+        step(shape.empty() ? 0 : strides.back()), walk(shape, {strides}) {
+    int64_t rows = 1;
+    for (int64_t axis = std::ssize(shape) - 2; axis >= 0; rows *= shape[axis--]) {
+      pitch = rows == 1 && shape[axis] > 1 ? strides[axis] : pitch;
+      isGathered |= shape[axis] > 1 && strides[axis] != pitch * rows;
+    }
+    step = width == 1 && pitch == 1 ? 1 : step;
   }
 
-  int64_t step() const { return size > 1; }
-
-  /// `room` is for two blocks. A short input that only repeats is laid out there once.
-  void prepare(float *room) const {
-    if (repeats && size > 1 && size < total)
-      gather(0, std::min(total, size + kBlock), room);
+  bool needsRoom() const { return isGathered; }
+  bool isShortVector() const { return !isGathered && step && pitch == 0 && width < kShortRow; }
+  /// Lays such a vector out as often as a block has rows.
+  void repeatIn(float *block) {
+    for (int64_t at = 0; at + width <= kMostBlock; at += width)
+      std::copy_n(data, width, block + at);
+    repeated = block;
   }
 
-  const float *block(int64_t first, int64_t count, float *room) const {
-    if (size == 1 || size == total)
-      return data + first * step();
-    if (repeats)
-      return room + first % size;
-    gather(first, count, room);
-    return room;
+  simd::Operand at(const Part &part, float *room) const {
+    if (repeated)
+      return {repeated + part.column, 1, width};
+    if (!isGathered)
+      return {data + part.row * pitch + part.column * step, step, pitch * part.rowStep};
+    const int64_t together = part.columns == width && part.rowStep == 1 ? part.rows : 1;
+    for (int64_t row = 0; row < part.rows; row += together)
+      gather((part.row + row * part.rowStep) * width + part.column, together * part.columns,
+             room + row * part.columns);
+    return {room, 1, part.columns};
   }
 
 private:
@@ -50,62 +57,95 @@ private:
     });
   }
 
-  const float *data;
-  int64_t size, total;
+  const float *data, *repeated = nullptr;
+  int64_t width, step, pitch = 0;
+  /// Its rows are not equally far apart.
+  bool isGathered = false;
   StridedWalk<1> walk;
-  bool repeats;
 };
 
-class ChainOperator : public Operator {
+class ChainOperator final : public Operator, Tail {
   Status prepare(const Call &call) override {
     chain = Chain::parse(call.attrs<ChainAttrs>().steps, call.inputs.size()).value_or(Chain());
     sources.reserve(call.inputs.size());
     return {};
   }
 
-  void runBlock(int64_t first, int64_t count, float *room, float *result) const {
-    struct Operand {
-      const float *data;
-      int64_t step;
-    } values[Chain::kMostInputs + Chain::kMostSteps];
-    Operand *next = values;
+  /// The strides of a view are known only once it has run.
+  const Tail *asTail(const Call &call) override {
+    const Shape &shape = call.output().shape;
+    sources.clear();
+    for (size_t i = 0; i < call.inputs.size(); ++i)
+      sources.emplace_back(call.data(i), shape, broadcastStrides(call, i));
+    vectors.resize(kMostBlock * std::ranges::count_if(sources, &Source::isShortVector));
+    for (float *next = vectors.data(); Source &source : sources)
+      if (source.isShortVector())
+        source.repeatIn(std::exchange(next, next + kMostBlock));
+    const int64_t held = int64_t(chain.size) + std::ranges::count_if(sources, &Source::needsRoom);
+    block = std::min(kMostBlock, kRoom / held / 16 * 16);
+    result = call.output().as();
+    width = shape.empty() ? 1 : shape.back();
+    pitch = outputPitch(call);
+    return this;
+  }
+
+  void runBlock(const Part &part, float *room) const {
+    simd::Operand values[Chain::kMostInputs + Chain::kMostSteps], *next = values;
     for (const Source &source : sources) {
-      *next++ = {source.block(first, count, room), source.step()};
-      room += 2 * kBlock;
+      *next++ = source.at(part, room);
+      room += source.needsRoom() ? block : 0;
     }
     for (const Chain::Step &step : chain) {
-      const Operand a = values[step.operands[0]], b = values[step.operands[1]];
-      float *to = &step + 1 == chain.end() ? result : std::exchange(room, room + kBlock);
-      simd::apply(step.function, a.data, a.step, b.data, b.step, to, count);
-      *next++ = {to, 1};
+      const bool isLast = &step + 1 == chain.end();
+      float *to =
+          isLast ? result + part.row * pitch + part.column : std::exchange(room, room + block);
+      simd::apply(step.function,
+                  {values[step.operands[0]], values[step.operands[1]], values[step.operands[2]]},
+                  to, part.columns, part.rows, isLast ? pitch * part.rowStep : part.columns);
+      *next++ = {to, 1, part.columns};
     }
   }
 
+  void finish(const Part &part) const override {
+    alignas(64) float room[kRoom];
+    const int64_t rows = std::max<int64_t>(block / (width < kShortRow ? width : part.columns), 1);
+    for (int64_t row = 0; row < part.rows; row += rows)
+      for (int64_t column = 0; column < part.columns; column += block)
+        runBlock({part.row + row * part.rowStep, std::min(rows, part.rows - row),
+                  part.column + column, std::min(block, part.columns - column), part.rowStep},
+                 room);
+  }
+
   Status run(const Call &call) override {
-    sources.clear();
-    for (const Tensor *input : call.inputs)
-      sources.emplace_back(*input, call.output().shape);
-    const int64_t total = call.output().size(),
-                  perThread = int64_t(2 * sources.size() + chain.size) * kBlock;
-    MODEL_ASSIGN(rooms, Rooms::reserve(call, perThread));
-    call.pool().forRanges(divideUp(total, kBlock), kBlock * int64_t(chain.size),
-                          [&](int64_t first, int64_t last, int64_t thread) {
-                            float *room = rooms.of(thread);
-                            for (size_t i = 0; i < sources.size(); ++i)
-                              sources[i].prepare(room + 2 * kBlock * i);
-                            for (int64_t at = first * kBlock; at < last * kBlock; at += kBlock)
-                              runBlock(at, std::min(kBlock, total - at), room,
-                                       call.output().as() + at);
+    asTail(call);
+    // A long row is cut between threads too.
+    const int64_t span = std::min(width, 16 * kMostBlock), pieces = divideUp(width, span);
+    call.pool().forRanges(call.output().size() / width * pieces, span * int64_t(chain.size),
+                          [&](int64_t first, int64_t last) {
+                            if (pieces == 1)
+                              return finish({first, last - first, 0, width});
+                            for (int64_t piece = first; piece < last; ++piece) {
+                              const int64_t column = piece % pieces * span;
+                              finish({piece / pieces, 1, column, std::min(span, width - column)});
+                            }
                           });
     return {};
   }
 
   Chain chain;
   std::vector<Source> sources;
+  std::vector<float> vectors;
+  float *result = nullptr;
+  int64_t width = 0, pitch = 0, block = 0;
 };
+
+constexpr Sharing kChains = {
+    .reads = reads<Spacing::Runs>, .writesRows = always, .isTail = [](const Call &call) {
+      return call.attrs<ChainAttrs>().epilogue;
+    }};
 
 } // namespace
 
-PLAIN_OPERATOR(Chain, chain, ChainOperator);
+SHARING_OPERATOR(Chain, chain, kChains, ChainOperator);
 
 } // namespace model_mlir::kernels

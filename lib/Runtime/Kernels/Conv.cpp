@@ -29,14 +29,53 @@ float *transposed(ThreadPool &pool, const float *from, int64_t batch, int64_t ro
   return to;
 }
 
+bool isChannelsLast(const Call &call) {
+  return call.attrs<ConvAttrs>().layout == Layout::ChannelsLast;
+}
+
+bool takesRows(const Call &call) {
+  return isChannelsLast(call) && call.attrs<ConvAttrs>().groups == 1;
+}
+
+/// So few channels are an image's colours, which are gathered as the image is padded.
+bool takesPlanes(const Call &call) {
+  const Shape &shape = call.input(0).shape;
+  return takesRows(call) && !shape.empty() && shape.back() >= 1 && shape.back() <= 4;
+}
+
+/// The plain kernel stands in for the native one, so the two take the same.
+constexpr Sharing kConvs = {
+    .reads =
+        [](const Call &call, size_t input) {
+          return input || !takesRows(call) ? Spacing::Dense
+                 : takesPlanes(call)       ? Spacing::Any
+                                           : Spacing::Rows;
+        },
+    .writesRows = [](const Call &call) { return takesRows(call) && hasNoResidual(call); },
+    .runsTail = isChannelsLast};
+
+ConvProblem problemOf(const Call &call) {
+  ConvProblem problem{convWindow(call),   call.attrs<ConvAttrs>().groups, call.data(0), nullptr,
+                      call.output().as(), epilogueOf<ConvAttrs>(call)};
+  if (takesPlanes(call)) {
+    if (const Shape strides = inputStrides(call, 0); strides != stridesOf(call.input(0).shape))
+      problem.inputStrides = strides;
+  } else if (takesRows(call)) {
+    problem.inputPitch = inputPitch(call);
+  }
+  if (takesRows(call))
+    problem.outputPitch = outputPitch(call);
+  problem.tail = call.tail;
+  return problem;
+}
+
 /// Packs its weight on every run, and takes either layout.
 Status conv(const Call &call) {
   ThreadPool &pool = call.pool();
   Buffer room;
   MODEL_ASSIGN(weight, weightOf(call, room));
   const ConvAlgorithm &algorithm = exactAlgorithm(weight);
-  ConvProblem problem{convWindow(call), weight.groups,      call.data(0),
-                      nullptr,          call.output().as(), epilogueOf<ConvAttrs>(call)};
+  ConvProblem problem = problemOf(call);
   const Window &w = problem.window;
   const ConvMemory memory = algorithm.memory(pool, problem);
   MODEL_ASSIGN(rooms, Rooms::reserve(call, memory.room));
@@ -85,9 +124,10 @@ class PackedConv : public Operator {
 
   Status run(const Call &call) override {
     std::atomic<bool> spoilt = false;
-    ConvProblem problem{
-        convWindow(call),   call.attrs<ConvAttrs>().groups, call.data(0), packed,
-        call.output().as(), epilogueOf<ConvAttrs>(call),    &spoilt,      multiplier};
+    ConvProblem problem = problemOf(call);
+    problem.packed = packed;
+    problem.spoilt = &spoilt;
+    problem.multiplier = multiplier;
     const ConvMemory memory = algorithm->memory(call.pool(), problem);
     MODEL_ASSIGN(workspace, call.workspace(memory.workspace));
     MODEL_ASSIGN(rooms, Rooms::reserve(call, memory.room));
@@ -159,8 +199,8 @@ Status convTranspose(const Call &call) {
 
 } // namespace
 
-PLAIN_KERNEL(Conv, conv, conv);
+SHARING_KERNEL(Conv, conv, kConvs, conv);
 PLAIN_KERNEL(ConvTranspose, conv_transpose, convTranspose);
-NATIVE_OPERATOR(Conv, conv, PackedConv);
+NATIVE_OPERATOR(Conv, conv, kConvs, PackedConv);
 
 } // namespace model_mlir::kernels

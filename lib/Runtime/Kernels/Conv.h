@@ -15,9 +15,20 @@ struct ConvProblem {
   const float *packed;
   float *output;
   simd::Epilogue epilogue;
+  /// The elements from one pixel to the next. A depthwise convolution's tensors are dense.
+  int64_t inputPitch = window.inputChannels, outputPitch = window.outputChannels;
+  /// Of each axis of the input, if its pixels are not such rows. Only kDirectConv takes that.
+  Shape inputStrides = {};
+  const Tail *tail = nullptr;
   /// Set by an algorithm that met a NaN or an infinity, and cannot keep it in its place.
   std::atomic<bool> *spoilt = nullptr;
   const simd::Multiplier *multiplier = &simd::kPlainMultiplier;
+
+  /// So many pixels are written.
+  void finish(int64_t first, int64_t pixels, int64_t step = 1) const {
+    if (tail && pixels > 0)
+      tail->finish({first, pixels, 0, window.outputChannels, step});
+  }
 };
 
 /// A weight as `[out, taps, in]`, where `in` counts the channels of one group.

@@ -19,8 +19,18 @@
   extern constinit const Kernel plain_##mnemonic = {.op = &ops::k##Name,                           \
                                                     .create = makeOperator<__VA_ARGS__>}
 
-#define NATIVE_OPERATOR(Name, mnemonic, ...)                                                       \
-  extern constinit const Kernel native_##mnemonic = {                                              \
-      .op = &ops::k##Name, .create = makeOperator<__VA_ARGS__>, .backend = &kNativeSupport}
+/// The same two, with a Sharing.
+#define SHARING_KERNEL(Name, mnemonic, shares, ...)                                                \
+  extern constinit const Kernel plain_##mnemonic = {                                               \
+      .op = &ops::k##Name, .run = (__VA_ARGS__), .sharing = &(shares)}
+#define SHARING_OPERATOR(Name, mnemonic, shares, ...)                                              \
+  extern constinit const Kernel plain_##mnemonic = {                                               \
+      .op = &ops::k##Name, .create = makeOperator<__VA_ARGS__>, .sharing = &(shares)}
+
+#define NATIVE_OPERATOR(Name, mnemonic, shares, ...)                                               \
+  extern constinit const Kernel native_##mnemonic = {.op = &ops::k##Name,                          \
+                                                     .create = makeOperator<__VA_ARGS__>,          \
+                                                     .backend = &kNativeSupport,                   \
+                                                     .sharing = &(shares)}
 
 #endif

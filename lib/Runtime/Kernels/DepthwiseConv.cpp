@@ -39,6 +39,7 @@ void run(ThreadPool &pool, const ConvProblem &p, float *, const Rooms &rooms) {
     simd::depthwise({rows, weights, count, channels, w.input[2], w.output[2], w.kernel[2],
                      w.stride[2], w.dilation[2], w.before[2], p.output + offset,
                      p.epilogue.at(offset, 0)});
+    p.finish(row * w.output[2], w.output[2]);
   });
 }
 

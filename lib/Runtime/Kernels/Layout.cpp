@@ -34,12 +34,32 @@ Status copy(const Call &call) {
   return {};
 }
 
-Status permute(const Call &call) {
-  Shape dense = stridesOf(call.input(0).shape), strides;
-  for (int64_t axis : call.attrs<PermuteAttrs>().perm)
-    strides.push_back(dense[axis]);
-  copyStrided(call.pool(), call.input(0).data, strides, call.output());
+/// A permute or a slice whose users need it dense.
+template <const Sharing &Shares> Status copyPicked(const Call &call) {
+  Shape strides;
+  const int64_t offset = Shares.locate(call, strides) * int64_t(byteWidth(call.input(0).type));
+  copyStrided(call.pool(), call.data<std::byte>(0) + offset, strides, call.output());
   return {};
+}
+
+/// Shorter runs than this are quicker to copy once than to walk.
+constexpr int64_t kLeastRun = 8;
+
+bool hasLongRuns(const Tensor &tensor) { return tensor.rank() && tensor.shape.back() >= kLeastRun; }
+
+Spacing permuteSpacing(const Call &call) {
+  const Ints perm = call.attrs<PermuteAttrs>().perm;
+  return !perm.empty() && perm.back() + 1 == std::ssize(perm) && hasLongRuns(call.output())
+             ? Spacing::Runs
+             : Spacing::Any;
+}
+
+int64_t locatePermuted(const Call &call, Shape &strides) {
+  const Shape own = inputStrides(call, 0);
+  strides = {};
+  for (int64_t axis : call.attrs<PermuteAttrs>().perm)
+    strides.push_back(own[axis]);
+  return 0;
 }
 
 Status expand(const Call &call) {
@@ -48,45 +68,82 @@ Status expand(const Call &call) {
   return {};
 }
 
-Status slice(const Call &call) {
-  const Tensor &input = call.input(0);
+Spacing sliceSpacing(const Call &call) {
+  const Tensor *steps = call.has(3) ? &call.input(3) : nullptr;
+  if (!steps || !steps->data || steps->type != DType::I64 ||
+      std::count(steps->as<int64_t>(), steps->as<int64_t>() + steps->size(), 1) != steps->size())
+    return Spacing::Any;
+  const Shape &shape = call.output().shape;
+  const auto leading = std::ranges::find_if(shape, [](int64_t size) { return size != 1; });
+  Spacing spacing = Spacing::Dense;
+  for (int64_t axis : call.attrs<SliceAttrs>().axes)
+    if (axis > leading - shape.begin())
+      spacing = std::max(spacing, axis + 1 == std::ssize(shape) ? Spacing::Rows : Spacing::Runs);
+  return hasLongRuns(call.output()) ? spacing : Spacing::Any;
+}
+
+int64_t locateSliced(const Call &call, Shape &strides) {
   Ints axes = call.attrs<SliceAttrs>().axes;
-  Shape strides = stridesOf(input.shape);
+  strides = inputStrides(call, 0);
   int64_t offset = 0;
   for (size_t i = 0; i < axes.size(); ++i) {
     int64_t step = call.data<int64_t>(3)[i];
-    auto [first, count] = resolveSlice(input.shape[axes[i]], call.data<int64_t>(1)[i],
+    auto [first, count] = resolveSlice(call.input(0).shape[axes[i]], call.data<int64_t>(1)[i],
                                        call.data<int64_t>(2)[i], step);
     offset += first.value() * strides[axes[i]];
     strides[axes[i]] *= count.is(1) ? 1 : step;
   }
-  copyStrided(call.pool(), input.as<std::byte>() + offset * byteWidth(input.type), strides,
-              call.output());
-  return {};
+  return offset;
+}
+
+bool joinsLongRows(const Call &call) {
+  return call.attrs<ConcatAttrs>().axis + 1 == int64_t(call.output().rank()) &&
+         std::ranges::all_of(call.inputs, [](Tensor *part) { return part && hasLongRuns(*part); });
 }
 
 Status concat(const Call &call) {
   const Tensor &output = call.output();
-  AroundAxis around(output.shape, call.attrs<ConcatAttrs>().axis);
-  const size_t rowBytes = output.bytes() / around.outer;
-  call.pool().forRanges(around.outer, around.size * around.inner, [&](int64_t first, int64_t last) {
-    std::byte *column = output.as<std::byte>();
-    for (const Tensor *input : call.inputs) {
-      const size_t bytes = input->bytes() / around.outer;
-      auto copyRows = [=, from = input->as<std::byte>()](auto width) {
-        for (int64_t row = first; row < last; ++row)
-          std::memcpy(column + row * rowBytes, from + row * width, width);
-      };
-      // Stacking along the last axis copies single elements, which need no call.
-      if (bytes == sizeof(float))
-        copyRows(std::integral_constant<size_t, sizeof(float)>());
-      else if (bytes)
-        copyRows(bytes);
-      column += bytes;
+  const size_t axis = call.attrs<ConcatAttrs>().axis, width = byteWidth(output.type);
+  const AroundAxis around(output.shape, axis);
+  const bool joinsRows = axis + 1 == output.rank();
+  const size_t toPitch = joinsRows ? outputPitch(call) * width : output.bytes() / around.outer;
+  auto forCopies = [&](const auto &visit) {
+    std::byte *to = output.as<std::byte>();
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      const size_t bytes = call.input(i).bytes() / around.outer;
+      if (bytes && call.input(i).data != to)
+        visit(call.data<std::byte>(i), joinsRows ? inputPitch(call, i) * width : bytes, to, bytes);
+      to += bytes;
     }
-  });
+  };
+  size_t rowBytes = 0;
+  forCopies([&](const std::byte *, size_t, std::byte *, size_t bytes) { rowBytes += bytes; });
+  call.pool().forRanges(
+      rowBytes ? around.outer : 0, int64_t(rowBytes / width), [&](int64_t first, int64_t last) {
+        forCopies([=](const std::byte *from, size_t fromPitch, std::byte *to, size_t bytes) {
+          auto copyRows = [=](auto count) {
+            for (int64_t row = first; row < last; ++row)
+              std::memcpy(to + row * toPitch, from + row * fromPitch, count);
+          };
+          // Stacking along the last axis copies single elements, which need no call.
+          if (bytes == sizeof(float))
+            copyRows(std::integral_constant<size_t, sizeof(float)>());
+          else
+            copyRows(bytes);
+        });
+      });
   return {};
 }
+
+constexpr Sharing kPermutes = {
+    .reads = reads<Spacing::Any>, .picks = permuteSpacing, .locate = locatePermuted};
+constexpr Sharing kSlices = {
+    .reads = reads<Spacing::Any, 1>, .picks = sliceSpacing, .locate = locateSliced};
+constexpr Sharing kJoins = {
+    .reads = [](const Call &call,
+                size_t) { return joinsLongRows(call) ? Spacing::Rows : Spacing::Dense; },
+    .writesRows = joinsLongRows,
+    .joinsRows = true};
 
 /// Fills the result from the input. `source(axis, index)` gives the input's index for one of the
 /// result's, or -1 for the filler. Axes from `mapped` on are copied whole.
@@ -173,14 +230,14 @@ Status range(const Call &call) {
 } // namespace
 
 PLAIN_KERNEL(ComputeShape, compute_shape, computeShape);
-PLAIN_KERNEL(Concat, concat, concat);
+SHARING_KERNEL(Concat, concat, kJoins, concat);
 PLAIN_KERNEL(Expand, expand, expand);
 PLAIN_KERNEL(Pad, pad, pad);
-PLAIN_KERNEL(Permute, permute, permute);
+SHARING_KERNEL(Permute, permute, kPermutes, copyPicked<kPermutes>);
 PLAIN_KERNEL(Range, range, range);
 PLAIN_KERNEL(Refine, refine, copy);
 PLAIN_KERNEL(Reshape, reshape, copy);
-PLAIN_KERNEL(Slice, slice, slice);
+SHARING_KERNEL(Slice, slice, kSlices, copyPicked<kSlices>);
 PLAIN_KERNEL(Squeeze, squeeze, copy);
 PLAIN_KERNEL(Tile, tile, tile);
 PLAIN_KERNEL(ToShape, to_shape, copy);

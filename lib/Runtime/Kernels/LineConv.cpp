@@ -5,7 +5,7 @@
 // product runs over the channels of several tiles in a row, and the input is transformed once. With
 // a dilation, each phase of the line is a line of its own.
 
-#include "Kernels/Conv.h"
+#include "Kernels/Points.h"
 
 namespace model_mlir::kernels {
 namespace {
@@ -94,7 +94,7 @@ template <int Points> struct LineConv {
         });
   }
 
-  struct Layout {
+  struct Layout : PointLayout {
     /// The tiles that go through all three phases together, so that the weights are read seldom.
     static constexpr int64_t kBlock = 60;
 
@@ -106,25 +106,14 @@ template <int Points> struct LineConv {
       block = std::min(tiles,
                        roundUp(divideUp(tiles, divideUp(tiles, kBlock)), p.multiplier->tileRows));
       blocks = divideUp(tiles, block);
-      perThread = w.batch * phases * blocks >= 4 * pool.size();
-      // One more cache line keeps the points of a pixel out of each other's cache sets.
-      inStride = roundUp((block + pieces - 1) * w.inputChannels, 32) + 16;
-      outStride = roundUp(block * w.outputChannels, 32) + 16;
-      zeros = roundUp(w.inputChannels, 16);
+      tasks = w.batch * phases * blocks;
+      perThread = tasks >= 4 * pool.size();
       staged = p.multiplier->roomFor(block, pieces * w.inputChannels);
+      place(w, Points, block + pieces - 1, block);
     }
 
-    int64_t blockFloats() const { return Points * (inStride + outStride); }
-
-    int64_t pieces, phases, block, blocks, inStride, outStride, zeros, staged;
-    bool perThread;
+    int64_t pieces, phases, block, blocks;
   };
-
-  static ConvMemory memory(const ThreadPool &pool, const ConvProblem &p) {
-    const Layout layout(pool, p);
-    const int64_t own = layout.perThread ? layout.blockFloats() : 0;
-    return {layout.zeros + layout.blockFloats() - own, layout.staged + own};
-  }
 
   static void runBlock(ThreadPool &pool, const ConvProblem &p, const Layout &layout, int64_t task,
                        const float *zeros, float *points, const Rooms &rooms) {
@@ -145,7 +134,8 @@ template <int Points> struct LineConv {
             const float *rows[Points];
             for (int64_t i = 0; i < Points; ++i) {
               const int64_t x = w.source(2, start, tile * kStep + i);
-              rows[i] = x >= 0 && x < w.input[2] ? p.input + (image * w.input[2] + x) * in : zeros;
+              rows[i] = x >= 0 && x < w.input[2] ? p.input + (image * w.input[2] + x) * p.inputPitch
+                                                 : zeros;
             }
             simd::mixRows({kTransforms.input[0], rows, Points, in, points + tile * in, Points,
                            layout.inStride});
@@ -167,35 +157,27 @@ template <int Points> struct LineConv {
       product.block(0, count, index % parts * width, width)
           .multiply(*p.multiplier, rooms.of(thread));
     });
-    pool.forRanges(count, Points * out, [&, image = image](int64_t first, int64_t last) {
+    auto pixelOf = [&, image = image](int64_t tile) {
+      return image * w.output[2] + start + tile * kStep * gap;
+    };
+    pool.forRanges(count, Points * out, [&](int64_t first, int64_t last) {
       for (int64_t tile = first; tile < last; ++tile) {
         const float *rows[Points];
         for (int64_t i = 0; i < Points; ++i)
           rows[i] = products + i * layout.outStride + tile * out;
-        const int64_t offset = (image * w.output[2] + start + tile * kStep * gap) * out;
+        const int64_t offset = pixelOf(tile) * p.outputPitch;
         if (!simd::mixRows({kTransforms.output[0], rows, Points, out, p.output + offset,
-                            std::min(kStep, outputs - tile * kStep), gap * out,
+                            std::min(kStep, outputs - tile * kStep), gap * p.outputPitch,
                             p.epilogue.at(offset, 0)}))
           *p.spoilt = true;
       }
+      p.finish(pixelOf(first), std::min(outputs, last * kStep) - first * kStep, gap);
     });
   }
-
-  static void run(ThreadPool &pool, const ConvProblem &p, float *workspace, const Rooms &rooms) {
-    const Layout layout(pool, p);
-    float *shared = std::fill_n(workspace, layout.zeros, 0.0F);
-    ThreadPool alone;
-    (layout.perThread ? pool : alone)
-        .forEach(p.window.batch * layout.blocks * layout.phases, [&](int64_t task, int64_t thread) {
-          runBlock(layout.perThread ? alone : pool, p, layout, task, workspace,
-                   layout.perThread ? rooms.of(thread) + layout.staged : shared,
-                   rooms.from(thread));
-        });
-  }
-
-  static constexpr ConvAlgorithm kAlgorithm = {'0' + Points, multiplierFor, packedFloats,
-                                               pack,         memory,        run};
 };
+
+template <int Points>
+constexpr ConvAlgorithm kLineConv = algorithmOnPoints<LineConv<Points>>('0' + Points);
 
 } // namespace
 
@@ -212,9 +194,9 @@ const ConvAlgorithm *lineConvFor(const Window &w, const ConvWeight &weight) {
   constexpr int64_t kLargeWeight = 256 << 10, kLongLine = 512;
   if (weight.in * weight.out > kLargeWeight && (w.output[2] == kDynamic || w.output[2] < kLongLine))
     return nullptr;
-  return taps == 3                                       ? &LineConv<6>::kAlgorithm
-         : 8 * piecesOf(taps, 8) < 7 * piecesOf(taps, 7) ? &LineConv<8>::kAlgorithm
-                                                         : &LineConv<7>::kAlgorithm;
+  return taps == 3                                       ? &kLineConv<6>
+         : 8 * piecesOf(taps, 8) < 7 * piecesOf(taps, 7) ? &kLineConv<8>
+                                                         : &kLineConv<7>;
 }
 
 } // namespace model_mlir::kernels

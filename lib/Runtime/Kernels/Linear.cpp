@@ -20,10 +20,10 @@ struct Weight {
             columns,
             depth,
             call.data(0),
-            depth,
+            inputPitch(call),
             panels,
             call.output().as(),
-            columns,
+            outputPitch(call),
             matrix.type,
             epilogueOf<LinearAttrs>(call)};
   }
@@ -72,7 +72,7 @@ class PackedLinear : public Operator {
     product.multiplier = multiplier;
     MODEL_ASSIGN(rooms, Rooms::reserve(call, stagingFloats(call.pool(), *multiplier, product.rows,
                                                            product.columns, product.depth)));
-    multiplyPacked(call.pool(), product, rooms);
+    multiplyPacked(call.pool(), product, rooms, call.tail);
     return {};
   }
 
@@ -104,20 +104,20 @@ void multiplyWide(const Call &call, int64_t a, int64_t b, int64_t c, int64_t row
 Status matmul(const Call &call) {
   const Shape &a = call.input(0).shape, &b = call.input(1).shape, &shape = call.output().shape;
   const int64_t rows = a[a.size() - 2], depth = a.back(), columns = b.back();
-  const Shape batch = shape.slice(0, shape.size() - 2);
-  StridedWalk<2> walk(batch, {broadcastStrides(a.slice(0, a.size() - 2), batch),
-                              broadcastStrides(b.slice(0, b.size() - 2), batch)});
+  const Shape batch = shape.slice(0, shape.size() - 2), left = broadcastStrides(call, 0),
+              right = broadcastStrides(call, 1);
+  const size_t rank = batch.size();
+  StridedWalk<2> walk(batch, {left, right});
   MODEL_ASSIGN(workspace, call.workspace(unpackedWorkspace(call.pool(), depth)));
   auto multiply = [&](int64_t index, ThreadPool &pool, float *panels) {
     walk.over(index, index + 1, [&](int64_t, const auto &from, int64_t) {
-      int64_t lhs = from[0] * rows * depth, rhs = from[1] * depth * columns,
-              result = index * rows * columns;
+      const int64_t result = index * rows * columns;
       if (call.output().type != DType::F32)
-        return multiplyWide(call, lhs, rhs, result, rows, columns, depth);
+        return multiplyWide(call, from[0], from[1], result, rows, columns, depth);
       multiplyUnpacked(pool,
-                       {rows, columns, depth, call.data(0) + lhs, depth, nullptr,
+                       {rows, columns, depth, call.data(0) + from[0], left[rank], nullptr,
                         call.output().as() + result, columns},
-                       {call.data(1) + rhs, DType::F32, columns, 1}, panels);
+                       {call.data(1) + from[1], DType::F32, right[rank], right[rank + 1]}, panels);
     });
   };
   if (product(batch) < 2 * call.pool().size()) {
@@ -151,11 +151,18 @@ Status addmm(const Call &call) {
   return {};
 }
 
+/// The right operand is packed on each run, from wherever it lies.
+constexpr Sharing kMatmuls = {.reads = [](const Call &call, size_t input) {
+  return call.output().type != DType::F32 ? Spacing::Dense : input ? Spacing::Any : Spacing::Runs;
+}};
+constexpr Sharing kPackedLinears = {
+    .reads = reads<Spacing::Rows, 1>, .writesRows = hasNoResidual, .runsTail = always};
+
 } // namespace
 
 PLAIN_KERNEL(Addmm, addmm, addmm);
 PLAIN_KERNEL(Linear, linear, linear);
-PLAIN_KERNEL(Matmul, matmul, matmul);
-NATIVE_OPERATOR(Linear, linear, PackedLinear);
+SHARING_KERNEL(Matmul, matmul, kMatmuls, matmul);
+NATIVE_OPERATOR(Linear, linear, kPackedLinears, PackedLinear);
 
 } // namespace model_mlir::kernels

@@ -7,10 +7,10 @@ namespace model_mlir::kernels {
 namespace {
 
 template <bool Centre> Status normalize(const Call &call) {
-  const int64_t width = call.output().shape.back();
+  const int64_t width = call.output().shape.back(), pitch = inputPitch(call);
   call.pool().forRanges(call.output().size() / width, width, [&](int64_t first, int64_t last) {
     for (int64_t row = first; row < last; ++row)
-      simd::normalize(call.data(0) + row * width, call.data(1), call.data(2),
+      simd::normalize(call.data(0) + row * pitch, call.data(1), call.data(2),
                       call.output().as() + row * width, width, call.attrs<NormAttrs>().epsilon,
                       Centre);
   });
@@ -77,8 +77,8 @@ template <bool Logarithm> Status softmax(const Call &call) {
 
 } // namespace
 
-PLAIN_KERNEL(LayerNorm, layer_norm, normalize<true>);
-PLAIN_KERNEL(RmsNorm, rms_norm, normalize<false>);
+SHARING_KERNEL(LayerNorm, layer_norm, kReadsRows, normalize<true>);
+SHARING_KERNEL(RmsNorm, rms_norm, kReadsRows, normalize<false>);
 PLAIN_KERNEL(BatchNorm, batch_norm, batchNorm);
 PLAIN_KERNEL(Softmax, softmax, softmax<false>);
 PLAIN_KERNEL(LogSoftmax, log_softmax, softmax<true>);

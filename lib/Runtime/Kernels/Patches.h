@@ -17,15 +17,16 @@ inline Triple paddedSizes(const Window &w) {
           w.input[2] + w.before[2] + w.after[2]};
 }
 
-/// The elements of a padded image, or 0 if it needs no padding. Saturates where it would overflow.
+/// The elements of a padded image. Saturates where it would overflow.
 inline int64_t paddedElements(const Window &w) {
   const Triple padded = paddedSizes(w);
-  const Shape sizes = {isPadded(w), padded[0], padded[1], padded[2], w.inputChannels};
+  const Shape sizes = {padded[0], padded[1], padded[2], w.inputChannels};
   return byteSize(DType::F32, sizes.span()).value_or(INT64_MAX) / 4;
 }
 
-template <typename T>
-void padImage(ThreadPool &pool, const Window &w, const T *image, T filler, T *copy) {
+/// `copyRow(z, y, to)` writes one row of the image's pixels.
+template <typename T, typename CopyRow>
+void padImage(ThreadPool &pool, const Window &w, T filler, T *copy, const CopyRow &copyRow) {
   const Triple padded = paddedSizes(w);
   const int64_t rowSize = padded[2] * w.inputChannels, inputRow = w.input[2] * w.inputChannels;
   const int64_t cost = rowSize * int64_t(sizeof(T)) / 4;
@@ -33,9 +34,10 @@ void padImage(ThreadPool &pool, const Window &w, const T *image, T filler, T *co
     for (int64_t row = first; row < last; ++row) {
       const int64_t z = row / padded[1] - w.before[0], y = row % padded[1] - w.before[1];
       T *to = copy + row * rowSize, *end = to + rowSize;
-      if (z >= 0 && z < w.input[0] && y >= 0 && y < w.input[1])
-        to = std::copy_n(image + (z * w.input[1] + y) * inputRow, inputRow,
-                         std::fill_n(to, w.before[2] * w.inputChannels, filler));
+      if (z >= 0 && z < w.input[0] && y >= 0 && y < w.input[1]) {
+        to = std::fill_n(to, w.before[2] * w.inputChannels, filler);
+        copyRow(z, y, std::exchange(to, to + inputRow));
+      }
       std::fill(to, end, filler);
     }
   });

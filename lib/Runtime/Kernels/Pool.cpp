@@ -41,10 +41,19 @@ Status argMaxPool(const Call &call) {
                            });
 }
 
+bool isChannelsLast(const Call &call) {
+  return call.attrs<PoolAttrs>().layout == Layout::ChannelsLast;
+}
+
+constexpr Sharing kPools = {
+    .reads = [](const Call &call,
+                size_t) { return isChannelsLast(call) ? Spacing::Rows : Spacing::Dense; },
+    .writesRows = isChannelsLast};
+
 } // namespace
 
-PLAIN_KERNEL(MaxPool, max_pool, maxPool);
-PLAIN_KERNEL(AvgPool, avg_pool, avgPool);
+SHARING_KERNEL(MaxPool, max_pool, kPools, maxPool);
+SHARING_KERNEL(AvgPool, avg_pool, kPools, avgPool);
 PLAIN_KERNEL(ArgMaxPool, arg_max_pool, argMaxPool);
 
 } // namespace model_mlir::kernels

@@ -3,6 +3,7 @@
 #ifndef MODEL_MLIR_LIB_RUNTIME_KERNELS_POOL_H
 #define MODEL_MLIR_LIB_RUNTIME_KERNELS_POOL_H
 
+#include "Kernels/Strided.h"
 #include "Kernels/Window.h"
 
 namespace model_mlir::kernels {
@@ -13,6 +14,8 @@ template <typename T, typename Reduce>
 Status forWindows(const Call &call, const Window &w, const Reduce &reduce) {
   const int64_t channels = w.channelsLast ? w.inputChannels : 1,
                 rowsPerImage = w.output[0] * w.output[1];
+  const int64_t fromPitch = w.channelsLast ? inputPitch(call) : 1,
+                toPitch = w.channelsLast ? outputPitch(call) : 1;
   int64_t most = 1;
   for (size_t axis = 0; axis < 3; ++axis)
     most *= std::min(w.kernel[axis], w.input[axis]);
@@ -21,14 +24,14 @@ Status forWindows(const Call &call, const Window &w, const Reduce &reduce) {
   call.pool().forEach(call.output().size() / channels / w.output[2], [&](int64_t row,
                                                                          int64_t thread) {
     const T **pixels = workspace + thread * most;
-    const T *image = call.data<T>(0) + row / rowsPerImage * volume(w.input) * channels;
+    const T *image = call.data<T>(0) + row / rowsPerImage * volume(w.input) * fromPitch;
     const int64_t z = row % rowsPerImage / w.output[1], y = row % w.output[1];
     const auto zTaps = w.taps(0, z), yTaps = w.taps(1, y);
     for (int64_t x = 0, count = 0; x < w.output[2]; ++x) {
       const auto xTaps = w.taps(2, x);
       // Two whole windows in a row are a stride apart.
       if (x > 0 && w.source(2, x - 1, 0) >= 0 && xTaps.second == w.kernel[2]) {
-        for (int64_t i = 0, step = w.stride[2] * channels; i < count; ++i)
+        for (int64_t i = 0, step = w.stride[2] * fromPitch; i < count; ++i)
           pixels[i] += step;
       } else {
         count = 0;
@@ -38,9 +41,9 @@ Status forWindows(const Call &call, const Window &w, const Reduce &reduce) {
               pixels[count++] =
                   image +
                   flatten({w.source(0, z, dz), w.source(1, y, dy), w.source(2, x, dx)}, w.input) *
-                      channels;
+                      fromPitch;
       }
-      reduce(Triple{z, y, x}, (row * w.output[2] + x) * channels, pixels, count, channels);
+      reduce(Triple{z, y, x}, (row * w.output[2] + x) * toPitch, pixels, count, channels);
     }
   });
   return {};

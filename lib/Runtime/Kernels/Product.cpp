@@ -93,7 +93,8 @@ int64_t stagingFloats(const ThreadPool &pool, const simd::Multiplier &multiplier
          multiplier.roomFor(Blocks(pool, rows, columns, depth, multiplier).mostRows(), depth);
 }
 
-void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &rooms) {
+void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &rooms,
+                    const Tail *tail, int64_t row, int64_t column) {
   const simd::Multiplier &multiplier = *product.multiplier;
   const int64_t depth = std::max<int64_t>(product.terms(), 1),
                 perRow = multiplier.stagedFloats(depth);
@@ -111,6 +112,8 @@ void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &ro
         multiplier.stage(part);
     }
     multiplier.run(part);
+    if (tail)
+      tail->finish({row + block.row, block.rows, column + block.column, block.columns});
   });
 }
 

@@ -54,14 +54,19 @@ private:
 /// The floats of a room that multiplyPacked needs; none with the plain multiplier.
 int64_t stagingFloats(const ThreadPool &pool, const simd::Multiplier &multiplier, int64_t rows,
                       int64_t columns, int64_t depth);
-/// Runs a product whose right operand is packed.
-void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &rooms = {});
+/// Runs a product whose right operand is packed. Its result starts at that row and column of what
+/// the tail finishes.
+void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &rooms = {},
+                    const Tail *tail = nullptr, int64_t row = 0, int64_t column = 0);
 
 /// The floats of workspace that multiplyUnpacked needs.
 int64_t unpackedWorkspace(const ThreadPool &pool, int64_t depth);
 /// Runs a product, packing `matrix` a panel at a time in place of `product.panels`.
 void multiplyUnpacked(ThreadPool &pool, const simd::Gemm &product, const simd::Matrix &matrix,
                       float *workspace);
+
+/// For Sharing::writesRows of a linear or a convolution, whose residual lies as its result does.
+inline bool hasNoResidual(const Call &call) { return !call.has(3); }
 
 /// The epilogue of a linear or a convolution.
 template <typename Attrs> simd::Epilogue epilogueOf(const Call &call) {

@@ -13,7 +13,7 @@ namespace {
 /// So many floats stay in the first cache between the steps of a kernel.
 constexpr int64_t kPiece = 1024;
 
-template <simd::Arithmetic Op> Status binary(const Call &call) {
+template <Elementwise Op> Status binary(const Call &call) {
   const auto &attrs = call.attrs<QuantizedBinaryAttrs>();
   const StridedWalk<2> walk = broadcastWalk<2>(call);
   const auto [aStep, bStep] = walk.steps();
@@ -26,7 +26,9 @@ template <simd::Arithmetic Op> Status binary(const Call &call) {
                        aStep ? count : 1);
       simd::dequantize(call.data<uint8_t>(1) + from[1] + done * bStep, attrs.rhsType, b,
                        bStep ? count : 1);
-      simd::arithmetic(Op, a, aStep, b, bStep, a, count, attrs.min, attrs.max);
+      simd::apply(Op, {{{a, aStep}, {b, bStep}}}, a, count);
+      if (attrs.min != -INFINITY || attrs.max != INFINITY)
+        simd::activate(a, a, count, Activation::None, attrs.min, attrs.max);
       simd::quantize(a, attrs.resultType, call.output().as<uint8_t>() + offset + done, count);
     }
   });
@@ -119,8 +121,8 @@ Status mean(const Call &call) {
 
 } // namespace
 
-PLAIN_KERNEL(QuantizedAdd, quantized_add, binary<simd::Arithmetic::Add>);
-PLAIN_KERNEL(QuantizedMul, quantized_mul, binary<simd::Arithmetic::Mul>);
+PLAIN_KERNEL(QuantizedAdd, quantized_add, binary<Elementwise::Add>);
+PLAIN_KERNEL(QuantizedMul, quantized_mul, binary<Elementwise::Mul>);
 PLAIN_KERNEL(Lookup, lookup, lookup);
 PLAIN_KERNEL(QuantizedAvgPool, quantized_avg_pool, avgPool);
 PLAIN_KERNEL(QuantizedMaxPool, quantized_max_pool, maxPool);

@@ -26,7 +26,11 @@ void ByteConv::run(ThreadPool &pool, const std::byte *panels, const simd::Destin
     const uint8_t *bytes =
         (copies() ? copy : input.as<uint8_t>()) + image * volume(w.input) * w.inputChannels;
     if (isPadded(w))
-      padImage(pool, w, std::exchange(bytes, padded), uint8_t(type.zeroPoint), padded);
+      padImage(pool, w, uint8_t(type.zeroPoint), padded,
+               [&, image = std::exchange(bytes, padded)](int64_t z, int64_t y, uint8_t *to) {
+                 const int64_t row = w.input[2] * w.inputChannels;
+                 std::copy_n(image + (z * w.input[1] + y) * row, row, to);
+               });
     auto runGroup = [&](int64_t group, ThreadPool &threads) {
       simd::IntegerGemm part = product;
       part.a = bytes + group * in;

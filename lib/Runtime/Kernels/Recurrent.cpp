@@ -130,7 +130,7 @@ template <int64_t Gates> class Recurrent : public Operator {
   }
 
   static void add(float *to, const float *term, int64_t count) {
-    simd::arithmetic(simd::Arithmetic::Add, to, 1, term, 1, to, count);
+    simd::apply(Elementwise::Add, {{{to}, {term}}}, to, count);
   }
 
   void updateLstm(const Step &s, int64_t row, int64_t first, int64_t count) const {

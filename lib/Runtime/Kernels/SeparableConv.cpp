@@ -1,8 +1,9 @@
-// A depthwise convolution with its pointwise neighbours, a row at a time. Each thread takes bands
-// of output rows, and holds only the expanded rows that the window covers.
+// A depthwise convolution with its pointwise neighbours, a few rows at a time. Each thread takes
+// bands of output rows, and holds only the expanded rows that the window covers.
 
 #include "Kernels/Conv.h"
 #include "Kernels/Define.h"
+#include "Kernels/Strided.h"
 #include "Kernels/Widen.h"
 
 namespace model_mlir::kernels {
@@ -48,81 +49,136 @@ class SeparableConv : public Operator {
 
   Status prepare(const Call &call) override { return packAll(call, true); }
 
+  /// What is the same for all the bands of one run.
+  struct Plan {
+    Window w;
+    int64_t channels;
+    /// The output rows that are computed together, and the expanded rows that those read.
+    int64_t group, held;
+    /// Where the parts of a thread's memory start, in floats, and its size.
+    int64_t staged, ring, sums, floats;
+  };
+
+  /// A thread's memory starts with where it stopped, since its ring still serves the next band.
+  struct Progress {
+    int64_t task, row;
+  };
+
+  Plan planFor(const Call &call) const {
+    // With fewer pixels than this, a product reads its weight too often.
+    constexpr int64_t kLeastPixels = 56;
+    Plan p{convWindow<SeparableConvAttrs>(call), call.input(Weight).shape[0], 0, 0, 0, 0, 0, 0};
+    const Window &w = p.w;
+    const bool expands = call.has(Expand), projects = call.has(Project);
+    p.group = std::min(divideUp(kLeastPixels, w.output[2]), w.output[1]);
+    p.held = expands ? std::min(w.span(1) + (p.group - 1) * w.stride[1], w.input[1]) : 0;
+    p.staged = roundUp(4 + 4 * w.kernel[1], 16);
+    p.ring =
+        p.staged +
+        std::max(expands ? multipliers[Expand]->roomFor(p.held * w.input[2], w.inputChannels) : 0,
+                 projects ? multipliers[Project]->roomFor(p.group * w.output[2], p.channels) : 0);
+    p.sums = p.ring + roundUp(p.held * w.input[2] * p.channels, 16);
+    p.floats = p.sums + (projects ? p.group * w.output[2] * p.channels : 0);
+    return p;
+  }
+
+  /// Expands the input rows [first, last) of an image into the ring.
+  void expand(const Call &call, const Plan &p, const float *image, int64_t first, int64_t last,
+              float *room) const {
+    const auto &attrs = call.attrs<SeparableConvAttrs>();
+    const int64_t width = p.w.input[2], depth = p.w.inputChannels;
+    for (int64_t rows = 0; first < last; first += rows) {
+      rows = std::min(last - first, p.held - first % p.held);
+      simd::Gemm{rows * width,
+                 p.channels,
+                 depth,
+                 image + first * width * depth,
+                 depth,
+                 packed[Expand],
+                 room + p.ring + first % p.held * width * p.channels,
+                 p.channels,
+                 DType::F32,
+                 {call.data(ExpandBias), nullptr, attrs.expandActivation, attrs.expandMin,
+                  attrs.expandMax}}
+          .multiply(*multipliers[Expand], room + p.staged);
+    }
+  }
+
+  /// Computes the output rows [first, last) of an image.
+  void runGroup(const Call &call, const Plan &p, int64_t index, int64_t first, int64_t last,
+                float *room) const {
+    const auto &attrs = call.attrs<SeparableConvAttrs>();
+    const Window &w = p.w;
+    const int64_t wideRow = w.input[2] * p.channels,
+                  pixel = (index * w.output[1] + first) * w.output[2],
+                  pixels = (last - first) * w.output[2];
+    const float *image = call.data(Input) + index * volume(w.input) * w.inputChannels;
+    auto *progress = reinterpret_cast<Progress *>(room);
+    if (call.has(Expand)) {
+      const int64_t bottom = std::min(w.source(1, last - 1, 0) + w.span(1), w.input[1]);
+      expand(call, p, image, std::max(progress->row, w.source(1, first, 0)), bottom, room);
+      progress->row = std::max(progress->row, bottom);
+    }
+    const auto **rows = reinterpret_cast<const float **>(progress + 1), **taps = rows + w.kernel[1];
+    float *output = call.output().as() + pixel * w.outputChannels,
+          *sums = call.has(Project) ? room + p.sums : output;
+    for (int64_t y = first; y < last; ++y) {
+      int64_t count = 0;
+      for (auto [dy, end] = w.taps(1, y); dy < end; ++dy, ++count) {
+        const int64_t source = w.source(1, y, dy);
+        rows[count] =
+            call.has(Expand) ? room + p.ring + source % p.held * wideRow : image + source * wideRow;
+        taps[count] = packed[Weight] + dy * w.kernel[2] * p.channels;
+      }
+      simd::depthwise({rows,
+                       taps,
+                       count,
+                       p.channels,
+                       w.input[2],
+                       w.output[2],
+                       w.kernel[2],
+                       w.stride[2],
+                       w.dilation[2],
+                       w.before[2],
+                       sums + (y - first) * w.output[2] * p.channels,
+                       {call.data(Bias), nullptr, attrs.activation, attrs.min, attrs.max}});
+    }
+    const simd::Epilogue ending{call.data(ProjectBias), call.data(Residual),
+                                attrs.projectActivation, attrs.projectMin, attrs.projectMax};
+    if (call.has(Project))
+      simd::Gemm{pixels,     w.outputChannels,
+                 p.channels, sums,
+                 p.channels, packed[Project],
+                 output,     w.outputChannels,
+                 DType::F32, ending.at(pixel * w.outputChannels, 0)}
+          .multiply(*multipliers[Project], room + p.staged);
+    if (call.tail)
+      call.tail->finish({pixel, pixels, 0, w.outputChannels});
+  }
+
   Status run(const Call &call) override {
     MODEL_TRY(packAll(call, false));
-    const auto &attrs = call.attrs<SeparableConvAttrs>();
-    const Window w = convWindow<SeparableConvAttrs>(call);
+    const Plan p = planFor(call);
     ThreadPool &pool = call.pool();
-    const bool expands = call.has(Expand), projects = call.has(Project);
-    const int64_t channels = call.input(Weight).shape[0], inputRow = w.input[2] * w.inputChannels,
-                  wideRow = w.input[2] * channels, sumRow = w.output[2] * channels,
-                  held = expands ? std::min(w.span(1), w.input[1]) : 0;
-    const int64_t pointers = roundUp(4 + 4 * w.kernel[1], 16),
-                  ringFloats = roundUp(held * wideRow, 16),
-                  stagedFloats = std::max(
-                      expands ? multipliers[Expand]->roomFor(w.input[2], w.inputChannels) : 0,
-                      projects ? multipliers[Project]->roomFor(w.output[2], channels) : 0),
-                  perThread =
-                      pointers + stagedFloats + ringFloats + (projects ? roundUp(sumRow, 16) : 0);
-    MODEL_ASSIGN(rooms, Rooms::reserve(call, perThread));
-    const simd::Epilogue first{call.data(ExpandBias), nullptr, attrs.expandActivation,
-                               attrs.expandMin, attrs.expandMax},
-        middle{call.data(Bias), nullptr, attrs.activation, attrs.min, attrs.max},
-        last{call.data(ProjectBias), call.data(Residual), attrs.projectActivation, attrs.projectMin,
-             attrs.projectMax};
-
-    // There are several bands for each thread, so that a slow one can be helped. A thread's memory
-    // starts with where it stopped, since its ring still serves the band that follows.
-    struct Progress {
-      int64_t task, row;
-    };
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, p.floats));
     auto progressOf = [&](int64_t thread) -> Progress & {
       return *reinterpret_cast<Progress *>(rooms.of(thread));
     };
     for (int64_t thread = 0; thread < pool.size(); ++thread)
       progressOf(thread) = {0, 0};
-    const int64_t bands = std::min(w.output[1], divideUp(4 * pool.size(), w.batch));
-    pool.forEach(w.batch * bands, [&](int64_t task, int64_t thread) {
+    // Where the rows allow it there are several bands for each thread, so that a slow one can be
+    // helped.
+    const int64_t height = p.w.output[1], teams = divideUp(pool.size(), p.w.batch),
+                  bands = std::min(height,
+                                   teams * std::min<int64_t>(4, divideUp(height, teams * p.group)));
+    pool.forEach(p.w.batch * bands, [&](int64_t task, int64_t thread) {
       Progress &progress = progressOf(thread);
-      const auto **rows = reinterpret_cast<const float **>(&progress + 1),
-                 **taps = rows + w.kernel[1];
-      float *staged = rooms.of(thread) + pointers, *ring = staged + stagedFloats,
-            *sums = ring + ringFloats;
-      const int64_t image = task / bands, band = task % bands;
-      const float *input = call.data(Input) + image * w.input[1] * inputRow;
-      int64_t &next = progress.row;
+      const int64_t band = task % bands, end = height * (band + 1) / bands;
       if (std::exchange(progress.task, task + 1) != task || band == 0)
-        next = 0;
-      for (int64_t y = w.output[1] * band / bands; y < w.output[1] * (band + 1) / bands; ++y) {
-        const int64_t top = w.source(1, y, 0), bottom = std::min(top + w.span(1), w.input[1]);
-        for (next = std::max(next, top); expands && next < bottom; ++next)
-          simd::Gemm{w.input[2],
-                     channels,
-                     w.inputChannels,
-                     input + next * inputRow,
-                     w.inputChannels,
-                     packed[Expand],
-                     ring + next % held * wideRow,
-                     channels,
-                     DType::F32,
-                     first}
-              .multiply(*multipliers[Expand], staged);
-        int64_t count = 0;
-        for (auto [dy, end] = w.taps(1, y); dy < end; ++dy, ++count) {
-          const int64_t source = w.source(1, y, dy);
-          rows[count] = expands ? ring + source % held * wideRow : input + source * inputRow;
-          taps[count] = packed[Weight] + dy * w.kernel[2] * channels;
-        }
-        const int64_t offset = (image * w.output[1] + y) * w.output[2] * w.outputChannels;
-        float *output = call.output().as() + offset;
-        simd::depthwise({rows, taps, count, channels, w.input[2], w.output[2], w.kernel[2],
-                         w.stride[2], w.dilation[2], w.before[2], projects ? sums : output,
-                         middle});
-        if (projects)
-          simd::Gemm{w.output[2], w.outputChannels,  channels, sums,
-                     channels,    packed[Project],   output,   w.outputChannels,
-                     DType::F32,  last.at(offset, 0)}
-              .multiply(*multipliers[Project], staged);
+        progress.row = 0;
+      for (int64_t y = height * band / bands, rows = 0; y < end; y += rows) {
+        rows = divideUp(end - y, divideUp(end - y, p.group));
+        runGroup(call, p, task / bands, y, y + rows, rooms.of(thread));
       }
     });
     return {};
@@ -134,8 +190,10 @@ class SeparableConv : public Operator {
   std::array<Buffer, Project + 1> unowned;
 };
 
+constexpr Sharing kSeparable = {.runsTail = always};
+
 } // namespace
 
-PLAIN_OPERATOR(SeparableConv, separable_conv, SeparableConv);
+SHARING_OPERATOR(SeparableConv, separable_conv, kSeparable, SeparableConv);
 
 } // namespace model_mlir::kernels

@@ -10,11 +10,42 @@ Shape stridesOf(const Shape &shape) {
   return strides;
 }
 
-Shape broadcastStrides(const Shape &from, const Shape &to) {
-  Shape dense = stridesOf(from), strides = Shape::filled(to.size(), 0);
+static Shape broadcast(const Shape &own, const Shape &from, const Shape &to) {
+  Shape strides = Shape::filled(to.size(), 0);
   for (size_t axis = 0; axis < from.size(); ++axis)
-    strides[to.size() - from.size() + axis] = from[axis] == 1 ? 0 : dense[axis];
+    strides[to.size() - from.size() + axis] = from[axis] == 1 ? 0 : own[axis];
   return strides;
+}
+
+Shape broadcastStrides(const Shape &from, const Shape &to) {
+  return broadcast(stridesOf(from), from, to);
+}
+
+static const Shape *givenStrides(const Call &call, size_t port) {
+  return call.strides.empty() || call.strides[port]->empty() ? nullptr : call.strides[port];
+}
+
+Shape inputStrides(const Call &call, size_t input) {
+  const Shape *given = givenStrides(call, input);
+  return given ? *given : stridesOf(call.input(input).shape);
+}
+
+Shape broadcastStrides(const Call &call, size_t input) {
+  return broadcast(inputStrides(call, input), call.input(input).shape, call.output().shape);
+}
+
+static int64_t pitchOf(const Tensor &tensor, const Shape *given) {
+  return given && tensor.rank() > 1 && tensor.size() ? (*given)[tensor.rank() - 2]
+         : tensor.rank()                             ? tensor.shape.back()
+                                                     : 1;
+}
+
+int64_t inputPitch(const Call &call, size_t input) {
+  return pitchOf(call.input(input), givenStrides(call, input));
+}
+
+int64_t outputPitch(const Call &call) {
+  return pitchOf(call.output(), givenStrides(call, call.inputs.size()));
 }
 
 constexpr int64_t kTile = 16;
@@ -23,12 +54,6 @@ constexpr int64_t kTile = 16;
 template <typename Word>
 static void copyBand(const Word *from, int64_t columnStride, Word *to, int64_t rowStride,
                      int64_t rows, int64_t columns) {
-  if (rows > kTile) {
-    for (int64_t column = 0; column < columns; ++column)
-      for (int64_t row = 0; row < rows; ++row)
-        to[row * rowStride + column] = from[row + column * columnStride];
-    return;
-  }
   if constexpr (sizeof(Word) == 4)
     return simd::transpose(reinterpret_cast<const float *>(from), columnStride,
                            reinterpret_cast<float *>(to), rowStride, columns, rows);
@@ -46,19 +71,24 @@ static void transposeTiled(ThreadPool &pool, const Word *source, const Shape &st
   const int64_t rows = outer[denseAxis], columns = outer.back(),
                 rowStride = targetStrides[denseAxis], columnStride = strides.back();
   outer[denseAxis] = outer.back() = 1;
-  // A few columns, as an image's colours are, go down long bands one at a time.
+  // A few columns, as an image's colours are, go down long bands.
   const int64_t band = columns <= 4 ? 32 * kTile : kTile, bands = divideUp(rows, band);
   StridedWalk<2> walk(outer, {strides, targetStrides});
-  pool.forRanges(product(outer) * bands, band * columns, [&](int64_t first, int64_t last) {
-    for (int64_t task = first; task < last; ++task) {
-      walk.over(task / bands, task / bands + 1, [&](int64_t, const auto &offsets, int64_t) {
-        const Word *from = source + offsets[0];
-        Word *to = target.as<Word>() + offsets[1];
-        const int64_t top = task % bands * band, height = std::min(rows - top, band);
-        copyBand(from + top, columnStride, to + top * rowStride, rowStride, height, columns);
+  pool.forRanges(
+      product(outer) * bands, std::min(band, rows) * columns, [&](int64_t first, int64_t last) {
+        walk.over(first / bands, divideUp(last, bands),
+                  [&](int64_t at, auto offsets, int64_t count) {
+                    for (int64_t task = at * bands; count-- > 0; task += bands) {
+                      const int64_t end = std::min(rows, (last - task) * band);
+                      for (int64_t top = std::max<int64_t>(first - task, 0) * band; top < end;
+                           top += band)
+                        copyBand(source + offsets[0] + top, columnStride,
+                                 target.as<Word>() + offsets[1] + top * rowStride, rowStride,
+                                 std::min(rows - top, band), columns);
+                      offsets = {offsets[0] + walk.steps()[0], offsets[1] + walk.steps()[1]};
+                    }
+                  });
       });
-    }
-  });
 }
 
 void copyStrided(ThreadPool &pool, const void *source, const Shape &strides, const Tensor &target) {

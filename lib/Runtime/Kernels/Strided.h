@@ -12,6 +12,28 @@ Shape stridesOf(const Shape &shape);
 /// The strides that read a dense tensor of shape `from` as if it were broadcast to `to`.
 Shape broadcastStrides(const Shape &from, const Shape &to);
 
+/// The strides of an input, which differ from a dense one's only as the kernel's Sharing allows.
+Shape inputStrides(const Call &call, size_t input);
+/// Those that read it as if it were broadcast to the result.
+Shape broadcastStrides(const Call &call, size_t input);
+/// The elements from one row to the next, with Spacing::Rows.
+int64_t inputPitch(const Call &call, size_t input = 0);
+int64_t outputPitch(const Call &call);
+
+/// For Sharing::reads.
+template <Spacing Most, size_t Inputs = SIZE_MAX> Spacing reads(const Call &, size_t input) {
+  return input < Inputs ? Most : Spacing::Dense;
+}
+constexpr bool always(const Call &) { return true; }
+/// For a kernel that takes its inputs by broadcastWalk.
+inline constexpr Sharing kWalksInputs = {.reads = reads<Spacing::Runs>};
+/// For one that does so only with f32.
+inline constexpr Sharing kWalksFloats = {.reads = [](const Call &call, size_t input) {
+  return call.input(input).type == DType::F32 ? Spacing::Runs : Spacing::Dense;
+}};
+/// For one that takes its first by inputPitch.
+inline constexpr Sharing kReadsRows = {.reads = reads<Spacing::Rows, 1>};
+
 /// Steps through a dense result in runs along which each of N sources has one stride.
 template <size_t N> class StridedWalk {
 public:
@@ -82,7 +104,7 @@ private:
 template <size_t N> StridedWalk<N> broadcastWalk(const Call &call) {
   std::array<Shape, N> strides;
   for (size_t i = 0; i < N; ++i)
-    strides[i] = broadcastStrides(call.input(i).shape, call.output().shape);
+    strides[i] = broadcastStrides(call, i);
   return {call.output().shape, strides};
 }
 

@@ -1,4 +1,5 @@
 #include "Kernels/Define.h"
+#include "Kernels/Strided.h"
 #include "Kernels/Widen.h"
 #include "Simd/Simd.h"
 
@@ -32,16 +33,17 @@ template <typename Function, typename Vectorised>
 Status map(const Call &call, const Function &function, const Vectorised &vectorised) {
   if (call.input(0).type != DType::F32)
     return map(call, function);
-  call.pool().forRanges(call.output().size(), 1, [&](int64_t first, int64_t last) {
-    vectorised(call.data(0) + first, call.output().as() + first, last - first);
-  });
+  broadcastWalk<1>(call).inParallel(
+      call.pool(), [&](int64_t offset, const auto &from, int64_t count) {
+        vectorised(call.data(0) + from[0], call.output().as() + offset, count);
+      });
   return {};
 }
 
 template <typename Function>
 Status apply(const Call &call, Elementwise kind, const Function &function, float parameter = 0) {
   return map(call, function, [&](const float *x, float *y, int64_t count) {
-    simd::apply(kind, x, 1, &parameter, 0, y, count);
+    simd::apply(kind, {{{x}, {&parameter, 0}}}, y, count);
   });
 }
 
@@ -68,7 +70,9 @@ Status clamp(const Call &call) {
 
 Status elu(const Call &call) {
   float alpha = call.attrs<EluAttrs>().alpha;
-  return map(call, [=](std::floating_point auto x) { return x < 0 ? alpha * std::expm1(x) : x; });
+  return apply(
+      call, Elementwise::Elu,
+      [=](std::floating_point auto x) { return x < 0 ? alpha * std::expm1(x) : x; }, alpha);
 }
 
 Status leakyRelu(const Call &call) {
@@ -99,7 +103,7 @@ template <typename T> T negate(T x) {
   })
 /// For those that have a vectorised form, and the types that `Operand` admits.
 #define VECTORISED(Name, mnemonic, Operand, expression)                                            \
-  PLAIN_KERNEL(Name, mnemonic, [](const Call &call) {                                              \
+  SHARING_KERNEL(Name, mnemonic, kWalksFloats, [](const Call &call) {                              \
     return apply(call, Elementwise::Name, []<Operand T>(T x) { return expression; });              \
   })
 #define ON_VECTORS(Name, mnemonic, expression)                                                     \
@@ -107,6 +111,7 @@ template <typename T> T negate(T x) {
 
 VECTORISED(Abs, abs, typename, x <= 0 ? (x == 0 ? T(0) : negate(x)) : x);
 VECTORISED(Neg, neg, typename, negate(x));
+VECTORISED(Sign, sign, typename, x > 0 ? T(1) : x < T(0) ? T(-1) : x);
 
 ON_FLOATS(Acos, acos, std::acos(x));
 ON_FLOATS(Acosh, acosh, std::acosh(x));
@@ -115,11 +120,7 @@ ON_FLOATS(Asinh, asinh, std::asinh(x));
 ON_FLOATS(Atan, atan, std::atan(x));
 ON_FLOATS(Atanh, atanh, std::atanh(x));
 ON_FLOATS(Cosh, cosh, std::cosh(x));
-ON_FLOATS(Erf, erf, std::erf(x));
-ON_FLOATS(Expm1, expm1, std::expm1(x));
-ON_FLOATS(Log1p, log1p, std::log1p(x));
 ON_FLOATS(Sinh, sinh, std::sinh(x));
-ON_FLOATS(Softplus, softplus, x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x)));
 ON_FLOATS(Tan, tan, std::tan(x));
 
 ON_VECTORS(Ceil, ceil, std::ceil(x));
@@ -130,6 +131,10 @@ ON_VECTORS(Round, round, std::nearbyint(x));
 ON_VECTORS(Rsqrt, rsqrt, 1 / std::sqrt(x));
 ON_VECTORS(Sin, sin, std::sin(x));
 ON_VECTORS(Sqrt, sqrt, std::sqrt(x));
+ON_VECTORS(Erf, erf, std::erf(x));
+ON_VECTORS(Expm1, expm1, std::expm1(x));
+ON_VECTORS(Log1p, log1p, std::log1p(x));
+ON_VECTORS(Softplus, softplus, x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x)));
 ON_VECTORS(Exp, exp, std::exp(x));
 ON_VECTORS(Gelu, gelu, x / 2 * std::erfc(-x / std::numbers::sqrt2));
 ON_VECTORS(GeluTanh, gelu_tanh,
@@ -140,12 +145,9 @@ ON_VECTORS(Silu, silu, x / (1 + std::exp(-x)));
 ON_VECTORS(Tanh, tanh, std::tanh(x));
 
 PLAIN_KERNEL(Cast, cast, cast);
-PLAIN_KERNEL(Clamp, clamp, clamp);
-PLAIN_KERNEL(Elu, elu, elu);
-PLAIN_KERNEL(LeakyRelu, leaky_relu, leakyRelu);
+SHARING_KERNEL(Clamp, clamp, kWalksFloats, clamp);
+SHARING_KERNEL(Elu, elu, kWalksFloats, elu);
+SHARING_KERNEL(LeakyRelu, leaky_relu, kWalksFloats, leakyRelu);
 PLAIN_KERNEL(Not, not, complement);
-PLAIN_KERNEL(Sign, sign, [](const Call &call) {
-  return map(call, []<typename T>(T x) { return x > 0 ? T(1) : x < T(0) ? T(-1) : x; });
-});
 
 } // namespace model_mlir::kernels

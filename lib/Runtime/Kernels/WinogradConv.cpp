@@ -1,7 +1,7 @@
 // Tiles of Side x Side input pixels become as many points, each point is one matrix product over
 // channels, and the products become (Side - 2) x (Side - 2) output pixels.
 
-#include "Kernels/Conv.h"
+#include "Kernels/Points.h"
 
 namespace model_mlir::kernels {
 namespace {
@@ -62,41 +62,32 @@ template <int Side> struct Winograd {
     });
   }
 
-  struct Layout {
-    Layout(const ThreadPool &pool, const Window &w, const simd::Multiplier &multiplier)
-        : across(divideUp(w.output[2], kStep)), perImage(across * divideUp(w.output[1], kStep)),
-          tiles(w.batch * perImage),
-          // Each block reads all the weights, which must then come from a cache.
-          perThread(tiles >= 3 * kThreadBlock * pool.size() &&
-                    kPoints * w.inputChannels * w.outputChannels <= 1 << 20),
-          block(std::min(tiles,
-                         roundUp(divideUp(tiles, perThread ? roundUp(divideUp(tiles, kThreadBlock),
-                                                                     pool.size())
-                                                           : divideUp(tiles, kSharedBlock)),
-                                 perThread ? 1 : multiplier.tileRows))),
-          // One more cache line keeps the points of a pixel out of each other's cache sets.
-          inStride(roundUp(block * w.inputChannels, 32) + 16),
-          outStride(roundUp(block * w.outputChannels, 32) + 16),
-          zeros(roundUp(w.inputChannels, 16)), staged(multiplier.roomFor(block, w.inputChannels)) {}
+  struct Layout : PointLayout {
+    Layout(const ThreadPool &pool, const ConvProblem &p) {
+      const Window &w = p.window;
+      across = divideUp(w.output[2], kStep);
+      perImage = across * divideUp(w.output[1], kStep);
+      tiles = w.batch * perImage;
+      // Each block reads all the weights, which must then come from a cache.
+      perThread = tiles >= 3 * kThreadBlock * pool.size() &&
+                  kPoints * w.inputChannels * w.outputChannels <= 1 << 20;
+      const int64_t blocks = perThread ? roundUp(divideUp(tiles, kThreadBlock), pool.size())
+                                       : divideUp(tiles, kSharedBlock);
+      block =
+          std::min(tiles, roundUp(divideUp(tiles, blocks), perThread ? 1 : p.multiplier->tileRows));
+      tasks = divideUp(tiles, block);
+      staged = p.multiplier->roomFor(block, w.inputChannels);
+      place(w, kPoints, block, block);
+    }
 
-    int64_t blockFloats() const { return kPoints * (inStride + outStride); }
-
-    int64_t across, perImage, tiles;
-    bool perThread;
-    int64_t block, inStride, outStride, zeros, staged;
+    int64_t across, perImage, tiles, block;
   };
 
-  static ConvMemory memory(const ThreadPool &pool, const ConvProblem &p) {
-    const Layout layout(pool, p.window, *p.multiplier);
-    const int64_t own = layout.perThread ? layout.blockFloats() : 0;
-    return {layout.zeros + layout.blockFloats() - own, layout.staged + own};
-  }
-
-  static void runBlock(ThreadPool &pool, const ConvProblem &p, const Layout &layout, int64_t first,
+  static void runBlock(ThreadPool &pool, const ConvProblem &p, const Layout &layout, int64_t task,
                        const float *zeros, float *points, const Rooms &rooms) {
     const Window &w = p.window;
-    const int64_t count = std::min(layout.block, layout.tiles - first), in = w.inputChannels,
-                  out = w.outputChannels;
+    const int64_t first = task * layout.block, count = std::min(layout.block, layout.tiles - first),
+                  in = w.inputChannels, out = w.outputChannels;
     float *products = points + kPoints * layout.inStride;
     auto corner = [&](int64_t tile) {
       const int64_t index = (first + tile) % layout.perImage;
@@ -109,7 +100,7 @@ template <int Side> struct Winograd {
       for (int64_t i = 0; i < kPoints; ++i) {
         const int64_t y = top + i / Side - w.before[1], x = left + i % Side - w.before[2];
         pixels[i] = y >= 0 && y < w.input[1] && x >= 0 && x < w.input[2]
-                        ? p.input + flatten({image, y, x}, w.input) * in
+                        ? p.input + flatten({image, y, x}, w.input) * p.inputPitch
                         : zeros;
       }
       simd::winogradInput(Side, pixels, in, points + tile * in, layout.inStride);
@@ -125,32 +116,28 @@ template <int Side> struct Winograd {
                  out}
           .multiply(*p.multiplier, rooms.of(thread));
     });
-    pool.forEach(count, [&](int64_t tile, int64_t) {
-      const auto [image, top, left] = corner(tile);
-      const int64_t offset = flatten({image, top, left}, w.output) * out;
-      if (!simd::winogradOutput(Side, {products + tile * out, layout.outStride, out,
-                                       std::min(kStep, w.output[1] - top),
-                                       std::min(kStep, w.output[2] - left), w.output[2] * out,
-                                       p.output + offset, p.epilogue.at(offset, 0)}))
-        *p.spoilt = true;
+    pool.forRanges(count, kPoints * out, [&](int64_t begin, int64_t end) {
+      for (int64_t tile = begin, unfinished = begin; tile < end; ++tile) {
+        const auto [image, top, left] = corner(tile);
+        const int64_t pixel = flatten({image, top, left}, w.output), offset = pixel * p.outputPitch,
+                      rows = std::min(kStep, w.output[1] - top),
+                      columns = std::min(kStep, w.output[2] - left);
+        if (!simd::winogradOutput(Side, {products + tile * out, layout.outStride, out, rows,
+                                         columns, w.output[2] * p.outputPitch, p.outputPitch,
+                                         p.output + offset, p.epilogue.at(offset, 0)}))
+          *p.spoilt = true;
+        // Tiles that lie side by side are finished together.
+        if (tile + 1 == end || left + columns == w.output[2]) {
+          const int64_t before = (tile - std::exchange(unfinished, tile + 1)) * kStep;
+          for (int64_t row = 0; row < rows; ++row)
+            p.finish(pixel + row * w.output[2] - before, before + columns);
+        }
+      }
     });
   }
-
-  static void run(ThreadPool &pool, const ConvProblem &p, float *workspace, const Rooms &rooms) {
-    const Layout layout(pool, p.window, *p.multiplier);
-    float *shared = std::fill_n(workspace, layout.zeros, 0.0F);
-    ThreadPool alone;
-    (layout.perThread ? pool : alone)
-        .forEach(divideUp(layout.tiles, layout.block), [&](int64_t block, int64_t thread) {
-          runBlock(layout.perThread ? alone : pool, p, layout, block * layout.block, workspace,
-                   layout.perThread ? rooms.of(thread) + layout.staged : shared,
-                   rooms.from(thread));
-        });
-  }
-
-  static constexpr ConvAlgorithm kAlgorithm = {Side, multiplierFor, packedFloats,
-                                               pack, memory,        run};
 };
+
+template <int Side> constexpr ConvAlgorithm kWinograd = algorithmOnPoints<Winograd<Side>>(Side);
 
 } // namespace
 
@@ -167,14 +154,14 @@ const ConvAlgorithm *winogradFor(const Window &w, const ConvWeight &weight, bool
            double(divideUp(w.output[1], step)) * double(divideUp(w.output[2], step)) >= kLeastTiles;
   };
   if (hasTiles(4))
-    return &Winograd<6>::kAlgorithm;
+    return &kWinograd<6>;
   // The small tiles save too little to read 16/9 of a large weight, beside a quicker direct
   // product.
   constexpr int64_t kLargeWeight = 128 << 10;
   const bool directIsQuick =
       &kDirectConv.multiplierFor(weight, relaxed) != &simd::kPlainMultiplier &&
       (relaxed || weight.in * weight.out > kLargeWeight);
-  return hasTiles(2) && !directIsQuick ? &Winograd<4>::kAlgorithm : nullptr;
+  return hasTiles(2) && !directIsQuick ? &kWinograd<4> : nullptr;
 }
 
 } // namespace model_mlir::kernels

@@ -5,7 +5,7 @@
 #include "Simd/Math-inl.h"
 #include "model-mlir/Ops/Scalars.h"
 
-#include <cfloat>
+#include <limits>
 
 HWY_BEFORE_NAMESPACE();
 namespace model_mlir::simd::HWY_NAMESPACE {
@@ -16,11 +16,8 @@ void activate(const float *x, float *y, int64_t count, Activation activation, fl
 }
 
 void exp(const float *x, float *y, int64_t count) {
-  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    // Squaring a root reaches the subnormals and infinity.
-    Vec root = expBounded(clamp(hn::Mul(lanes.load(x + i), splat(0.5F)), splat(-80), splat(80)));
-    lanes.store(hn::Mul(root, root), y + i);
-  });
+  forVectors(count, [&](int64_t i, auto lanes)
+                        HWY_ATTR { lanes.store(exponential(lanes.load(x + i)), y + i); });
 }
 
 void gated(const float *a, const float *b, float *y, int64_t count, Activation activation) {
@@ -31,73 +28,84 @@ void gated(const float *a, const float *b, float *y, int64_t count, Activation a
   });
 }
 
-template <typename Function>
-static HWY_INLINE void zipVectors(const float *a, int64_t aStep, const float *b, int64_t bStep,
-                                  float *y, int64_t count, const Function &function) {
-  const Vec firstA = splat(*a), firstB = splat(*b);
-  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    lanes.store(function(aStep ? lanes.load(a + i) : firstA, bStep ? lanes.load(b + i) : firstB),
-                y + i);
-  });
-}
-
-void arithmetic(Arithmetic op, const float *a, int64_t aStep, const float *b, int64_t bStep,
-                float *y, int64_t count, float min, float max) {
-  const Vec low = splat(min), high = splat(max);
-  auto run = [&](auto function) HWY_ATTR {
-    zipVectors(a, aStep, b, bStep, y, count,
-               [&](Vec l, Vec r) HWY_ATTR { return clamp(function(l, r), low, high); });
-  };
-  switch (op) {
-  case Arithmetic::Add: return run([](Vec l, Vec r) HWY_ATTR { return hn::Add(l, r); });
-  case Arithmetic::Sub: return run([](Vec l, Vec r) HWY_ATTR { return hn::Sub(l, r); });
-  case Arithmetic::Mul: return run([](Vec l, Vec r) HWY_ATTR { return hn::Mul(l, r); });
-  case Arithmetic::Div: return run([](Vec l, Vec r) HWY_ATTR { return hn::Div(l, r); });
-  }
-}
-
-/// Applies `quick`, but `exact` to each vector that has an element outside [least, most].
+/// Applies `quick`, but `exact` to a vector that has an element outside [least, most].
 template <typename Quick>
-static HWY_INLINE void mapWithin(const float *x, float *y, int64_t count, float least, float most,
-                                 const Quick &quick, float (*exact)(float)) {
-  forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    const Vec value = lanes.loadOr(splat(1), x + i);
-    if (HWY_LIKELY(
-            hn::AllTrue(kTag, hn::And(hn::Ge(value, splat(least)), hn::Le(value, splat(most))))))
-      lanes.store(quick(value), y + i);
-    else
-      std::transform(x + i, x + std::min(i + kLanes, count), y + i, exact);
-  });
+static HWY_INLINE Vec within(Vec x, float least, float most, const Quick &quick,
+                             float (*exact)(float)) {
+  if (HWY_LIKELY(hn::AllTrue(kTag, hn::And(hn::Ge(x, splat(least)), hn::Le(x, splat(most))))))
+    return quick(x);
+  float elements[kLanes];
+  Whole::store(x, elements);
+  std::transform(elements, elements + kLanes, elements, exact);
+  return Whole::load(elements);
 }
 
-static void applyUnary(Elementwise function, const float *x, float *y, int64_t count) {
-  auto map = [&](auto of) HWY_ATTR {
-    forVectors(count,
-               [&](int64_t i, auto lanes) HWY_ATTR { lanes.store(of(lanes.load(x + i)), y + i); });
+/// The operands and the result of `apply`.
+struct Mapping {
+  Operands x;
+  float *y;
+  int64_t width, rows, pitch;
+
+  /// Lanes past the end hold 1, which every function takes quickly.
+  template <typename Function, typename... Given>
+  HWY_INLINE void run(const Function &function, Given... given) const {
+    const int64_t count = width;
+    float *to = y;
+    for (int64_t left = rows; left > 0; --left, to += pitch) {
+      [&](const auto... first) HWY_ATTR {
+        forVectors(count, [&](int64_t i, auto lanes) HWY_ATTR {
+          lanes.store(function((given.step ? lanes.loadOr(splat(1), given.data + i) : first)...),
+                      to + i);
+        });
+      }(splat(*given.data)...);
+      ((given.data += left > 1 ? given.pitch : 0), ...);
+    }
+  }
+};
+
+static void applyUnary(Elementwise function, const Mapping &m) {
+  auto map = [&](auto of) HWY_ATTR { m.run(of, m.x[0]); };
+  auto as = [&](Activation activation) HWY_ATTR { withActivation(activation, map); };
+  auto mapWithin = [&](float least, float most, auto quick, float (*exact)(float)) HWY_ATTR {
+    map([=](Vec v) HWY_ATTR { return within(v, least, most, quick, exact); });
   };
-  auto as = [&](Activation activation) { activate(x, y, count, activation, -INFINITY, INFINITY); };
   using enum Elementwise;
+  using Limits = std::numeric_limits<float>;
   switch (function) {
   case Abs: return map([](Vec v) HWY_ATTR { return hn::Abs(v); });
   case Ceil: return map([](Vec v) HWY_ATTR { return hn::CopySign(hn::Ceil(v), v); });
+  case Erf: return map([](Vec v) HWY_ATTR { return erf(v); });
+  case Exp: return map([](Vec v) HWY_ATTR { return exponential(v); });
   case Floor: return map([](Vec v) HWY_ATTR { return hn::CopySign(hn::Floor(v), v); });
   case Neg: return map([](Vec v) HWY_ATTR { return hn::Neg(v); });
   case Round: return map([](Vec v) HWY_ATTR { return hn::CopySign(hn::Round(v), v); });
   case Rsqrt: return map([](Vec v) HWY_ATTR { return hn::Div(splat(1), hn::Sqrt(v)); });
+  case Softplus: return map([](Vec v) HWY_ATTR { return softplus(v); });
   case Sqrt: return map([](Vec v) HWY_ATTR { return hn::Sqrt(v); });
+  case Sign:
+    return map([](Vec v) HWY_ATTR {
+      return hn::IfThenElse(hn::Gt(hn::Abs(v), splat(0)), hn::CopySign(splat(1), v), v);
+    });
   case Cos:
     return mapWithin(
-        x, y, count, -kLargestAngle, kLargestAngle, [](Vec v) HWY_ATTR { return sine<true>(v); },
+        -kLargestAngle, kLargestAngle, [](Vec v) HWY_ATTR { return sine<true>(v); },
         [](float v) { return std::cos(v); });
   case Sin:
     return mapWithin(
-        x, y, count, -kLargestAngle, kLargestAngle, [](Vec v) HWY_ATTR { return sine<false>(v); },
+        -kLargestAngle, kLargestAngle, [](Vec v) HWY_ATTR { return sine<false>(v); },
         [](float v) { return std::sin(v); });
+  case Expm1:
+    return mapWithin(
+        -INFINITY, 8, [](Vec v) HWY_ATTR { return expm1(v); },
+        [](float v) { return std::expm1(v); });
   case Log:
     return mapWithin(
-        x, y, count, FLT_MIN, FLT_MAX, [](Vec v) HWY_ATTR { return logarithm(v); },
+        Limits::min(), Limits::max(), [](Vec v) HWY_ATTR { return logarithm(v); },
         [](float v) { return std::log(v); });
-  case Exp: return exp(x, y, count);
+  case Log1p:
+    return mapWithin(
+        Limits::epsilon() - 1, Limits::max(), [](Vec v) HWY_ATTR { return log1p(v); },
+        [](float v) { return std::log1p(v); });
   case Gelu: return as(Activation::Gelu);
   case GeluTanh: return as(Activation::GeluTanh);
   case HardSwish: return as(Activation::HardSwish);
@@ -107,28 +115,51 @@ static void applyUnary(Elementwise function, const float *x, float *y, int64_t c
   }
 }
 
-void apply(Elementwise function, const float *a, int64_t aStep, const float *b, int64_t bStep,
-           float *y, int64_t count) {
-  auto zip = [&](auto of) HWY_ATTR { zipVectors(a, aStep, b, bStep, y, count, of); };
+static void applyBinary(Elementwise function, const Mapping &m) {
+  auto zip = [&](auto of) HWY_ATTR { m.run(of, m.x[0], m.x[1]); };
+  auto compare = [&](auto holds) HWY_ATTR {
+    zip([=](Vec l, Vec r) HWY_ATTR { return hn::IfThenElseZero(holds(l, r), splat(1)); });
+  };
   using enum Elementwise;
   switch (function) {
   case Add: return zip([](Vec l, Vec r) HWY_ATTR { return hn::Add(l, r); });
   case Sub: return zip([](Vec l, Vec r) HWY_ATTR { return hn::Sub(l, r); });
   case Mul: return zip([](Vec l, Vec r) HWY_ATTR { return hn::Mul(l, r); });
   case Div: return zip([](Vec l, Vec r) HWY_ATTR { return hn::Div(l, r); });
+  case Equal: return compare([](Vec l, Vec r) HWY_ATTR { return hn::Eq(l, r); });
+  case Less: return compare([](Vec l, Vec r) HWY_ATTR { return hn::Lt(l, r); });
+  case LessEqual: return compare([](Vec l, Vec r) HWY_ATTR { return hn::Le(l, r); });
   case Max:
     return zip([](Vec l, Vec r)
                    HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Gt(l, r), hn::IsNaN(l)), l, r); });
   case Min:
     return zip([](Vec l, Vec r)
                    HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Lt(l, r), hn::IsNaN(l)), l, r); });
-  case LeakyRelu:
+  case Elu:
+    return zip([](Vec l, Vec r) HWY_ATTR {
+      return hn::IfThenElse(hn::Lt(l, splat(0)), hn::Mul(expm1(hn::Neg(hn::Abs(l))), r), l);
+    });
+  default:
     return zip([](Vec l, Vec r)
                    HWY_ATTR { return hn::IfThenElse(hn::Lt(l, splat(0)), hn::Mul(l, r), l); });
-  default:
-    applyUnary(function, a, y, aStep ? count : 1);
-    std::fill(y + 1, y + (aStep ? 1 : count), *y);
   }
+}
+
+void apply(Elementwise function, const Operands &x, float *y, int64_t width, int64_t rows,
+           int64_t pitch) {
+  const size_t arity = arityOf(function);
+  // Rows that follow each other in every operand are one.
+  if (pitch == width && std::all_of(x.begin(), x.begin() + arity, [&](const Operand &operand) {
+        return operand.pitch == operand.step * width;
+      }))
+    width *= std::exchange(rows, 1);
+  const Mapping m{x, y, width, rows, pitch};
+  if (arity == 1)
+    return applyUnary(function, m);
+  if (arity == 2)
+    return applyBinary(function, m);
+  m.run([](Vec c, Vec a, Vec b) HWY_ATTR { return hn::IfThenElse(hn::Eq(c, splat(0)), b, a); },
+        x[0], x[1], x[2]);
 }
 
 void widenHalves(const uint16_t *x, float *y, int64_t count) {
@@ -153,6 +184,20 @@ void rotateHalves(const float *x, const float *cos, const float *sin, float *y, 
     lanes.store(mulAdd(a, lanes.load(sin + half + i), hn::Mul(b, lanes.load(cos + half + i))),
                 y + half + i);
   });
+}
+
+void rotatePairs(const float *x, const float *cos, const float *sin, float *y, int64_t pairs) {
+#if HWY_TARGET == HWY_SCALAR
+  for (int64_t i = 0; i < 2 * pairs; ++i)
+    y[i] = x[i] * cos[i] + (i % 2 ? x[i - 1] : -x[i + 1]) * sin[i];
+#else
+  forVectors(2 * pairs, [&](int64_t i, auto lanes) HWY_ATTR {
+    const Vec own = lanes.load(x + i), other = hn::Reverse2(kTag, own);
+    lanes.store(mulAdd(hn::OddEven(other, hn::Neg(other)), lanes.load(sin + i),
+                       hn::Mul(own, lanes.load(cos + i))),
+                y + i);
+  });
+#endif
 }
 
 void lstmCell(const float *input, const float *output, const float *forget, const float *candidate,
@@ -185,15 +230,14 @@ void gated(const float *a, const float *b, float *y, int64_t count, Activation a
   HWY_DYNAMIC_DISPATCH(gated)(a, b, y, count, activation);
 }
 
-HWY_EXPORT(arithmetic);
-void arithmetic(Arithmetic op, const float *a, int64_t aStep, const float *b, int64_t bStep,
-                float *y, int64_t count, float min, float max) {
-  HWY_DYNAMIC_DISPATCH(arithmetic)(op, a, aStep, b, bStep, y, count, min, max);
-}
-
 HWY_EXPORT(rotateHalves);
 void rotateHalves(const float *x, const float *cos, const float *sin, float *y, int64_t half) {
   HWY_DYNAMIC_DISPATCH(rotateHalves)(x, cos, sin, y, half);
+}
+
+HWY_EXPORT(rotatePairs);
+void rotatePairs(const float *x, const float *cos, const float *sin, float *y, int64_t pairs) {
+  HWY_DYNAMIC_DISPATCH(rotatePairs)(x, cos, sin, y, pairs);
 }
 
 HWY_EXPORT(lstmCell);
@@ -203,9 +247,9 @@ void lstmCell(const float *input, const float *output, const float *forget, cons
 }
 
 HWY_EXPORT(apply);
-void apply(Elementwise function, const float *a, int64_t aStep, const float *b, int64_t bStep,
-           float *y, int64_t count) {
-  HWY_DYNAMIC_DISPATCH(apply)(function, a, aStep, b, bStep, y, count);
+void apply(Elementwise function, const Operands &x, float *y, int64_t width, int64_t rows,
+           int64_t pitch) {
+  HWY_DYNAMIC_DISPATCH(apply)(function, x, y, width, rows, pitch);
 }
 
 HWY_EXPORT(widenHalves);

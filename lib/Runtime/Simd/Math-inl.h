@@ -153,6 +153,12 @@ HWY_INLINE Vec expBounded(Vec x) {
   return hn::IfThenZeroElse(hn::Lt(x, splat(-87.3F)), hn::Mul(power, factor));
 }
 
+HWY_INLINE Vec exponential(Vec x) {
+  // Squaring a root reaches the subnormals and infinity.
+  const Vec root = expBounded(clamp(hn::Mul(x, splat(0.5F)), splat(-80), splat(80)));
+  return hn::Mul(root, root);
+}
+
 /// scale * sigmoid(x)
 HWY_INLINE Vec sigmoid(Vec x, Vec scale) {
   Vec power;
@@ -210,6 +216,42 @@ HWY_INLINE Vec logarithm(Vec x) {
   return mulAdd(
       hn::ConvertTo(kTag, exponent), splat(std::numbers::ln2_v<float>),
       hn::Mul(s, polynomial(hn::Mul(s, s), 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F)));
+}
+
+/// For numbers above -1. The second term is what the sum lost.
+HWY_INLINE Vec log1p(Vec x) {
+  const Vec sum = hn::Add(x, splat(1));
+  return hn::CopySign(hn::Add(logarithm(sum), hn::Div(hn::Sub(x, hn::Sub(sum, splat(1))), sum)), x);
+}
+
+/// For numbers up to 88.
+HWY_INLINE Vec expm1(Vec x) {
+  const Vec near = hn::Mul(x, polynomial(x, 1.0F / 40320, 1.0F / 5040, 1.0F / 720, 1.0F / 120,
+                                         1.0F / 24, 1.0F / 6, 0.5F, 1.0F));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), splat(0.5F)), near, hn::Sub(expBounded(x), splat(1)));
+}
+
+/// max(x, 0) + log(1 + exp(-|x|)), with the logarithm by the series of atanh.
+HWY_INLINE Vec softplus(Vec x) {
+  const Vec e = expBounded(hn::Neg(hn::Abs(x))), s = hn::Div(e, mulAdd(e, splat(0.5F), splat(1)));
+  return mulAdd(s,
+                polynomial(hn::Mul(s, s), 1.0F / 53248, 1.0F / 11264, 1.0F / 2304, 1.0F / 448,
+                           1.0F / 80, 1.0F / 12, 1.0F),
+                atLeast(splat(0), x));
+}
+
+/// Near zero by its series, and elsewhere as in `gelu`.
+HWY_INLINE Vec erf(Vec x) {
+  const Vec square = hn::Mul(x, x),
+            t = hn::Div(splat(1), mulAdd(hn::Abs(x), splat(0.3275911F), splat(1))),
+            tail = hn::Mul(hn::Mul(t, expBounded(hn::Neg(square))),
+                           polynomial(t, 1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F,
+                                      0.254829592F)),
+            near = hn::Mul(hn::Mul(x, splat(2 * std::numbers::inv_sqrtpi_v<float>)),
+                           polynomial(square, -1.0F / 6894720, 1.0F / 685440, -1.0F / 75600,
+                                      1.0F / 9360, -1.0F / 1320, 1.0F / 216, -1.0F / 42, 1.0F / 10,
+                                      -1.0F / 3, 1.0F));
+  return hn::IfThenElse(hn::Lt(square, splat(1)), near, hn::CopySign(hn::Sub(splat(1), tail), x));
 }
 
 /// Calls `use` with the activation as a function of a vector, so that loops are specialised for it.

@@ -11,8 +11,25 @@ namespace model_mlir::simd::HWY_NAMESPACE {
 
 int64_t panelWidth() { return kPanel; }
 
+/// Transposes two to four rows into a dense result. The last vectors overlap those before them.
+static void interleave(const float *from, int64_t stride, float *to, int64_t rows,
+                       int64_t columns) {
+  for (int64_t next = 0; next < columns; next += kLanes) {
+    const int64_t at = std::min(next, columns - kLanes);
+    auto row = [&](int64_t index) HWY_ATTR { return Whole::load(from + index * stride + at); };
+    if (rows == 2)
+      hn::StoreInterleaved2(row(0), row(1), kTag, to + 2 * at);
+    else if (rows == 3)
+      hn::StoreInterleaved3(row(0), row(1), row(2), kTag, to + 3 * at);
+    else
+      hn::StoreInterleaved4(row(0), row(1), row(2), row(3), kTag, to + 4 * at);
+  }
+}
+
 void transpose(const float *from, int64_t fromStride, float *to, int64_t toStride, int64_t rows,
                int64_t columns) {
+  if (rows >= 2 && rows <= 4 && toStride == rows && columns >= kLanes)
+    return interleave(from, fromStride, to, rows, columns);
   // In bands of one cache line, so that each line is read and written once.
   constexpr int64_t kBand = 16;
   const int64_t wholeRows = rows / kLanes * kLanes, wholeColumns = columns / 4 * 4;

@@ -100,6 +100,16 @@ void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t co
   });
 }
 
+void blendRows(const float *matrix, const int64_t *rows, const float *weights, int64_t count,
+               int64_t width, float *y) {
+  forVectors(width, [&](int64_t column, auto lanes) HWY_ATTR {
+    Vec sum = splat(0);
+    for (int64_t i = 0; i < count; ++i)
+      sum = mulAdd(splat(weights[i]), lanes.load(matrix + rows[i] * width + column), sum);
+    lanes.store(sum, y + column);
+  });
+}
+
 uint64_t checksum(const void *data, int64_t bytes) {
   const hn::ScalableTag<uint64_t> words;
   constexpr int64_t kWords = hn::MaxLanes(words);
@@ -148,6 +158,12 @@ HWY_EXPORT(normalize);
 void normalize(const float *x, const float *scale, const float *bias, float *y, int64_t count,
                float epsilon, bool centre) {
   HWY_DYNAMIC_DISPATCH(normalize)(x, scale, bias, y, count, epsilon, centre);
+}
+
+HWY_EXPORT(blendRows);
+void blendRows(const float *matrix, const int64_t *rows, const float *weights, int64_t count,
+               int64_t width, float *y) {
+  HWY_DYNAMIC_DISPATCH(blendRows)(matrix, rows, weights, count, width, y);
 }
 
 HWY_EXPORT(combineRows);

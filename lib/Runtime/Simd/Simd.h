@@ -26,8 +26,6 @@ struct Epilogue {
   }
 };
 
-enum class Arithmetic : uint8_t { Add, Sub, Mul, Div };
-
 /// y = clamp(activation(x), min, max)
 void activate(const float *x, float *y, int64_t count, Activation activation, float min = -INFINITY,
               float max = INFINITY);
@@ -36,12 +34,16 @@ void widenHalves(const uint16_t *x, float *y, int64_t count);
 void narrowToHalves(const float *x, uint16_t *y, int64_t count);
 /// y = activation(a) * b
 void gated(const float *a, const float *b, float *y, int64_t count, Activation activation);
-/// A step of 0 repeats an operand's first element.
-void arithmetic(Arithmetic op, const float *a, int64_t aStep, const float *b, int64_t bStep,
-                float *y, int64_t count, float min = -INFINITY, float max = INFINITY);
-/// The steps are as above. A unary function takes only `a`, and `count` is not 0.
-void apply(Elementwise function, const float *a, int64_t aStep, const float *b, int64_t bStep,
-           float *y, int64_t count);
+
+/// Its element in a row and a column is `data[row * pitch + column * step]`. The step is 0 or 1.
+struct Operand {
+  const float *data = nullptr;
+  int64_t step = 1, pitch = 0;
+};
+using Operands = std::array<Operand, 3>;
+/// Reads as many operands as the function takes. `y` may be one of them, and `width` is not 0.
+void apply(Elementwise function, const Operands &x, float *y, int64_t width, int64_t rows = 1,
+           int64_t pitch = 0);
 
 struct SoftmaxSum {
   /// It is 0 only if every score is minus infinity.
@@ -54,7 +56,7 @@ struct SoftmaxSum {
 SoftmaxSum softmaxTerms(const float *x, const float *mask, float scale, float *y, int64_t count);
 inline void multiplyBy(float *y, int64_t count, float factor) {
   if (count)
-    arithmetic(Arithmetic::Mul, y, 1, &factor, 0, y, count);
+    apply(Elementwise::Mul, {{{y}, {&factor, 0}}}, y, count);
 }
 inline void softmax(const float *x, float *y, int64_t count) {
   multiplyBy(y, count, 1 / softmaxTerms(x, nullptr, 1, y, count).total);
@@ -70,8 +72,13 @@ inline bool areFinite(const float *x, int64_t count) { return std::isfinite(sum(
 /// y[i] = the greatest of rows[r][i], NaN if any is, or their sum times `scale`.
 void combineRows(const float *const *rows, int64_t numRows, float *y, int64_t count, bool greatest,
                  float scale);
+/// y = the sum of weights[i] * row rows[i], of a dense matrix.
+void blendRows(const float *matrix, const int64_t *rows, const float *weights, int64_t count,
+               int64_t width, float *y);
 /// Rotates x[i] with x[half + i].
 void rotateHalves(const float *x, const float *cos, const float *sin, float *y, int64_t half);
+/// Rotates x[2 * i] with x[2 * i + 1].
+void rotatePairs(const float *x, const float *cos, const float *sin, float *y, int64_t pairs);
 /// One step of an LSTM from its four gates' inputs, which updates the cell in place.
 void lstmCell(const float *input, const float *output, const float *forget, const float *candidate,
               float *cell, float *hidden, int64_t count);
@@ -213,7 +220,7 @@ struct WinogradOutput {
   const float *points;
   int64_t pointStride, channels;
   /// The part of the tile that lies inside the result.
-  int64_t rows, columns, rowStride;
+  int64_t rows, columns, rowStride, pixelStride;
   float *output;
   Epilogue epilogue;
 };

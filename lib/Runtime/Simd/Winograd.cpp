@@ -75,7 +75,7 @@ template <int Side> static bool transformOutput(const WinogradOutput &tile) {
   const StoreClamp clamp(tile.epilogue);
   const float *bias = tile.epilogue.bias, *residual = tile.epilogue.residual, *points = tile.points;
   const int64_t channels = tile.channels, stride = tile.pointStride, rowStride = tile.rowStride,
-                rows = tile.rows, columns = tile.columns;
+                pixelStride = tile.pixelStride, rows = tile.rows, columns = tile.columns;
   float *output = tile.output;
   Vec total = splat(0);
   forVectors(channels, [&](int64_t c, auto lanes) HWY_ATTR {
@@ -93,15 +93,18 @@ template <int Side> static bool transformOutput(const WinogradOutput &tile) {
       // Between them, the first and the last of a row take in all its points.
       total = hn::Add(total, hn::Add(grid[y][0], grid[y][Side - 3]));
       for (int x = 0; x < Side - 2 && x < columns; ++x) {
-        const int64_t offset = y * rowStride + x * channels + c;
+        const int64_t offset = y * rowStride + x * pixelStride + c;
         const Vec value = hn::Add(grid[y][x], shift);
         lanes.store(clamp(residual ? hn::Add(value, lanes.load(residual + offset)) : value),
                     output + offset);
       }
     }
   });
-  if (tile.epilogue.activation != Activation::None)
+  if (tile.epilogue.activation != Activation::None && pixelStride == channels)
     activateRows(output, output, rows, rowStride, columns * channels, tile.epilogue);
+  else if (tile.epilogue.activation != Activation::None)
+    for (float *row = output; row < output + rows * rowStride; row += rowStride)
+      activateRows(row, row, columns, pixelStride, channels, tile.epilogue);
   return hn::AllTrue(kTag, hn::IsFinite(total));
 }
 

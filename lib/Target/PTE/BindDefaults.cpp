@@ -1,5 +1,4 @@
 #include "Methods.h"
-#include "model-mlir/Dialect/DefaultInputs.h"
 #include "model-mlir/Transforms/Rewriting.h"
 
 namespace mlir::model {

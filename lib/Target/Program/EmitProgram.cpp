@@ -1,6 +1,4 @@
 #include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
-#include "model-mlir/Dialect/ComplexPorts.h"
-#include "model-mlir/Dialect/DefaultInputs.h"
 
 #include "model-mlir/Dialect/Expressions.h"
 #include "model-mlir/Format/Checksums.h"

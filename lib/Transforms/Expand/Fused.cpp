@@ -38,16 +38,27 @@ Value batchNorm(Expander &b, BatchNormOp op) {
   return b.add(b.mul(op.getInput(), b.unsqueeze(factor, spatial)), b.unsqueeze(shift, spatial));
 }
 
+Value chainStep(Expander &b, Elementwise function, std::array<Value, 3> operands) {
+  const auto [x, y, z] = operands;
+  auto ifNegative = [&, x = x](Value other) {
+    return b.where(b.op<LessOp>(x, b.scalarLike(x, 0)), other, x);
+  };
+  switch (function) {
+  case Elementwise::Where: return b.where(b.op<EqualOp>(x, b.scalarLike(x, 0)), z, y);
+  case Elementwise::Elu: return ifNegative(b.mul(b.op<Expm1Op>(x), y));
+  case Elementwise::LeakyRelu: return ifNegative(b.mul(x, y));
+  default:
+    return b.cast(
+        b.named(nameOf(function), ArrayRef<Value>(operands).take_front(arityOf(function))),
+        DType::F32);
+  }
+}
+
 Value chain(Expander &b, ChainOp op) {
   SmallVector<Value> values(op.getInputs());
   for (const Chain steps = Chain::parse(op.getSteps(), values.size()).value_or(Chain());
-       const auto &[function, operands] : steps) {
-    const Value x = values[operands[0]], y = values[operands[1]];
-    values.push_back(
-        function == Elementwise::LeakyRelu
-            ? b.where(b.op<LessOp>(x, b.scalarLike(x, 0)), b.mul(x, y), x)
-            : b.named(nameOf(function), ArrayRef({x, y}).take_front(1 + isBinary(function))));
-  }
+       const auto &[function, at] : steps)
+    values.push_back(chainStep(b, function, {values[at[0]], values[at[1]], values[at[2]]}));
   return b.broadcast(values.back(), b.dims(op));
 }
 

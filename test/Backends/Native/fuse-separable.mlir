@@ -41,12 +41,12 @@ func.func @second_user(%x: !thin) -> (!thin, !wide) {
 
 // CHECK-LABEL: @small_image
 // CHECK-NOT: model.separable_conv
-func.func @small_image(%x: tensor<1x7x7x48xf32>) -> tensor<1x7x7x8xf32> {
+func.func @small_image(%x: tensor<1x4x4x48xf32>) -> tensor<1x4x4x8xf32> {
   %w = model.constant dense<0.2> : !window
   %p = model.constant dense<0.3> : !project
-  %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #same, layout = "channels_last", groups = 48} : (tensor<1x7x7x48xf32>, !window) -> tensor<1x7x7x48xf32>
-  %1 = model.conv %0, %p {strides = #one, dilations = #one, pads = #none, layout = "channels_last"} : (tensor<1x7x7x48xf32>, !project) -> tensor<1x7x7x8xf32>
-  return %1 : tensor<1x7x7x8xf32>
+  %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #same, layout = "channels_last", groups = 48} : (tensor<1x4x4x48xf32>, !window) -> tensor<1x4x4x48xf32>
+  %1 = model.conv %0, %p {strides = #one, dilations = #one, pads = #none, layout = "channels_last"} : (tensor<1x4x4x48xf32>, !project) -> tensor<1x4x4x8xf32>
+  return %1 : tensor<1x4x4x8xf32>
 }
 
 // CHECK-LABEL: @strided_projection
@@ -66,4 +66,14 @@ func.func @weight_is_an_input(%x: !wide, %p: !project) -> !thin {
   %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #same, layout = "channels_last", groups = 48} : (!wide, !window) -> !wide
   %1 = model.conv %0, %p {strides = #one, dilations = #one, pads = #none, layout = "channels_last"} : (!wide, !project) -> !thin
   return %1 : !thin
+}
+
+// CHECK-LABEL: @large_weight
+// CHECK-NOT: model.separable_conv
+func.func @large_weight(%x: tensor<1x7x7x48xf32>) -> tensor<1x7x7x2048xf32> {
+  %w = model.constant dense<0.2> : !window
+  %p = model.constant dense<0.3> : tensor<2048x1x1x48xf32>
+  %0 = model.conv %x, %w {strides = #one, dilations = #one, pads = #same, layout = "channels_last", groups = 48} : (tensor<1x7x7x48xf32>, !window) -> tensor<1x7x7x48xf32>
+  %1 = model.conv %0, %p {strides = #one, dilations = #one, pads = #none, layout = "channels_last"} : (tensor<1x7x7x48xf32>, tensor<2048x1x1x48xf32>) -> tensor<1x7x7x2048xf32>
+  return %1 : tensor<1x7x7x2048xf32>
 }

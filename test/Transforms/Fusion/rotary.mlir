@@ -26,3 +26,31 @@ func.func @rotary(%x: !x, %cos: !table, %sin: !table) -> (!x, !x) {
   %3 = model.add %straight, %2 : (!x, !x) -> !x
   return %1, %3 : !x, !x
 }
+
+!pairs = tensor<1x2x3x2x2xf32>
+!column = tensor<1x2x3x2x1xf32>
+!angles = tensor<3x2xf32>
+
+// CHECK-LABEL: @pairs
+// CHECK: model.rotary_embedding {{.*}} {heads = 2 : i64, interleaved = true}
+// CHECK-NOT: model.rotary_embedding
+// CHECK: model.sub
+func.func @pairs(%x: !pairs, %cos: !angles, %sin: !angles) -> (!pairs, !pairs) {
+  %zero = model.constant dense<0> : tensor<i64>
+  %one = model.constant dense<1> : tensor<i64>
+  %a = model.gather %x, %zero {axis = 4} : (!pairs, tensor<i64>) -> !half
+  %b = model.gather %x, %one {axis = 4} : (!pairs, tensor<i64>) -> !half
+  %ac = model.mul %a, %cos : (!half, !angles) -> !half
+  %as = model.mul %sin, %a : (!angles, !half) -> !half
+  %bc = model.mul %b, %cos : (!half, !angles) -> !half
+  %bs = model.mul %b, %sin : (!half, !angles) -> !half
+  %real = model.sub %ac, %bs : !half
+  %imaginary = model.add %bc, %as : !half
+  %0 = model.unsqueeze %real {axes = array<i64: 4>} : (!half) -> !column
+  %1 = model.unsqueeze %imaginary {axes = array<i64: 4>} : (!half) -> !column
+  %rotated = model.concat %0, %1 {axis = 4} : (!column, !column) -> !pairs
+  %negated = model.sub %bs, %ac : !half
+  %2 = model.unsqueeze %negated {axes = array<i64: 4>} : (!half) -> !column
+  %mirrored = model.concat %2, %1 {axis = 4} : (!column, !column) -> !pairs
+  return %rotated, %mirrored : !pairs, !pairs
+}

@@ -84,3 +84,13 @@ def test_the_phase_of_a_real_bin_is_that_of_atan2():
     assert_close(
         model_mlir.compile(model).run(feed), [expected.angle().numpy(), np.float32([-np.pi])]
     )
+
+
+@pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic"])
+@pytest.mark.parametrize("border", ["zeros", "reflection"])
+def test_grid_sampling_of_many_channels(mode, border):
+    torch.manual_seed(0)
+    module = Function(lambda _, x, grid: F.grid_sample(x, grid, mode, border, align_corners=False))
+    inputs = torch.randn(2, 37, 9, 11), torch.randn(2, 23, 19, 2)
+    program = model_mlir.compile(export(module, *inputs))
+    assert_close(program.run(inputs), eager(module, *inputs))

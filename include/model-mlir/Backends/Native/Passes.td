@@ -1,9 +1,9 @@
 include "model-mlir/Transforms/PassBase.td"
 
 def FuseSeparable : Model_Pass<"fuse-separable"> {
-  let summary = "Joins depthwise convolutions on large images with their pointwise neighbours";
+  let summary = "Joins depthwise convolutions with their pointwise neighbours";
   let description = [{
-    It does so only where the tensors between them would not stay in the cache.
+    It does so unless the image is narrow beside the pointwise weight, which is read for every few rows.
 
     ```mlir
     %d = model.conv %x, %depthwise {groups = 96}
@@ -17,7 +17,8 @@ def FuseSeparable : Model_Pass<"fuse-separable"> {
 def FuseChains : Model_Pass<"fuse-chains"> {
   let summary = "Joins elementwise operators on f32, so that they make one pass over memory";
   let description = [{
-    An operator joins a chain if it has the shape of the chain's result, and no user outside it.
+    An operator joins a chain if it has the shape of the chain's result, and no user outside it. A chain that is the only
+    user of a linear or a convolution becomes its `epilogue`, even if it has one step.
 
     ```mlir
     %0 = model.mul %x, %a
@@ -25,6 +26,21 @@ def FuseChains : Model_Pass<"fuse-chains"> {
     %y = model.add %x, %1
     // becomes
     %y = model.chain %x, %a {steps = "mul 0 1, sin 2, add 0 3"}
+    ```
+  }];
+}
+
+def NestConcats : Model_Pass<"nest-concats"> {
+  let summary = "Makes concatenations of whole tensors, which the runtime then computes in place";
+  let description = [{
+    Slices that together are their input give way to it, and so do the first parts to an earlier concatenation of them.
+
+    ```mlir
+    %ab = model.concat %a, %b
+    %y = model.concat %a, %b, %c
+    // becomes
+    %ab = model.concat %a, %b
+    %y = model.concat %ab, %c
     ```
   }];
 }

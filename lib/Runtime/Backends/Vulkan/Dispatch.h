@@ -6,6 +6,7 @@
 #include "Shaders/Interface.h"
 
 #include <compare>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 

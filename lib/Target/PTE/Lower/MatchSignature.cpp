@@ -4,7 +4,6 @@
 #include "Lower/CallBuilder.h"
 #include "Methods.h"
 #include "model-mlir/Dialect/Analysis/ShapeAnalysis.h"
-#include "model-mlir/Dialect/ComplexPorts.h"
 
 namespace mlir::model {
 #define GEN_PASS_DEF_PTEMATCHSIGNATURE

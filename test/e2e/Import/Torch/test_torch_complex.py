@@ -7,7 +7,7 @@ import torch
 from harness import tool
 from opinfo import difference
 from torch import fft, randn
-from torch_harness import Function, eager, export
+from torch_harness import Function, count, eager, export
 
 AUTO = torch.export.Dim.AUTO
 
@@ -137,6 +137,7 @@ def test_rotary_embedding_by_complex_numbers():
 
     program, module = check(rotate, randn(2, 5, 3, 8), dynamic=[{1: AUTO}], angles=randn(16, 4))
     agree(program, module, randn(2, 9, 3, 8))
+    assert count(program, "rotary_embedding") == 1
 
 
 def test_the_tools_take_complex_numbers_as_pairs(tmp_path):
