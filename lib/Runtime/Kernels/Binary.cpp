@@ -33,20 +33,21 @@ Status zip(const Call &call, const Function &function, Elementwise kind, float m
            float max = INFINITY) {
   if (call.input(0).type != DType::F32)
     return zip(call, function);
-  constexpr int64_t kCached = 4096;
   const bool clamps = min != -INFINITY || max != INFINITY;
   const StridedWalk<2> walk = broadcastWalk<2>(call);
-  walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t total) {
-    for (int64_t done = 0; done < total; done += kCached) {
-      auto operand = [&](size_t i) {
-        return simd::Operand{call.data(i) + from[i] + done * walk.steps()[i], walk.steps()[i]};
-      };
-      const int64_t count = std::min(kCached, total - done);
-      float *y = call.output().as() + offset + done;
-      simd::apply(kind, {operand(0), operand(1)}, y, count);
-      if (clamps)
-        simd::activate(y, y, count, Activation::None, min, max);
-    }
+  auto run = [&](int64_t offset, const auto &from, int64_t count, int64_t runs) {
+    auto operand = [&](size_t i) {
+      return simd::Operand{call.data(i) + from[i], walk.steps()[i], walk.pitches()[i]};
+    };
+    float *y = call.output().as() + offset;
+    simd::apply(kind, {operand(0), operand(1)}, y, count, runs, count);
+    if (clamps)
+      simd::activate(y, y, count * runs, Activation::None, min, max);
+  };
+  call.pool().forRanges(call.output().size(), 1, [&](int64_t first, int64_t last) {
+    // The clamp finds so many elements still in the cache.
+    for (const int64_t piece = clamps ? 4096 : last - first; first < last; first += piece)
+      walk.over(first, std::min(first + piece, last), run);
   });
   return {};
 }

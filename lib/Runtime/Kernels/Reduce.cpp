@@ -28,35 +28,51 @@ template <Kind K, typename T> T identity(DType type) {
 }
 
 /// Sums f32 over axes that are neighbours, as [outer, size, inner].
-void sumFloats(const Call &call, int64_t size, int64_t inner, float scale) {
+Status sumFloats(const Call &call, int64_t size, int64_t inner, float scale) {
   const float *input = call.data(0);
   float *output = call.output().as();
-  constexpr int64_t kBand = 256, kRowsAtOnce = 64;
-  const int64_t bands = divideUp(inner, kBand);
-  call.pool().forRanges(
-      call.output().size() / inner * bands, size * std::min(inner, kBand),
-      [&](int64_t first, int64_t last) {
-        for (int64_t task = first; task < last; ++task) {
-          if (inner == 1) {
-            output[task] = simd::sum(input + task * size, size) * scale;
-            continue;
-          }
-          const int64_t outer = task / bands, column = task % bands * kBand,
-                        count = std::min(kBand, inner - column);
-          float weights[kRowsAtOnce], part[kBand];
-          double totals[kBand] = {};
-          std::fill_n(weights, kRowsAtOnce, 1.0F);
-          for (int64_t row = 0; row < size; row += kRowsAtOnce) {
-            simd::weighRows({weights, 1, 0},
-                            {input + (outer * size + row) * inner + column, DType::F32, inner, 1},
-                            std::min(kRowsAtOnce, size - row), count, part, 0);
-            for (int64_t i = 0; i < count; ++i)
-              totals[i] += part[i];
-          }
-          for (int64_t i = 0; i < count; ++i)
-            output[outer * inner + column + i] = float(totals[i]) * scale;
-        }
-      });
+  const int64_t outer = call.output().size() / inner;
+  if (inner == 1) {
+    call.pool().forRanges(outer, size, [&](int64_t first, int64_t last) {
+      for (int64_t row = first; row < last; ++row)
+        output[row] = simd::sum(input + row * size, size) * scale;
+    });
+    return {};
+  }
+  // A few long sums are cut into parts, so that each thread reads the rows that it has written.
+  // The parts do not depend on the threads, and so neither does the result.
+  constexpr int64_t kBand = 256, kRowsAtOnce = 64, kMostParts = 16, kLeastPart = 8192;
+  const int64_t bands = divideUp(inner, kBand),
+                parts = int64_t(std::bit_floor(uint64_t(std::max<int64_t>(
+                    std::min({kMostParts / outer, size * inner / kLeastPart, size / 16}), 1))));
+  MODEL_ASSIGN(partial, call.workspace(parts > 1 ? parts * outer * inner : 0));
+  auto sumBand = [&](const float *from, int64_t rows, int64_t column, float factor, float *to) {
+    const int64_t count = std::min(kBand, inner - column);
+    float weights[kRowsAtOnce], sums[kBand];
+    double totals[kBand] = {};
+    std::fill_n(weights, kRowsAtOnce, 1.0F);
+    for (int64_t row = 0; row < rows; row += kRowsAtOnce) {
+      simd::weighRows({weights, 1, 0}, {from + row * inner + column, DType::F32, inner, 1},
+                      std::min(kRowsAtOnce, rows - row), count, sums, 0);
+      for (int64_t i = 0; i < count; ++i)
+        totals[i] += sums[i];
+    }
+    for (int64_t i = 0; i < count; ++i)
+      to[column + i] = float(totals[i] * factor);
+  };
+  call.pool().forRanges(outer * parts * bands, size / parts * std::min(inner, kBand),
+                        [&](int64_t first, int64_t last) {
+                          for (int64_t task = first; task < last; ++task) {
+                            const int64_t index = task / bands, top = size * index / parts;
+                            sumBand(input + top * inner, size * (index + 1) / parts - top,
+                                    task % bands * kBand, parts > 1 ? 1 : scale,
+                                    (parts > 1 ? partial : output) + index * inner);
+                          }
+                        });
+  for (int64_t index = 0; parts > 1 && index < outer; ++index)
+    for (int64_t column = 0; column < inner; column += kBand)
+      sumBand(partial + index * parts * inner, parts, column, scale, output + index * inner);
+  return {};
 }
 
 template <Kind K> Status reduce(const Call &call) {
@@ -76,10 +92,8 @@ template <Kind K> Status reduce(const Call &call) {
   if (input.type == DType::F32 && size > 1)
     inner.over(0, size, [&](int64_t, const auto &, int64_t count) { isOneRun = count == size; });
   const int64_t step = product(input.shape, lastFolded);
-  if (isOneRun && (K == Kind::Sum || K == Kind::Mean)) {
-    sumFloats(call, size, step, K == Kind::Mean ? 1 / float(size) : 1);
-    return {};
-  }
+  if (isOneRun && (K == Kind::Sum || K == Kind::Mean))
+    return sumFloats(call, size, step, K == Kind::Mean ? 1 / float(size) : 1);
   if (isOneRun && step == 1 && (K == Kind::Max || K == Kind::Min)) {
     call.pool().forRanges(output.size(), size, [&](int64_t first, int64_t last) {
       for (int64_t row = first; row < last; ++row)

@@ -59,7 +59,11 @@ public:
   /// Each source's stride within a run.
   const Offsets &steps() const { return strides.back(); }
 
-  /// Calls `run(offset, sourceOffsets, count)` for the runs that cover elements [first, last).
+  /// And from one run to the next, of those that are given together.
+  const Offsets &pitches() const { return strides[strides.size() - 1 - (strides.size() > 1)]; }
+
+  /// Calls `run(offset, sourceOffsets, count)` for the runs that cover elements [first, last). If
+  /// it also takes a number of runs, it gets as many together as are equally far apart.
   template <typename Run> void over(int64_t first, int64_t last, const Run &run) const {
     if (first >= last)
       return;
@@ -76,8 +80,18 @@ public:
     }
     while (first < last) {
       int64_t count = std::min(sizes.back() - index.back(), last - first);
-      run(first, offsets, count);
-      first += count;
+      if constexpr (std::is_invocable_v<Run, int64_t, Offsets, int64_t, int64_t>) {
+        int64_t runs = 1;
+        if (const size_t axis = sizes.size() - 2; sizes.size() > 1 && count == sizes.back())
+          runs = std::min(sizes[axis] - index[axis], (last - first) / count);
+        run(first, offsets, count, runs);
+        if (runs > 1)
+          advance(sizes.size() - 2, runs - 1);
+        first += count * runs;
+      } else {
+        run(first, offsets, count);
+        first += count;
+      }
       advance(sizes.size() - 1, count);
       for (size_t axis = sizes.size() - 1; axis > 0 && index[axis] == sizes[axis]; --axis) {
         advance(axis, -sizes[axis]);

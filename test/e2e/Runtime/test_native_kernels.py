@@ -63,6 +63,26 @@ def test_products(precision, tolerance, tmp_path):
         assert_close(program.run(feed, f"--threads={threads}"), oracle(model, feed), tolerance)
 
 
+@pytest.mark.parametrize(("taps", "stride", "gap"), [(3, 1, 1), (5, 2, 1), (3, 3, 2), (1, 2, 1)])
+def test_separable_convolutions_of_any_size(taps, stride, gap, tmp_path):
+    g = Graph()
+    wide = g.Relu(g.Conv(g.input("x", ["N", 8, "H", "W"]), g.weight(40, 8, 1, 1), g.weight(40)))
+    window = {"pads": [gap * (taps // 2), 1, 2, 2], "strides": [stride] * 2, "dilations": [gap] * 2}
+    thin = g.Conv(
+        g.Conv(wide, g.weight(40, 1, taps, taps), group=40, **window), g.weight(9, 40, 1, 1)
+    )
+    feeds = g.feed(N=1, H=14, W=14), g.feed(N=3, H=31, W=5), g.feed(N=1, H=3, W=130)
+    [program] = check(g.model(g.Elu(thin)), tmp_path, *feeds, backends=NATIVE).values()
+    assert program.count("separable_conv") == 1
+
+
+def test_means_over_images(tmp_path):
+    g = Graph()
+    x = g.input("x", ["N", "P", "C"])
+    feeds = g.feed(N=1, P=1001, C=300), g.feed(N=3, P=777, C=40), g.feed(N=20, P=9, C=3)
+    check(g.model(g.Mul(x, g.ReduceMean(x, axes=[1]))), tmp_path, *feeds, backends=NATIVE)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_chains(seed, tmp_path):
     g = Graph(seed=seed)
