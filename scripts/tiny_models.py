@@ -19,7 +19,6 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 Inputs = dict[str, Any]
-MOST_PARAMETERS = 140_000_000
 VOCABULARY = 320
 
 
@@ -155,16 +154,18 @@ def make_shallow(fields: dict[str, Any]) -> None:
             fields[key] = [min(depth, 2 if i == 0 else 1) for i, depth in enumerate(value)]
         elif key in kinds:
             fields[key] = (kinds[key] * 2)[:most]
+    if "depth_coefficient" in fields:
+        fields["depth_coefficient"] = 0.1
     if fields.get("first_k_dense_replace"):
         fields["first_k_dense_replace"] = 1
 
 
-def make_narrow(fields: dict[str, Any], widths: dict[int, int]) -> None:
-    """Keeps two heads at their own width, since many other fields depend on that."""
+def make_narrow(fields: dict[str, Any], widths: dict[int, int], head: int | None) -> None:
+    """Keeps two heads, by default at their own width, since many other fields depend on that."""
     width = next((fields[key] for key in WIDTH if is_count(fields.get(key))), None)
     heads = next((n for key, n in fields.items() if HEADS.search(key) and is_count(n)), None)
     if width and heads and heads > 2:
-        widths.setdefault(width, 2 * (width // heads if width % heads == 0 else 64))
+        widths.setdefault(width, 2 * (head or (width // heads if width % heads == 0 else 64)))
     elif width and not heads and width > 128:
         widths.setdefault(width, 128)
     for key, value in list(fields.items()):
@@ -174,6 +175,8 @@ def make_narrow(fields: dict[str, Any], widths: dict[int, int]) -> None:
             fields[key] = 2 if value == heads else 1
         elif HEADS.search(key):
             fields[key] = min(value, 2)
+        elif key == "head_dim" and head:
+            fields[key] = head
         elif INNER.search(key):
             fields[key] = min(value, 64)
         elif EXPERTS.search(key):
@@ -194,6 +197,8 @@ def make_terse(fields: dict[str, Any], tokens: dict[int, int]) -> None:
             fields[key] = tokens.setdefault(value, VOCABULARY - 1 - len(tokens))
         elif key == "max_position_embeddings" and is_count(value):
             fields[key] = min(value, 8192)
+        elif key == "num_queries" and is_count(value):
+            fields[key] = min(value, 10)
         elif key == "use_cache":
             fields[key] = False
 
@@ -203,30 +208,57 @@ def fill_gaps(fields: dict[str, Any]) -> None:
     usual = {"vocab_size": VOCABULARY, "pad_token_id": 0, "num_experts_per_tok": 2, "n_group": 1}
     usual |= {"topk_group": 1, "num_key_value_heads": 2, "head_dim": 64, "intermediate_size": 64}
     usual |= {"moe_intermediate_size": 64, "n_routed_experts": 4, "num_experts": 4}
+    usual |= {"n_shared_experts": 1, "top_k_experts": 2, "sliding_window": 8, "vocabulary_map": {}}
+    usual |= {"layer_types": ["full_attention"] * (fields.get("num_hidden_layers") or 1)}
+    usual |= {"default_language": next(iter(fields.get("languages") or [None]))}
     fields |= {key: value for key, value in usual.items() if fields.get(key, 0) is None}
 
 
-def tiny_config(kind: str, narrow: bool, shallow: bool, small: bool, fills: bool) -> Any:
+@dataclass(frozen=True)
+class Recipe:
+    narrow: bool = True
+    shallow: bool = True
+    small: bool = False
+    fills: bool = False
+    head: int | None = None
+    most_parameters: int = 140_000_000
+
+
+RECIPES = [
+    Recipe(small=True),
+    Recipe(fills=True),
+    Recipe(fills=True, head=64),
+    Recipe(fills=True, head=128),
+    Recipe(narrow=False),
+    Recipe(shallow=False),
+    Recipe(narrow=False, fills=True, most_parameters=300_000_000),
+    Recipe(small=True, fills=True, most_parameters=300_000_000),
+]
+
+
+def tiny_config(kind: str, recipe: Recipe) -> Any:
     config = copy.deepcopy(transformers.AutoConfig.for_model(kind))
     widths: dict[int, int] = {}
     tokens: dict[int, int] = {}
     for fields in (one.__dict__ for one in configs_in(config)):
         make_terse(fields, tokens)
-        if fills:
+        if recipe.fills:
             fill_gaps(fields)
-        if shallow:
+        if recipe.shallow:
             make_shallow(fields)
-        if narrow:
-            make_narrow(fields, widths)
-        if small and is_count(fields.get("image_size")) and is_count(fields.get("patch_size")):
-            fields["image_size"] = min(fields["image_size"], max(4 * fields["patch_size"], 64))
+        if recipe.narrow:
+            make_narrow(fields, widths, recipe.head)
+        if recipe.small and is_count(fields.get("image_size")):
+            patch = fields.get("patch_size", 32)
+            if is_count(patch):
+                fields["image_size"] = min(fields["image_size"], max(4 * patch, 64))
     for fields in (one.__dict__ for one in configs_in(config)):
         for key, value in list(fields.items()):
             if is_count(value) and re.search("hidden|dim|embd|embed.*size|d_model|width", key):
                 fields[key] = value if "head" in key else widths.get(value, value)
         # The inner width of a state-space layer is that of all its heads.
         for prefix, heads, head in (("mamba_", "n_heads", "d_head"), ("", "num_heads", "head_dim")):
-            if narrow and all(fields.get(prefix + key) for key in ("expand", heads, head)):
+            if recipe.narrow and all(fields.get(prefix + key) for key in ("expand", heads, head)):
                 inner = fields[prefix + "expand"] * fields["hidden_size"]
                 fields[prefix + head] = inner // fields[prefix + heads]
     return config
@@ -237,16 +269,45 @@ def field(config: Any, names: str, otherwise: Any) -> Any:
     return next(filter(None, values), otherwise)
 
 
+def companions(config: Any, inputs: Inputs) -> Inputs:
+    """What some models need beside these inputs."""
+    first = next(iter(inputs.values()))
+    count, more = len(first), {}
+    if (ids := inputs.get("input_ids")) is not None:
+        more["bbox"] = torch.randint(0, 50, (*ids.shape, 4)).cumsum(-1)
+        more["visual_feats"] = torch.randn(count, 5, field(config, "visual_feat_dim", 8))
+        more["visual_pos"] = torch.rand(count, 5, 4)
+    if (pixels := inputs.get("pixel_values")) is not None:
+        more |= {key: torch.randn_like(pixels) for key in ("prompt_pixel_values", "prompt_masks")}
+        more["task_inputs"] = torch.rand(count, field(config, "task_seq_len", 8))
+        if pixels.dim() == 3:
+            more["pixel_attention_mask"] = torch.ones(pixels.shape[:2], dtype=torch.long)
+            more["spatial_shapes"] = torch.full((count, 2), 6)
+            more["pixel_position_ids"] = torch.cartesian_prod(*[torch.arange(6)] * 2).repeat(
+                count, 1, 1
+            )
+    if (sound := inputs.get("input_features")) is not None:
+        frames = sound.shape[1 if sound.shape[2] == mel_bins(config) else 2]
+        more["input_features_mask"] = torch.ones(count, frames, dtype=torch.long)
+    if (values := inputs.get("past_values")) is not None:
+        more["past_values_padding"] = torch.zeros_like(values)
+        more["freq"] = torch.zeros(count, 1, dtype=torch.long)
+    return more
+
+
+def mel_bins(config: Any) -> int:
+    return int(
+        field(config, "num_mel_bins input_feat_per_channel feature_projection_input_dim", 80)
+    )
+
+
 def input_choices(module: Any, larger: bool) -> Iterator[Inputs]:
     """Text and sound have a dynamic length, and all else a dynamic batch."""
     config, taken = module.config, inspect.signature(module.forward).parameters
     length, batch = (13, 3) if larger else (10, 2)
     side = field(config, "image_size", 64)
     sides = [side, side] if is_count(side) else list(side)[-2:]
-    channels, bins = (
-        field(config, "num_channels", 3),
-        field(config, "num_mel_bins input_feat_per_channel feature_projection_input_dim", 80),
-    )
+    channels, bins = field(config, "num_channels", 3), mel_bins(config)
 
     def words(count: int, size: int) -> Any:
         return torch.randint(3, min(max(field(config, "vocab_size", 30), 4), 200), (count, size))
@@ -285,6 +346,17 @@ def input_choices(module: Any, larger: bool) -> Iterator[Inputs]:
         lambda: {"input_features": torch.randn(batch, bins, frames)},
         lambda: {"past_values": torch.randn(batch, steps, field(config, "num_input_channels", 1))},
         lambda: {"past_values": torch.randn(batch, steps)},
+        lambda: {"pixel_values": torch.randn(batch, 36, channels * patch**2)},
+        lambda: {"pixel_values": torch.randn(batch, 2, *image)},
+        lambda: text(batch) | {"pixel_values": torch.randn(batch, *video)},
+        lambda: text(batch) | {"pixel_values_videos": torch.randn(batch, *video)},
+        lambda: {
+            "flattened_patches": torch.rand(
+                2, length, 2 + field(config, "patch_embed_hidden_size", 64)
+            )
+        },
+        lambda: {"input_features": torch.randn(2, 8 * length, 128)},
+        lambda: {"input_features": torch.randn(2, 8 * length, 320)},
         lambda: {"inputs_embeds": torch.randn(2, length, field(config, "hidden_size", 64))},
     ]
     for make in makers:
@@ -297,7 +369,10 @@ def input_choices(module: Any, larger: bool) -> Iterator[Inputs]:
         if all(key in taken for key in inputs):
             count = len(next(iter(inputs.values())))
             others = [key for key in ("decoder_input_ids", "qformer_input_ids") if key in taken]
-            yield inputs | {key: words(count, length - 4) for key in others}
+            inputs |= {key: words(count, length - 4) for key in others}
+            yield inputs
+            if more := {key: x for key, x in companions(config, inputs).items() if key in taken}:
+                yield inputs | more
 
 
 @functools.cache
@@ -313,33 +388,28 @@ def transformers_classes() -> dict[str, str]:
 
 def transformers_family(kind: str) -> Iterator[Callable[[], Candidate]]:
     name = transformers_classes()[kind]
-    counts: dict[tuple[bool, ...], int] = {}
+    counts: dict[Recipe, int] = {}
 
     @functools.lru_cache(maxsize=1)
-    def build(*how: bool) -> Any:
+    def build(recipe: Recipe) -> Any:
         make = getattr(transformers, name)._from_config
         with torch.device("meta"):
-            count = make(tiny_config(kind, *how)).num_parameters()
-        if count > MOST_PARAMETERS:
+            count = make(tiny_config(kind, recipe)).num_parameters()
+        if count > recipe.most_parameters:
             raise ValueError(f"it keeps {count} parameters")
-        return make(tiny_config(kind, *how)).float()
+        return make(tiny_config(kind, recipe)).float()
 
-    def candidate(how: tuple[bool, ...], index: int) -> Candidate:
-        first, second = (list(input_choices(build(*how), larger)) for larger in (False, True))
-        counts[how] = len(first)
+    def candidate(recipe: Recipe, index: int) -> Candidate:
+        first, second = (list(input_choices(build(recipe), larger)) for larger in (False, True))
+        counts[recipe] = len(first)
         if not first:
             raise ValueError("it takes none of the usual inputs")
-        return Candidate(name, build(*how), (first[index], second[index]))
+        return Candidate(name, build(recipe), (first[index], second[index]))
 
-    for how in (
-        (True, True, True, False),
-        (True, True, False, True),
-        (False, True, False, False),
-        (True, False, False, False),
-    ):
-        yield functools.partial(candidate, how, 0)
-        for index in range(1, counts.get(how, 0)):
-            yield functools.partial(candidate, how, index)
+    for recipe in RECIPES:
+        yield functools.partial(candidate, recipe, 0)
+        for index in range(1, counts.get(recipe, 0)):
+            yield functools.partial(candidate, recipe, index)
 
 
 def families() -> dict[str, Callable[[], Iterator[Callable[[], Candidate]]]]:

@@ -75,6 +75,9 @@ def describe_calls(chosen: Iterable[Any]) -> str:
 
 def decompose(exported: Any) -> Any:
     """Decomposes what the importer lacks, and nothing else. It names what is left."""
+    # A graph keeps `vmap`, and the Python functions under it, until it is traced again.
+    if any(re.search("flat_apply|_add_batch_dim", str(node.target)) for node in nodes(exported)):
+        exported = exported.run_decompositions({})
     tried: set[Any] = set()
     while chosen := lacking(exported):
         calls, missing = describe_calls(chosen), {node.target for node in chosen}
