@@ -146,9 +146,11 @@ constexpr Sharing kJoins = {
     .joinsRows = true};
 
 /// Fills the result from the input. `source(axis, index)` gives the input's index for one of the
-/// result's, or -1 for the filler. Axes from `mapped` on are copied whole.
+/// result's, or -1 for the filler. Axes from `mapped` on are copied whole. Along the last that is
+/// mapped, so many indices from `straight` on follow each other in the input too.
 template <typename Source>
-void remap(const Call &call, size_t mapped, const void *filler, const Source &source) {
+void remap(const Call &call, size_t mapped, const void *filler, int64_t straight, int64_t length,
+           const Source &source) {
   const Tensor &input = call.input(0), &output = call.output();
   const Shape strides = stridesOf(input.shape);
   const int64_t block = product(output.shape, mapped),
@@ -165,13 +167,14 @@ void remap(const Call &call, size_t mapped, const void *filler, const Source &so
               base = index < 0 ? -1 : base + index * strides[axis];
             }
             Word *to = output.as<Word>() + row * width * block;
-            for (int64_t x = 0; x < width; ++x, to += block) {
+            for (int64_t x = 0, run = 0; x < width; x += run, to += run * block) {
+              run = base < 0 ? width : x == straight ? std::max<int64_t>(length, 1) : 1;
               if (int64_t index = base < 0 ? -1 : mapped ? source(mapped - 1, x) : 0; index < 0)
-                std::fill_n(to, block, fill);
-              else if (block == 1)
+                std::fill_n(to, run * block, fill);
+              else if (run * block == 1)
                 *to = input.as<Word>()[base + index];
               else
-                std::copy_n(input.as<Word>() + base + index * block, block, to);
+                std::copy_n(input.as<Word>() + base + index * block, run * block, to);
             }
           }
         });
@@ -179,7 +182,7 @@ void remap(const Call &call, size_t mapped, const void *filler, const Source &so
 }
 
 Status tile(const Call &call) {
-  remap(call, call.output().rank(), nullptr,
+  remap(call, call.output().rank(), nullptr, 0, 1,
         [&](size_t axis, int64_t index) { return index % call.input(0).shape[axis]; });
   return {};
 }
@@ -202,19 +205,24 @@ Status pad(const Call &call) {
       return makeError("an empty axis can only be padded with a constant");
     mapped = front || back ? std::max<size_t>(mapped, axis + 1) : mapped;
   }
-  remap(call, mapped, call.data<void>(2), [&](size_t axis, int64_t index) -> int64_t {
-    int64_t at = index - before[axis], count = size[axis];
-    if (at >= 0 && at < count)
-      return low[axis] + at;
-    switch (attrs.mode) {
-    case PadMode::Edge: return low[axis] + std::clamp<int64_t>(at, 0, count - 1);
-    case PadMode::Wrap: return low[axis] + (at % count + count) % count;
-    case PadMode::Reflect:
-      at = count == 1 ? 0 : std::abs(at) % (2 * count - 2);
-      return low[axis] + (at < count ? at : 2 * count - 2 - at);
-    default: return -1;
-    }
-  });
+  const int64_t straight = mapped ? before[mapped - 1] : 0,
+                length =
+                    mapped ? std::min(size[mapped - 1], call.output().shape[mapped - 1] - straight)
+                           : 1;
+  remap(call, mapped, call.data<void>(2), straight, length,
+        [&](size_t axis, int64_t index) -> int64_t {
+          int64_t at = index - before[axis], count = size[axis];
+          if (at >= 0 && at < count)
+            return low[axis] + at;
+          switch (attrs.mode) {
+          case PadMode::Edge: return low[axis] + std::clamp<int64_t>(at, 0, count - 1);
+          case PadMode::Wrap: return low[axis] + (at % count + count) % count;
+          case PadMode::Reflect:
+            at = count == 1 ? 0 : std::abs(at) % (2 * count - 2);
+            return low[axis] + (at < count ? at : 2 * count - 2 - at);
+          default: return -1;
+          }
+        });
   return {};
 }
 
