@@ -50,13 +50,11 @@ protected:
     const int64_t groups = c.weightGroup ? divideUp(c.features, c.weightGroup) : 1,
                   rowBytes = divideUp(c.features * c.bits, 8), width = simd::panelWidth();
     std::vector<uint8_t> integers = bytes(c.columns * rowBytes), zeros = bytes(c.columns * groups);
-    // Most of a real weight lies so near its zero point that products add up within 16 bits.
+    // Much of a real weight is so small that its products add up within 16 bits.
     const bool isNarrow = !c.inputGroup && c.bits == 8 && c.rows % 3;
     for (int64_t i = 0; i < c.columns * rowBytes && isNarrow; ++i) {
-      const int zero = c.hasZeros ? int8_t(zeros[i / rowBytes]) : 0,
-                reach = i % rowBytes / 4 % 5 ? 32 : 64,
-                offset = int8_t(integers[i]) * (reach + (generator() % 300 == 0)) / 127;
-      integers[i] = uint8_t(std::clamp(zero + offset, -128, 127));
+      const int reach = i % rowBytes / 4 % 5 ? 32 : 64;
+      integers[i] = uint8_t(int8_t(integers[i]) * (reach + (generator() % 300 == 0)) / 127);
     }
     // The greatest sums come from rows and columns that are all extremes.
     std::fill_n(integers.begin(), isNarrow ? 0 : rowBytes, c.bits == 8 ? 128 : 255);

@@ -85,16 +85,10 @@ static void arrangeBlock(uint32_t *words, int64_t width, std::integer_sequence<i
 }
 
 /// Sorts a run for ByteProducts::Pairs.
-static void sortRun(const simd::PanelLayout &layout, const int32_t *zeros, uint32_t *words) {
+static void sortRun(const simd::PanelLayout &layout, uint32_t *shortfalls, uint32_t *words) {
   constexpr int kMostSum = INT16_MAX / 255, kMostWidth = 64;
   const int64_t width = layout.width, count = layout.words();
-  int16_t origins[4 * kMostWidth];
-  for (int64_t i = 0; i < 4 * width; ++i)
-    origins[i] = int16_t(zeros[i / 4]);
   auto bytesOf = [&](int64_t word) { return reinterpret_cast<int8_t *>(words + word * width); };
-  for (int64_t k = layout.depth; k % 4; ++k)
-    for (int64_t column = 0; column < width; ++column)
-      bytesOf(count - 1)[4 * column + k % 4] = int8_t(zeros[column]);
 
   // The sums of the positive and of the negative weights in each pair of a word.
   using Reach = std::array<int16_t, 4 * kMostWidth>;
@@ -102,12 +96,10 @@ static void sortRun(const simd::PanelLayout &layout, const int32_t *zeros, uint3
     const int8_t *bytes = bytesOf(word);
     int16_t greatest = 0;
     for (int64_t i = 0; i < 2 * width; ++i) {
-      const auto a = int16_t(bytes[2 * i] - origins[2 * i]),
-                 b = int16_t(bytes[2 * i + 1] - origins[2 * i]), none = int16_t(0);
+      const auto a = int16_t(bytes[2 * i]), b = int16_t(bytes[2 * i + 1]), none = int16_t(0);
       reach[i] = int16_t(std::max(a, none) + std::max(b, none));
       reach[2 * width + i] = int16_t(reach[i] - a - b);
-      // A weight of 128 does not fit a byte.
-      greatest = std::max({greatest, int16_t(reach[i] + 1), reach[2 * width + i]});
+      greatest = std::max({greatest, reach[i], reach[2 * width + i]});
     }
     return greatest <= kMostSum;
   };
@@ -140,15 +132,16 @@ static void sortRun(const simd::PanelLayout &layout, const int32_t *zeros, uint3
   }
   places[count] = uint32_t(coupled);
   places[count + 1] = uint32_t(fitting);
-  for (int64_t word = 0; word < count; ++word) {
-    int8_t *bytes = bytesOf(word);
-    for (int64_t i = 0; i < 4 * width; ++i)
-      bytes[i] = int8_t(bytes[i] - (word < fitting ? origins[i] : 128));
+  for (int64_t word = fitting; word < count; ++word) {
+    const int8_t *bytes = bytesOf(word);
+    for (int64_t column = 0; column < width; ++column)
+      for (const int8_t weight : std::span(bytes + 4 * column, 4))
+        shortfalls[column] += uint32_t(weight * (weight < 0 ? 127 : 128));
   }
 }
 
 /// Brings a run from streams of bits into the order that its products want.
-static void arrangeRun(const simd::PanelLayout &layout, const int32_t *zeros, uint32_t *words) {
+static void arrangeRun(const simd::PanelLayout &layout, uint32_t *header, uint32_t *words) {
   const int64_t width = layout.width, count = layout.words();
   if (layout.grouped) {
     simd::withBits(layout.bits, [&]<int Bits>() {
@@ -160,7 +153,7 @@ static void arrangeRun(const simd::PanelLayout &layout, const int32_t *zeros, ui
                                std::make_integer_sequence<int, kBlock.quads()>());
     });
   } else if (layout.products == simd::ByteProducts::Pairs) {
-    sortRun(layout, zeros, words);
+    sortRun(layout, header + 3 * width, words);
   } else if (layout.products == simd::ByteProducts::ArmMatrices) {
     constexpr int64_t kWidth = 16;
     for (uint32_t *two = words; two < words + count * kWidth; two += 2 * kWidth) {
@@ -207,13 +200,9 @@ void QuantizedWeight::pack(const simd::PanelLayout &layout, int64_t first, int64
               reinterpret_cast<uint32_t *>(start + runHeaderBytes) + column);
     }
   }
-  int32_t *origins = reinterpret_cast<int32_t *>(panel) + layout.width;
   for (int64_t run = 0; run < layout.runs; ++run)
-    arrangeRun(layout, origins,
+    arrangeRun(layout, reinterpret_cast<uint32_t *>(panel),
                reinterpret_cast<uint32_t *>(panel + headerBytes + run * runBytes + runHeaderBytes));
-  if (!layout.grouped && layout.products == simd::ByteProducts::Pairs)
-    for (int64_t column = 0; column < layout.width; ++column)
-      origins[column] = (origins[column] + 128) * 0x10001;
 }
 
 void QuantizedWeight::packAll(ThreadPool &pool, const simd::PanelLayout &layout, int64_t parts,

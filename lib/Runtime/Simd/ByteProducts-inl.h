@@ -160,10 +160,11 @@ struct Magnitudes : Products {
 };
 
 /// For the sorted words of ByteProducts::Pairs. The smaller the weights, the later they are
-/// widened.
+/// widened. The largest multiply a - 128 by a positive weight, and 127 - a by the magnitude of a
+/// negative one. Two such products always fit, and what they fall short by is the same for every a.
 struct SortedPairs : Products {
   static constexpr int kRows = HWY_TARGET == HWY_AVX2 ? 4 : 6;
-  static constexpr bool kLessZeros = true;
+  static constexpr bool kFallsShort = true;
 
   template <int Rows, int Vectors>
   static HWY_INLINE void add(IntVec (&sums)[Rows][Vectors], TileRows<Rows> &rows,
@@ -197,33 +198,25 @@ struct SortedPairs : Products {
                                settle(sums[r][v]);
                              });
     }
-    unrolled<2>([&]<int IsOdd>() MODEL_INLINED {
-      auto widened = [](IntVec bytes) MODEL_INLINED {
-        const hn::RebindToUnsigned<decltype(kShorts)> tag;
-        const auto both = hn::BitCast(tag, bytes);
-        return hn::BitCast(kShorts,
-                           IsOdd ? hn::ShiftRight<8>(both) : hn::And(both, hn::Set(tag, 255)));
-      };
-      const std::byte *word = words;
-      HWY_UNROLL(1)
-      for (const int32_t *place = large; place != counts; ++place, word += kWordBytes) {
-        if (!IsOdd)
-          rows.fetch(word);
-        const int64_t at = k + *place;
-        ShortVec weights[Vectors];
-        for (int v = 0; v < Vectors; ++v)
-          weights[v] =
-              hn::Sub(widened(loadInts(word, v)), hn::BitCast(kShorts, loadInts(rows.zeros, v)));
-        for (int r = 0; r < Rows; ++r) {
-          IntVec inputs = rows.splatQuad(r, at);
-          settle(inputs);
-          for (int v = 0; v < Vectors; ++v) {
-            sums[r][v] = addPairs(sums[r][v], widened(inputs), weights[v]);
-            settle(sums[r][v]);
-          }
+    HWY_UNROLL(1)
+    for (; places != counts; ++places, words += kWordBytes) {
+      rows.fetch(words);
+      const int64_t at = k + *places;
+      IntVec magnitudes[Vectors], flips[Vectors];
+      for (int v = 0; v < Vectors; ++v) {
+        const auto weights = hn::BitCast(kSignedBytes, loadInts(words, v));
+        magnitudes[v] = hn::BitCast(kInts, hn::Abs(weights));
+        flips[v] = hn::Xor(hn::BitCast(kInts, hn::BroadcastSignBit(weights)), splatByte(0x80));
+        settle(flips[v]);
+      }
+      for (int r = 0; r < Rows; ++r) {
+        const IntVec inputs = rows.splatQuad(r, at);
+        for (int v = 0; v < Vectors; ++v) {
+          sums[r][v] = addPairs(sums[r][v], pairsOf(magnitudes[v], hn::Xor(inputs, flips[v])));
+          settle(sums[r][v]);
         }
       }
-    });
+    }
   }
 };
 

@@ -51,8 +51,7 @@ struct Tile {
 template <typename Way, int Rows, int Vectors> struct Sums {
   static constexpr int kHeld = Way::kInSquares ? Rows + Rows % 2 : Rows;
 
-  HWY_INLINE explicit Sums(const Tile &tile)
-      : rows{{}, tile.prefetch, tile.prefetchStep, tile.panel + kWordBytes} {
+  HWY_INLINE explicit Sums(const Tile &tile) : rows{{}, tile.prefetch, tile.prefetchStep} {
     for (int r = 0; r < kHeld; ++r)
       rows.a[r] = tile.input(std::min(r, Rows - 1));
   }
@@ -89,9 +88,11 @@ template <typename Way, int Rows, int Vectors> void multiplyWhole(const Tile &ti
   // With zero points y and z, the sum of (a - y)(w - z) is that of aw, less y times that of w - z,
   // less z times that of a.
   auto weightsShare = [&](int r, int v) MODEL_INLINED {
-    return hn::Mul(loadInts(tile.panel + 2 * kWordBytes, v), splatInt(-tile.roundings(r)->offset));
+    const IntVec share =
+        hn::Mul(loadInts(tile.panel + 2 * kWordBytes, v), splatInt(-tile.roundings(r)->offset));
+    return Way::kFallsShort ? hn::Add(share, loadInts(tile.panel + 3 * kWordBytes, v)) : share;
   };
-  if (p.layout.hasZeros && !Way::kLessZeros)
+  if (p.layout.hasZeros)
     sums.start([&](int r, int v) MODEL_INLINED {
       return hn::Sub(weightsShare(r, v),
                      hn::Mul(loadInts(tile.panel + kWordBytes, v), splatInt(tile.rowSums[r])));
@@ -320,7 +321,7 @@ void multiplyBand(const IntegerGemm &p, const Tiles &tiles, int64_t firstRow, in
                 runWords = tiles.unpack ? layout.depth / 4 : layout.words(),
                 step = divideUp(runBytes, runWords * divideUp(rows, most));
   Tile tile{.problem = p, .row = firstRow, .panel = p.panels, .prefetchStep = step};
-  if (layout.hasZeros && !layout.grouped && layout.products != ByteProducts::Pairs)
+  if (layout.hasZeros && !layout.grouped)
     for (int64_t r = 0; r < rows; ++r)
       rowSums[r] = sumOfRow(p, tile.input(r));
 

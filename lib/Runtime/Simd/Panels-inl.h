@@ -105,8 +105,6 @@ template <int Rows> struct TileRows {
   const uint8_t *a[Rows];
   const std::byte *next;
   int64_t step;
-  /// Of a whole weight's panel.
-  const std::byte *zeros;
 };
 
 /// The base of each way to multiply. One has `kRows`, the most rows of its tiles, and a function
@@ -115,8 +113,8 @@ template <int Rows> struct TileRows {
 struct Products {
   /// Whether grouped weights are multiplied as they are stored, and not less their middle.
   static constexpr bool kRaised = true;
-  /// Whether whole weights are multiplied less their zero points.
-  static constexpr bool kLessZeros = false;
+  /// Whether the sums of a whole weight lack what the end of its panel's header holds.
+  static constexpr bool kFallsShort = false;
   /// Whether the sums are held as squares of two rows by two columns.
   static constexpr bool kInSquares = false;
 };

@@ -134,10 +134,10 @@ template <typename Use> void withBits(int64_t bits, const Use &use) {
 /// with each column's scale, then each one's zero point, then the sum of each one's integers less
 /// the zero point, all in 32 bits.
 /// - For Pairs, a run's words are sorted: first couples whose products with any ui8 add up within
-///   16 bits, then words that do so alone, then the rest. The first two kinds are less their zero
-///   points. The rest are raised by 128, as the zero points are, which fill both halves of their 32
-///   bits. Right before the words, in 32 bits, come the first feature of each, and the indices at
-///   which the second and third kinds start.
+///   16 bits, then words that do so alone, then the rest. Right before the words, in 32 bits,
+///   come the first feature of each, and the indices at which the second and third kinds start. The
+///   panel's header ends with each column's sum over the third kind of 128 w for a positive weight
+///   w, and 127 w for a negative one.
 /// - For ArmMatrices, the columns alternate two words at a time.
 ///
 /// With it, each run is a group, and its integers are raised by half their range to be unsigned. A
@@ -162,7 +162,9 @@ struct PanelLayout {
     const int64_t count = divideUp(depth, 4 * block.quads()) * block.words();
     return !grouped && products == ByteProducts::ArmMatrices ? roundUp(count, 2) : count;
   }
-  int64_t headerBytes() const { return width * (!grouped ? 12 : scaleBytes ? 0 : 4); }
+  int64_t headerBytes() const {
+    return 4 * width * (grouped ? !scaleBytes : products == ByteProducts::Pairs ? 4 : 3);
+  }
   int64_t runHeaderBytes() const {
     return grouped                           ? width * (scaleBytes + hasZeros)
            : products == ByteProducts::Pairs ? roundUp(4 * (words() + 2), 64)
