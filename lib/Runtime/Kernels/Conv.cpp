@@ -152,10 +152,9 @@ Status convTranspose(const Call &call) {
                 channelStride = w.channelsLast ? 1 : outputPixels;
   const int64_t band = std::clamp<int64_t>((1 << 20) / std::max<int64_t>(columns, 1), 1,
                                            std::max<int64_t>(pixels, 1));
-  const int64_t panels = unpackedWorkspace(pool, in);
-  MODEL_ASSIGN(workspace, call.workspace(panels + band * columns +
-                                         (w.channelsLast ? 0 : call.input(0).size())));
-  float *products = workspace + panels;
+  MODEL_ASSIGN(rooms, unpackedRooms(call, in));
+  MODEL_ASSIGN(products,
+               call.workspace(band * columns + (w.channelsLast ? 0 : call.input(0).size())));
   Buffer room;
   MODEL_ASSIGN(weight, widenWeight(call.input(1), room));
   const float *input = w.channelsLast ? call.data(0)
@@ -174,7 +173,7 @@ Status convTranspose(const Call &call) {
                          {count, columns, in,
                           input + (image * pixels + first) * w.inputChannels + group * in,
                           w.inputChannels, nullptr, products, columns},
-                         {weight + group * in * columns, DType::F32, columns, 1}, workspace);
+                         {weight + group * in * columns, DType::F32, columns, 1}, rooms);
         for (int64_t pixel = 0; pixel < count; ++pixel) {
           const auto [z, y, x] = unflatten(first + pixel, w.input);
           for (auto [dz, lastZ] = w.taps(0, z, 0, w.output[0]); dz < lastZ; ++dz)

@@ -3,11 +3,17 @@
 // side, so that the inner loops vectorise.
 
 #include "Kernels/Define.h"
+#include "Kernels/Rooms.h"
 #include "Kernels/Strided.h"
 
 #include <bit>
 #include <cmath>
 #include <numbers>
+
+#ifdef __clang__
+// The pass for any radix does not vectorise, and need not.
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 
 namespace model_mlir::kernels {
 namespace {
@@ -136,10 +142,10 @@ public:
                   most = std::clamp<int64_t>(
                       std::min(kCachedElements / size, divideUp(around.lines(), threads)), 1,
                       kMostLanes);
-    MODEL_ASSIGN(room, call.workspace<double>(size, 4 * most * threads));
+    MODEL_ASSIGN(rooms, Rooms::reserve<double>(call, 4 * size * most));
     call.pool().forEach(divideUp(around.lines(), most), [&](int64_t task, int64_t thread) {
       const int64_t lanes = std::min(most, around.lines() - task * most);
-      auto [data, spare] = planesIn(room + 4 * size * most * thread, lanes);
+      auto [data, spare] = planesIn(rooms.of<double>(thread), lanes);
       std::fill_n(data.re, 2 * size * lanes, 0);
       for (int64_t lane = 0; lane < lanes; ++lane)
         load(call, around, task * most + lane, {data.re + lane, data.im + lane}, lanes);

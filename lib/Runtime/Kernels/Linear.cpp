@@ -34,8 +34,8 @@ struct Weight {
 
 Status linear(const Call &call) {
   Weight weight(call);
-  MODEL_ASSIGN(workspace, call.workspace(unpackedWorkspace(call.pool(), weight.depth)));
-  multiplyUnpacked(call.pool(), weight.product(call, nullptr), weight.matrix, workspace);
+  MODEL_ASSIGN(rooms, unpackedRooms(call, weight.depth));
+  multiplyUnpacked(call.pool(), weight.product(call, nullptr), weight.matrix, rooms);
   return {};
 }
 
@@ -108,8 +108,8 @@ Status matmul(const Call &call) {
               right = broadcastStrides(call, 1);
   const size_t rank = batch.size();
   StridedWalk<2> walk(batch, {left, right});
-  MODEL_ASSIGN(workspace, call.workspace(unpackedWorkspace(call.pool(), depth)));
-  auto multiply = [&](int64_t index, ThreadPool &pool, float *panels) {
+  MODEL_ASSIGN(rooms, unpackedRooms(call, depth));
+  auto multiply = [&](int64_t index, ThreadPool &pool, const Rooms &panels) {
     walk.over(index, index + 1, [&](int64_t, const auto &from, int64_t) {
       const int64_t result = index * rows * columns;
       if (call.output().type != DType::F32)
@@ -122,12 +122,12 @@ Status matmul(const Call &call) {
   };
   if (product(batch) < 2 * call.pool().size()) {
     for (int64_t index = 0; index < product(batch); ++index)
-      multiply(index, call.pool(), workspace);
+      multiply(index, call.pool(), rooms);
     return {};
   }
   call.pool().forEach(product(batch), [&](int64_t index, int64_t thread) {
     ThreadPool alone;
-    multiply(index, alone, workspace + thread * packedSize(depth, 1));
+    multiply(index, alone, rooms.from(thread));
   });
   return {};
 }
@@ -137,10 +137,10 @@ Status addmm(const Call &call) {
   const int64_t rows = call.output().shape[0], columns = call.output().shape[1],
                 depth = call.input(1).shape[1];
   float *result = call.output().as();
-  MODEL_ASSIGN(workspace, call.workspace(unpackedWorkspace(call.pool(), depth)));
+  MODEL_ASSIGN(rooms, unpackedRooms(call, depth));
   multiplyUnpacked(call.pool(),
                    {rows, columns, depth, call.data(1), depth, nullptr, result, columns},
-                   {call.data(2), DType::F32, columns, 1}, workspace);
+                   {call.data(2), DType::F32, columns, 1}, rooms);
   StridedWalk<1> walk = broadcastWalk<1>(call);
   walk.inParallel(call.pool(), [&](int64_t offset, const auto &from, int64_t count) {
     for (int64_t i = 0; i < count; ++i)

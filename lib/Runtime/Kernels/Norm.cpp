@@ -1,4 +1,5 @@
 #include "Kernels/Define.h"
+#include "Kernels/Rooms.h"
 #include "Kernels/Strided.h"
 #include "Kernels/Widen.h"
 #include "Simd/Simd.h"
@@ -55,10 +56,10 @@ template <bool Logarithm> Status softmax(const Call &call) {
     });
     return {};
   }
-  MODEL_ASSIGN(workspace, call.workspace<double>(around.size, call.pool().size()));
+  MODEL_ASSIGN(rooms, Rooms::reserve<double>(call, around.size));
   call.pool().forEach(around.lines(), [&](int64_t line, int64_t thread) {
     const int64_t start = around.start(line, around.size);
-    double *row = workspace + thread * around.size;
+    auto *row = rooms.of<double>(thread);
     if (isVectorised) {
       auto *floats = reinterpret_cast<float *>(row);
       widen(input, start, around.inner, around.size, floats);

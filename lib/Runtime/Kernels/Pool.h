@@ -3,6 +3,7 @@
 #ifndef MODEL_MLIR_LIB_RUNTIME_KERNELS_POOL_H
 #define MODEL_MLIR_LIB_RUNTIME_KERNELS_POOL_H
 
+#include "Kernels/Rooms.h"
 #include "Kernels/Strided.h"
 #include "Kernels/Window.h"
 
@@ -19,11 +20,10 @@ Status forWindows(const Call &call, const Window &w, const Reduce &reduce) {
   int64_t most = 1;
   for (size_t axis = 0; axis < 3; ++axis)
     most *= std::min(w.kernel[axis], w.input[axis]);
-  most = roundUp(most, 16);
-  MODEL_ASSIGN(workspace, call.workspace<const T *>(most, call.pool().size()));
+  MODEL_ASSIGN(rooms, Rooms::reserve<const T *>(call, most));
   call.pool().forEach(call.output().size() / channels / w.output[2], [&](int64_t row,
                                                                          int64_t thread) {
-    const T **pixels = workspace + thread * most;
+    const T **pixels = rooms.template of<const T *>(thread);
     const T *image = call.data<T>(0) + row / rowsPerImage * volume(w.input) * fromPitch;
     const int64_t z = row % rowsPerImage / w.output[1], y = row % w.output[1];
     const auto zTaps = w.taps(0, z), yTaps = w.taps(1, y);

@@ -117,19 +117,19 @@ void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &ro
   });
 }
 
-int64_t unpackedWorkspace(const ThreadPool &pool, int64_t depth) {
-  return pool.size() * packedSize(depth, 1);
+Result<Rooms> unpackedRooms(const Call &call, int64_t depth) {
+  return Rooms::reserve(call, packedSize(depth, 1));
 }
 
 void multiplyUnpacked(ThreadPool &pool, const simd::Gemm &product, const simd::Matrix &matrix,
-                      float *workspace) {
+                      const Rooms &rooms) {
   const int64_t depth = product.depth * product.taps, panel = simd::panelWidth(),
                 panels = divideUp(product.columns, panel);
   const int64_t rows = rowsPerBlock(product.rows, std::max(divideUp(product.rows, kRowsPerPacking),
                                                            divideUp(pool.size(), panels)));
   pool.forEach(divideUp(product.rows, rows) * panels, [&](int64_t task, int64_t thread) {
     simd::Gemm block = product.block(task / panels * rows, rows, task % panels * panel, panel);
-    float *packed = workspace + thread * depth * panel;
+    float *packed = rooms.of(thread);
     simd::pack(matrix, depth, task % panels * panel, block.columns, packed);
     block.panels = packed;
     block.panelType = matrix.type;

@@ -59,11 +59,11 @@ int64_t stagingFloats(const ThreadPool &pool, const simd::Multiplier &multiplier
 void multiplyPacked(ThreadPool &pool, const simd::Gemm &product, const Rooms &rooms = {},
                     const Tail *tail = nullptr, int64_t row = 0, int64_t column = 0);
 
-/// The floats of workspace that multiplyUnpacked needs.
-int64_t unpackedWorkspace(const ThreadPool &pool, int64_t depth);
+/// The rooms that multiplyUnpacked needs.
+Result<Rooms> unpackedRooms(const Call &call, int64_t depth);
 /// Runs a product, packing `matrix` a panel at a time in place of `product.panels`.
 void multiplyUnpacked(ThreadPool &pool, const simd::Gemm &product, const simd::Matrix &matrix,
-                      float *workspace);
+                      const Rooms &rooms);
 
 /// For Sharing::writesRows of a linear or a convolution, whose residual lies as its result does.
 inline bool hasNoResidual(const Call &call) { return !call.has(3); }

@@ -1,5 +1,6 @@
 #include "Kernels/ByteConv.h"
 #include "Kernels/Define.h"
+#include "Kernels/Rooms.h"
 
 namespace model_mlir::kernels {
 
@@ -118,12 +119,11 @@ class QuantizedConv : public Operator {
     const int64_t channels = w.inputChannels, inputRow = w.input[2] * channels,
                   outputRow = w.output[2] * channels, held = std::min(w.span(1), w.input[1]);
     const int64_t pointers = roundUp(4 * w.kernel[1], 16),
-                  perThread = pointers + roundUp(held * inputRow + outputRow, 16),
                   weightFloats = depthwiseWeights ? 0 : roundUp(call.input(1).size(), 16);
     const bool rounds = !p.attrs.inputType.isQuantized();
-    MODEL_ASSIGN(workspace, call.workspace(pool.size() * perThread + weightFloats +
-                                           (rounds ? divideUp(call.input(0).size(), 4) : 0)));
-    float *expanded = workspace + pool.size() * perThread;
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, pointers + held * inputRow + outputRow));
+    MODEL_ASSIGN(expanded,
+                 call.workspace(weightFloats + (rounds ? divideUp(call.input(0).size(), 4) : 0)));
     auto *copy = reinterpret_cast<uint8_t *>(expanded + weightFloats);
     if (!depthwiseWeights)
       expandByTap(p.weight, expanded);
@@ -135,9 +135,8 @@ class QuantizedConv : public Operator {
 
     const int64_t bands = std::min(w.output[1], divideUp(pool.size(), w.batch));
     pool.forEach(w.batch * bands, [&](int64_t task, int64_t thread) {
-      const auto **rows = reinterpret_cast<const float **>(workspace + thread * perThread),
-                 **taps = rows + w.kernel[1];
-      float *ring = workspace + thread * perThread + pointers, *sums = ring + held * inputRow;
+      const auto **rows = rooms.of<const float *>(thread), **taps = rows + w.kernel[1];
+      float *ring = rooms.of(thread) + pointers, *sums = ring + held * inputRow;
       const int64_t image = task / bands, band = task % bands;
       for (int64_t y = w.output[1] * band / bands, next = 0; y < w.output[1] * (band + 1) / bands;
            ++y) {

@@ -76,35 +76,30 @@ class QuantizedLinear : public Operator {
     const int64_t rows = call.output().size() / p.weight.rows;
     const int64_t room =
         packed.isPacked() ? 0 : roundUp(LayerWeight::bytes(p.weight, p.layout), 64);
-    const int64_t own = p.keepsFloats ? 4 * call.pool().size() * floatsPerThread(p)
-                                      : rows * (bytesPerRow(p) + 8 * p.layout.runs);
+    const int64_t own = p.keepsFloats ? 0 : rows * (bytesPerRow(p) + 8 * p.layout.runs);
     MODEL_ASSIGN(workspace, call.workspace<std::byte>(room + own));
     const std::byte *panels = packed.get(call, p.weight, p.layout, workspace);
     if (p.keepsFloats)
-      multiplyFloats(call, p, rows, panels, reinterpret_cast<float *>(workspace + room));
-    else
-      multiplyRounded(call, p, rows, panels, reinterpret_cast<uint8_t *>(workspace + room));
+      return multiplyFloats(call, p, rows, panels);
+    multiplyRounded(call, p, rows, panels, reinterpret_cast<uint8_t *>(workspace + room));
     return {};
   }
 
   static constexpr int64_t kBlockRows = 24;
 
-  static int64_t floatsPerThread(const Problem &p) {
-    return (p.weight.features + kBlockRows) * p.layout.width;
-  }
   static int64_t bytesPerRow(const Problem &p) {
     return roundUp(p.layout.runs * p.layout.depth, 8);
   }
 
-  static void multiplyFloats(const Call &call, const Problem &p, int64_t rows,
-                             const std::byte *panels, float *workspace) {
+  static Status multiplyFloats(const Call &call, const Problem &p, int64_t rows,
+                               const std::byte *panels) {
     const simd::Destination to = destinationOf<QuantizedLinearAttrs>(call);
     const int64_t width = p.layout.width, depth = p.weight.features;
+    MODEL_ASSIGN(rooms, Rooms::reserve(call, (depth + kBlockRows) * width));
     call.pool().forEach(divideUp(p.weight.rows, width), [&](int64_t index, int64_t thread) {
       const std::byte *panel = panels + index * p.layout.bytes();
       const int64_t columns = std::min(width, p.weight.rows - index * width);
-      float *values = workspace + thread * floatsPerThread(p),
-            *floats = values + kBlockRows * width;
+      float *values = rooms.of(thread), *floats = values + kBlockRows * width;
       // Writing the floats out pays only when several rows use them.
       const bool expands = rows > 2;
       if (expands)
@@ -119,6 +114,7 @@ class QuantizedLinear : public Operator {
         simd::deliver(values, count, width, columns, to.at(row, index * width));
       }
     });
+    return {};
   }
 
   static void multiplyRounded(const Call &call, const Problem &p, int64_t rows,

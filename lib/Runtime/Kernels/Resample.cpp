@@ -2,6 +2,7 @@
 
 #include "Kernels/Define.h"
 #include "Kernels/Interpolation.h"
+#include "Kernels/Rooms.h"
 #include "Kernels/Strided.h"
 #include "Kernels/Window.h"
 #include "model-mlir/Ops/Scalars.h"
@@ -267,13 +268,13 @@ Status roiAlign(const Call &call) {
     most =
         std::max(most, RegionAxis(call, region, 0).count() + RegionAxis(call, region, 1).count());
   }
-  MODEL_ASSIGN(room, call.workspace<Neighbours>(most, call.pool().size()));
+  MODEL_ASSIGN(rooms, Rooms::reserve<Neighbours>(call, most));
   // The regions of a few planes come together, while those are in the cache.
   call.pool().forEach(regions * divideUp(shape[1], kPlanesAtOnce),
                       [&](int64_t task, int64_t thread) {
                         const int64_t first = task / regions * kPlanesAtOnce;
                         pool(call, task % regions, first, std::min(first + kPlanesAtOnce, shape[1]),
-                             room + thread * most);
+                             rooms.of<Neighbours>(thread));
                       });
   return call.resources->checkCancelled();
 }

@@ -1,6 +1,7 @@
 // Kernels that sort or search.
 
 #include "Kernels/Define.h"
+#include "Kernels/Rooms.h"
 #include "Kernels/Strided.h"
 #include "Kernels/Widen.h"
 
@@ -16,10 +17,10 @@ Status topK(const Call &call) {
   const auto &attrs = call.attrs<TopKAttrs>();
   AroundAxis around(call.input(0).shape, attrs.axis);
   const int64_t k = call.output().shape[attrs.axis];
-  MODEL_ASSIGN(workspace, call.workspace<int64_t>(around.size, 2 * call.pool().size()));
+  MODEL_ASSIGN(rooms, Rooms::reserve<int64_t>(call, 2 * around.size));
   withWideType(call.input(0).type, [&]<typename T>(T) {
     call.pool().forEach(around.lines(), [&](int64_t line, int64_t thread) {
-      int64_t *order = workspace + 2 * thread * around.size;
+      auto *order = rooms.of<int64_t>(thread);
       T *values = reinterpret_cast<T *>(order + around.size);
       widen(call.input(0), around.start(line, around.size), around.inner, around.size, values);
       std::iota(order, order + around.size, 0);
