@@ -70,6 +70,7 @@ LOOPS = [
         I8 + "4x16c4__asm_aarch64_neondot_ld128",
         I8 + "4x16c4__asm_aarch64_neondot_cortex_a55",
     ),
+    Loop("int8, one row", "multiplyWhole<ArmDots<8, false, 4>, 1, 4>", I8 + "1x16c4__neondot"),
     Loop("int8, i8mm", "multiplyWhole<ArmMatrices, 6, 4>"),
     Loop("int4, one row", "multiplyGroups<ArmDots<4, true, 4>, true, 1>", I4 + "1x16c4__neondot"),
 ]
