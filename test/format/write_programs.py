@@ -4,18 +4,26 @@
 
 Each NAME.VARIANT.mprog goes with NAME.npz, which holds its inputs, ONNX Runtime's outputs and the
 tolerance. So do NAME.imported.mlir and NAME.VARIANT.mlir, the IR before and after the pipeline. The
-folder also gets the schema and the operators. Once released, it never changes.
+folder also gets the schema, the operators, and in chats/ the files of a tiny random language model
+with a chat that Transformers had with it. Once released, it never changes.
 """
 
 import contextlib
+import json
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import tokenizers
+import torch
+import transformers
+from generation_harness import SIZES, greedy
 from harness import ROOT, Graph, Program, assert_close, oracle, tool
 from Import.ONNX.test_recurrent import layer
+from Import.ONNX.test_signatures import with_default
+from model_mlir import generate
 from Target.test_format import operator_signatures
 from Transforms.test_quantize import conv, write_samples
 
@@ -136,11 +144,29 @@ def control():
     return g.model(*outputs), g.feed(N=2), {"native": CPU["native"]}
 
 
+def fused():
+    """Has chains, alone and as an epilogue, parts that lie in place, and an input left out."""
+    g = Graph()
+    x = conv(g, g.input("x", ["N", 3, 8, 8]), 3, 8)
+    x = g.Mul(x, g.Tanh(g.Softplus(x)))
+    left, right = g.Split(x, axis=1, outputs=2)
+    y = conv(g, g.Relu(conv(g, g.Relu(conv(g, right, 4, 16, 1)), 16, 16, group=16)), 16, 4, 1)
+    y = g.Mul(g.Concat(left, y, axis=1), with_default(g, "gain", g.floats(8)))
+    model = g.model(g.Where(g.Less(y, 0.0), g.Exp(y), y))
+    return model, {"x": g.floats(2, 3, 8, 8)}, {"native": CPU["native"]}
+
+
+def relaxed():
+    model, inputs, _ = transformer()
+    return model, inputs, {"f16": ["--precision=f16"]}
+
+
 def quantized_language():
     g = Graph()
     table = g.weight(64, 64)
     x = g.Tanh(g.MatMul(g.Gather(table, g.input("ids", ["T"], np.int64)), g.weight(64, 64)))
     variants = {mode: [f"--quantize={mode}"] for mode in ("int8", "int4")}
+    variants["vulkan"] = ["--quantize=int4", "--backends=vulkan", "--dim=T=1:4"]
     return g.model(g.MatMul(x, g.Transpose(table))), {"ids": np.array([3, 63, 0])}, variants
 
 
@@ -179,27 +205,48 @@ func.func @main(%at: tensor<1xi64> {model.name = "at"}, %row: tensor<1x2xf32> {m
 
 
 def store(folder, name, source, inputs, expected, variants, scratch):
-    """A quantized program is held to its own outputs, once those are near enough to the floats'."""
-    is_quantized = name.startswith("quantized")
+    """A program that rounds is held to its own outputs, once those are near enough to f32's."""
+    rounds = name.startswith(("quantized", "relaxed"))
     for variant, flags in variants.items():
         program = Program(source, scratch, *flags)
         outputs = program.run(inputs)
-        assert_close(outputs, expected, 0.25 if is_quantized else 1e-4)
+        assert_close(outputs, expected, 0.25 if rounds else 1e-4)
         shutil.copy(program.path, folder / f"{name}.{variant}.mprog")
         imported = (
             STATE if name == "state" else tool("model-translate", "--import-onnx", "model.onnx")
         )
-        if not is_quantized:
+        if not rounds:
             (folder / f"{name}.imported.mlir").write_text(imported)
         options = " ".join(flag[2:].replace("dim=", "dims=") for flag in flags)
         final = tool("model-opt", f"--model-pipeline={options}", input=imported)
         (folder / f"{name}.{variant}.mlir").write_text(final)
         np.savez_compressed(
-            folder / (f"{name}.{variant}.npz" if is_quantized else f"{name}.npz"),
-            *(outputs if is_quantized else expected),
-            tolerance=0.02 if is_quantized else 1e-4,
+            folder / (f"{name}.{variant}.npz" if rounds else f"{name}.npz"),
+            *(outputs if rounds else expected),
+            tolerance=0.02 if rounds else 1e-4,
             **{f"input {key}": array for key, array in inputs.items()},
         )
+
+
+def store_chats(folder, scratch):
+    letters = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
+    bpe = tokenizers.Tokenizer(tokenizers.models.BPE({x: i for i, x in enumerate(letters)}, []))
+    bpe.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    bpe.decoder = tokenizers.decoders.ByteLevel()
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=bpe, eos_token="<end>")
+    tokenizer.chat_template = "{% for m in messages %}{{ m.role }}:{{ m.content }}<end>{% endfor %}"
+    torch.manual_seed(0)
+    ids = {"vocab_size": len(tokenizer), "eos_token_id": tokenizer.eos_token_id}
+    model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**ids, **SIZES)).eval()
+    for part in (model, tokenizer):
+        part.save_pretrained(scratch / "llama")
+    folder.mkdir()
+    for variant, quantize in {"f32": None, "int8": "int8"}.items():
+        path = folder / f"llama.{variant}.mprog"
+        generate.write(str(scratch / "llama"), path, context=32, quantize=quantize)
+    prompt = tokenizer.apply_chat_template([{"role": "user", "content": "é?"}])["input_ids"]
+    chat = {"question": "é?", "tokens": greedy(model, prompt, 3)}
+    (folder / "llama.json").write_text(json.dumps(chat) + "\n")
 
 
 def main(folder, scratch):
@@ -207,7 +254,7 @@ def main(folder, scratch):
     shutil.copy(ROOT / "include/model-mlir/Format/Program.fbs", folder)
     (folder / "operators.txt").write_text("\n".join(operator_signatures()) + "\n")
     floats = [elementwise, tensors, images, detection, recurrent, transformer, masked, control]
-    for make in [*floats, quantized_language, quantized_images]:
+    for make in [*floats, fused, relaxed, quantized_language, quantized_images]:
         model, inputs, variants = make()
         if make is quantized_images:
             variants["int8"] += write_samples(scratch / "samples", [inputs])
@@ -216,6 +263,7 @@ def main(folder, scratch):
     inputs = {"at": np.array([1]), "row": np.float32([[10, 20]])}
     expected = [np.float32([[11, 22], [20, 40], [15, 26]])]
     store(folder, "state", scratch / "state.mlir", inputs, expected, {"none": CPU["none"]}, scratch)
+    store_chats(folder / "chats", scratch)
 
 
 if __name__ == "__main__":

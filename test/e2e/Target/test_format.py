@@ -1,14 +1,17 @@
 """The promises of docs/format.md: old programs and IR run, and newer ones are refused as such."""
 
+import json
 import re
 import subprocess
 
 import numpy as np
 import pytest
 from harness import BUILD, ROOT, Program, ToolError, assert_close, tool
+from model_mlir import Chat
 
 STORED = ROOT / "test/format"
 PROGRAMS = sorted(str(path.relative_to(STORED)) for path in STORED.glob("*/*.mprog"))
+CHATS = sorted(str(path.relative_to(STORED)) for path in STORED.glob("*/chats/*.mprog"))
 IR = sorted(str(path.relative_to(STORED)) for path in STORED.glob("*/*.mlir"))
 
 
@@ -30,6 +33,13 @@ def test_released_ir_still_compiles(name, tmp_path):
     check_stored(name, Program(STORED / name, tmp_path))
     tool("model-translate", "--emit-program", STORED / name, "-o", tmp_path / "as-is.mprog")
     check_stored(name, Program.existing(tmp_path / "as-is.mprog", tmp_path))
+
+
+@pytest.mark.parametrize("name", CHATS)
+def test_a_stored_chat_still_answers(name):
+    said = json.loads((STORED / name).with_suffix("").with_suffix(".json").read_text())
+    answer = Chat(STORED / name).ask(said["question"], max_new_tokens=len(said["tokens"]))
+    assert answer.text and list(answer.tokens) == said["tokens"]
 
 
 def operator_signatures():
@@ -59,7 +69,7 @@ def test_released_operators_keep_their_attributes():
 def test_the_schema_only_grows():
     flatc = re.search(r"MODEL_MLIR_FLATC:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
     released = list(STORED.glob("*/Program.fbs"))
-    assert released and PROGRAMS and IR
+    assert released and PROGRAMS and CHATS and IR
     for schema in released:
         current = ROOT / "include/model-mlir/Format/Program.fbs"
         subprocess.run([flatc, "--conform", schema, current], check=True)

@@ -15,21 +15,20 @@ module {
       %15 = model.constant_shape [-1, 4] : !model.shape<2>
       %16 = model.constant dense<[[-0.298598826, 0.0730049387, -0.371523559, 1.04907727, -0.314900786], [-0.202621058, -0.476657242, -0.154790133, -0.00262783887, 0.343365729], [-0.273017913, -0.0830806345, -0.633473277, -0.370025516, 1.23243463], [0.465658098, -0.349463463, -0.598102212, -0.4362939, -0.00970044732]]> : tensor<4x5xf32>
       %17 = model.constant dense<[0.015530739, -0.332888186, -0.57537359, 6.361070e-01, 0.201999873]> : tensor<5xf32>
-      %18 = model.mul %arg1, %7 : (tensor<?x3x7x6xf32>, tensor<3x1x1xf32>) -> tensor<?x3x7x6xf32>
-      %19 = model.add %18, %8 : (tensor<?x3x7x6xf32>, tensor<3x1x1xf32>) -> tensor<?x3x7x6xf32>
-      %20 = model.permute %19 {perm = array<i64: 0, 2, 3, 1>} : (tensor<?x3x7x6xf32>) -> tensor<?x7x6x3xf32>
-      %21 = model.conv %20, %9, %10 {dilations = array<i64: 1, 1>, layout = "channels_last", min = 0.000000e+00 : f32, pads = array<i64: 1, 1, 1, 1>, strides = array<i64: 1, 1>} : (tensor<?x7x6x3xf32>, tensor<4x3x3x3xf32>, tensor<4xf32>) -> tensor<?x7x6x4xf32>
-      %22 = model.conv %21, %11, %12 {dilations = array<i64: 1, 1>, groups = 4 : i64, layout = "channels_last", max = 6.000000e+00 : f32, min = 0.000000e+00 : f32, pads = array<i64: 1, 1, 1, 1>, strides = array<i64: 1, 1>} : (tensor<?x7x6x4xf32>, tensor<4x3x3x1xf32>, tensor<4xf32>) -> tensor<?x7x6x4xf32>
-      %23 = model.conv %22, %13, %14 residual(%21) {dilations = array<i64: 1, 1>, layout = "channels_last", pads = array<i64: 0, 0, 0, 0>, strides = array<i64: 1, 1>} : (tensor<?x7x6x4xf32>, tensor<4x1x1x4xf32>, tensor<4xf32>, tensor<?x7x6x4xf32>) -> tensor<?x7x6x4xf32>
-      %24 = model.max_pool %23 {dilations = array<i64: 1, 1>, kernel = array<i64: 3, 3>, layout = "channels_last", pads = array<i64: 1, 1, 1, 1>, strides = array<i64: 2, 2>} : (tensor<?x7x6x4xf32>) -> tensor<?x4x3x4xf32>
-      %25 = model.permute %24 {perm = array<i64: 0, 3, 1, 2>} : (tensor<?x4x3x4xf32>) -> tensor<?x4x4x3xf32>
-      %26 = model.avg_pool %23 {dilations = array<i64: 1, 1>, kernel = array<i64: 3, 3>, layout = "channels_last", pads = array<i64: 1, 1, 1, 1>, strides = array<i64: 2, 2>} : (tensor<?x7x6x4xf32>) -> tensor<?x4x3x4xf32>
-      %27 = model.permute %26 {perm = array<i64: 0, 3, 1, 2>} : (tensor<?x4x3x4xf32>) -> tensor<?x4x4x3xf32>
-      %28 = model.reduce_mean %23 {axes = array<i64: 1, 2>, keep_dims = true} : (tensor<?x7x6x4xf32>) -> tensor<?x1x1x4xf32>
-      %29 = model.reshape %28, %15 : (tensor<?x1x1x4xf32>, !model.shape<2>) -> tensor<?x4xf32>
-      %30 = model.linear %29, %16, %17 {weight_layout = "in_out"} : (tensor<?x4xf32>, tensor<4x5xf32>, tensor<5xf32>) -> tensor<?x5xf32>
-      %31 = model.softmax %30 {axis = 1 : i64} : (tensor<?x5xf32>) -> tensor<?x5xf32>
-      model.yield %23, %25, %27, %31 : tensor<?x7x6x4xf32>, tensor<?x4x4x3xf32>, tensor<?x4x4x3xf32>, tensor<?x5xf32>
+      %18 = model.chain %arg1, %7, %8 {steps = "mul 0 1, add 3 2"} : (tensor<?x3x7x6xf32>, tensor<3x1x1xf32>, tensor<3x1x1xf32>) -> tensor<?x3x7x6xf32>
+      %19 = model.permute %18 {perm = array<i64: 0, 2, 3, 1>} : (tensor<?x3x7x6xf32>) -> tensor<?x7x6x3xf32>
+      %20 = model.conv %19, %9, %10 {dilations = array<i64: 1, 1>, layout = "channels_last", min = 0.000000e+00 : f32, pads = array<i64: 1, 1, 1, 1>, strides = array<i64: 1, 1>} : (tensor<?x7x6x3xf32>, tensor<4x3x3x3xf32>, tensor<4xf32>) -> tensor<?x7x6x4xf32>
+      %21 = model.conv %20, %11, %12 {dilations = array<i64: 1, 1>, groups = 4 : i64, layout = "channels_last", max = 6.000000e+00 : f32, min = 0.000000e+00 : f32, pads = array<i64: 1, 1, 1, 1>, strides = array<i64: 1, 1>} : (tensor<?x7x6x4xf32>, tensor<4x3x3x1xf32>, tensor<4xf32>) -> tensor<?x7x6x4xf32>
+      %22 = model.conv %21, %13, %14 residual(%20) {dilations = array<i64: 1, 1>, layout = "channels_last", pads = array<i64: 0, 0, 0, 0>, strides = array<i64: 1, 1>} : (tensor<?x7x6x4xf32>, tensor<4x1x1x4xf32>, tensor<4xf32>, tensor<?x7x6x4xf32>) -> tensor<?x7x6x4xf32>
+      %23 = model.max_pool %22 {dilations = array<i64: 1, 1>, kernel = array<i64: 3, 3>, layout = "channels_last", pads = array<i64: 1, 1, 1, 1>, strides = array<i64: 2, 2>} : (tensor<?x7x6x4xf32>) -> tensor<?x4x3x4xf32>
+      %24 = model.permute %23 {perm = array<i64: 0, 3, 1, 2>} : (tensor<?x4x3x4xf32>) -> tensor<?x4x4x3xf32>
+      %25 = model.avg_pool %22 {dilations = array<i64: 1, 1>, kernel = array<i64: 3, 3>, layout = "channels_last", pads = array<i64: 1, 1, 1, 1>, strides = array<i64: 2, 2>} : (tensor<?x7x6x4xf32>) -> tensor<?x4x3x4xf32>
+      %26 = model.permute %25 {perm = array<i64: 0, 3, 1, 2>} : (tensor<?x4x3x4xf32>) -> tensor<?x4x4x3xf32>
+      %27 = model.reduce_mean %22 {axes = array<i64: 1, 2>, keep_dims = true} : (tensor<?x7x6x4xf32>) -> tensor<?x1x1x4xf32>
+      %28 = model.reshape %27, %15 : (tensor<?x1x1x4xf32>, !model.shape<2>) -> tensor<?x4xf32>
+      %29 = model.linear %28, %16, %17 {weight_layout = "in_out"} : (tensor<?x4xf32>, tensor<4x5xf32>, tensor<5xf32>) -> tensor<?x5xf32>
+      %30 = model.softmax %29 {axis = 1 : i64} : (tensor<?x5xf32>) -> tensor<?x5xf32>
+      model.yield %22, %24, %26, %30 : tensor<?x7x6x4xf32>, tensor<?x4x4x3xf32>, tensor<?x4x4x3xf32>, tensor<?x5xf32>
     }
     %3 = model.conv_transpose %2#0, %0 {dilations = array<i64: 1, 2>, layout = "channels_last", model.reason = "native: the back end has no such operator", output_padding = array<i64: 0, 0>, pads = array<i64: 0, 0, 0, 0>, strides = array<i64: 2, 1>} : (tensor<?x7x6x4xf32>, tensor<4x3x3x2xf32>) -> tensor<?x15x10x2xf32>
     %4 = model.permute %3 {model.reason = "native: a region for it would hold no operator that the back end speeds up", perm = array<i64: 0, 3, 1, 2>} : (tensor<?x15x10x2xf32>) -> tensor<?x2x15x10xf32>
