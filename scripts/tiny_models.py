@@ -205,7 +205,8 @@ def make_terse(fields: dict[str, Any], tokens: dict[int, int]) -> None:
 
 def fill_gaps(fields: dict[str, Any]) -> None:
     """Some defaults are None where the model needs a number."""
-    usual = {"vocab_size": VOCABULARY, "pad_token_id": 0, "num_experts_per_tok": 2, "n_group": 1}
+    usual: dict[str, Any] = {"vocab_size": VOCABULARY, "pad_token_id": 0}
+    usual |= {"num_experts_per_tok": 2, "n_group": 1}
     usual |= {"topk_group": 1, "num_key_value_heads": 2, "head_dim": 64, "intermediate_size": 64}
     usual |= {"moe_intermediate_size": 64, "n_routed_experts": 4, "num_experts": 4}
     usual |= {"n_shared_experts": 1, "top_k_experts": 2, "sliding_window": 8, "vocabulary_map": {}}
