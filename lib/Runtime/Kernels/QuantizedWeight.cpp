@@ -96,7 +96,7 @@ static void sortRun(const simd::PanelLayout &layout, uint32_t *shortfalls, uint3
     const int8_t *bytes = bytesOf(word);
     int16_t greatest = 0;
     for (int64_t i = 0; i < 2 * width; ++i) {
-      const auto a = int16_t(bytes[2 * i]), b = int16_t(bytes[2 * i + 1]), none = int16_t(0);
+      const int8_t a = bytes[2 * i], b = bytes[2 * i + 1], none = 0;
       reach[i] = int16_t(std::max(a, none) + std::max(b, none));
       reach[2 * width + i] = int16_t(reach[i] - a - b);
       greatest = std::max({greatest, reach[i], reach[2 * width + i]});
