@@ -61,26 +61,19 @@ Result<Tensor> toTensor(const Array &array, Buffer &spare) {
   return tensor;
 }
 
+/// A copy in NumPy's own memory, which unlike a large Buffer's is not mapped anew on each call.
 /// NumPy has no bf16, so that becomes f32.
-std::unique_ptr<OwnedTensor> copyOut(const Tensor &output) {
-  const bool widens = output.type == DType::BF16;
-  auto copy = std::make_unique<OwnedTensor>(
-      valueOf(OwnedTensor::create(widens ? DType::F32 : output.type, output.shape)));
-  if (!widens)
-    std::copy_n(output.as<std::byte>(), output.bytes(), copy->as<std::byte>());
-  for (int64_t i = 0; widens && i < output.size(); ++i)
-    copy->as()[i] = loadElement<float>(output, i);
-  return copy;
-}
-
-nb::object toNumpy(std::unique_ptr<OwnedTensor> owned) {
-  const Tensor tensor = *owned;
+nb::object toNumpy(const Tensor &tensor) {
+  if (tensor.type == DType::BF16) {
+    const OwnedTensor wide = valueOf(OwnedTensor::create(DType::F32, tensor.shape));
+    for (int64_t i = 0; i < tensor.size(); ++i)
+      wide.as()[i] = loadElement<float>(tensor, i);
+    return toNumpy(wide);
+  }
   const std::vector<size_t> shape(tensor.shape.begin(), tensor.shape.end());
-  const nb::capsule owner(owned.release(),
-                          [](void *held) noexcept { delete static_cast<OwnedTensor *>(held); });
-  return nb::ndarray<nb::numpy>(tensor.data, shape.size(), shape.data(), owner, nullptr,
+  return nb::ndarray<nb::numpy>(tensor.data, shape.size(), shape.data(), nb::handle(), nullptr,
                                 toDlpack(tensor.type))
-      .cast();
+      .cast(nb::rv_policy::copy);
 }
 
 nb::list describe(const std::vector<Port> &ports, const Signature &signature) {
@@ -132,10 +125,11 @@ public:
     for (size_t i = 0; i < ports.size(); ++i)
       if (!given[i].is_none() && !nb::try_cast(given[i], arrays[i], false))
         throw Error(join({"input '", ports[i].name, "' is no array of numbers on the CPU"}));
-    std::vector<std::unique_ptr<OwnedTensor>> results;
+    // An output may lie in one of these.
+    std::vector<Buffer> spares(ports.size());
+    std::span<const Tensor> outputs;
     {
       const nb::gil_scoped_release released;
-      std::vector<Buffer> spares(ports.size());
       std::vector<Input> inputs;
       for (size_t i = 0; i < ports.size(); ++i) {
         Result<Tensor> tensor = arrays[i].is_valid() ? toTensor(arrays[i], spares[i]) : Tensor();
@@ -143,13 +137,12 @@ public:
           throw Error(join({"input '", ports[i].name, "': ", tensor.message()}));
         inputs.push_back({*tensor, spares[i].data() != nullptr});
       }
-      for (const Tensor &output :
-           valueOf(isMainThread ? runInterruptibly(inputs, method) : instance->run(inputs, method)))
-        results.push_back(copyOut(output));
+      outputs =
+          valueOf(isMainThread ? runInterruptibly(inputs, method) : instance->run(inputs, method));
     }
     nb::list list;
-    for (std::unique_ptr<OwnedTensor> &result : results)
-      list.append(toNumpy(std::move(result)));
+    for (const Tensor &output : outputs)
+      list.append(toNumpy(output));
     return list;
   }
 

@@ -44,6 +44,16 @@ def test_inputs_by_name_or_position_in_any_layout(difference, tmp_path):
     assert program.method().inputs[0] == model_mlir.Port("a", "float32", ("N", 3))
 
 
+def test_an_output_that_is_an_input_is_the_callers_own():
+    g = Graph()
+    program = model_mlir.compile(g.model(g.Identity(g.input("x", [300, 300]))))
+    x = np.random.default_rng(0).random((300, 300), np.float32)
+    for given in (x, x.T):
+        (y,) = program.run([given])
+        assert_close([y], [given], 0)
+        assert y.flags.writeable and not np.shares_memory(x, y)
+
+
 def test_errors_are_exceptions_that_name_the_cause(difference, tmp_path):
     program, x = model_mlir.compile(difference, dims={"N": (1, 4)}), np.ones((2, 3), np.float32)
     for inputs, message in [
