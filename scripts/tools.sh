@@ -33,7 +33,8 @@ need_packages() {
 }
 
 # The packages of each environment. A static library needs a libstdc++ as new as its headers, so
-# those of the Linux packages are the oldest that will do. MLIR's own libraries need GCC 14's.
+# those of the Linux packages are the oldest that will do. For Arm there is no 12, so
+# lib/Support/OlderLibstdcxx.cpp makes up the difference. MLIR's own libraries need GCC 14's.
 conda_packages() {
   case $1 in
   clang) echo "clangxx=22 lld=22 llvm-tools=22 sysroot_linux-64=2.28 libstdcxx-devel_linux-64=14

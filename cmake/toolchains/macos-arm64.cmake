@@ -7,7 +7,9 @@ set(MODEL_MLIR_RUST_TARGET aarch64-apple-darwin CACHE STRING "")
 set(zig ${tools}/python3.11/lib/python3.11/site-packages/ziglang)
 
 set(CMAKE_CXX_COMPILER ${zig}/zig c++ -target aarch64-macos.13.0)
-# Zig's linker takes no list of exports. The static library may need only what the system's libc++ has.
+# Zig's linker takes no list of exports, so the compilers hide what they can.
+set(MODEL_MLIR_RUST_FLAGS -Zdefault-visibility=hidden CACHE STRING "")
+# The static library may need only what the system's libc++ has.
 set(availability _LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS)
 set(CMAKE_CXX_FLAGS_INIT "-g0 -fvisibility=hidden -Xclang -U${availability} -Xclang -D${availability}=1")
 # Zig does not take the -march flags of XNNPACK's kernels.
