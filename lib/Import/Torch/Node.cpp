@@ -78,6 +78,16 @@ Variable &Node::variable(Key key) {
   return lookUp(argument(key));
 }
 
+SmallVector<Variable *> Node::variables(Key key) {
+  if (required(key).kind != Argument::List)
+    return {&variable(key)};
+  return llvm::map_to_vector(argument(key).items, [&](const Argument &item) {
+    if (!item.isValue())
+      fail("argument ", nameOfKey(key), " must hold tensors");
+    return &lookUp(item);
+  });
+}
+
 const TensorMeta &Node::meta(Key key) { return scope.graph.metaOf(required(key).text); }
 
 Value Node::naturalIndices(Key key) {
@@ -244,11 +254,15 @@ void Node::outputView(const Variable::Take &take, Variable::PutBack putBack) {
     Value base = self();
     return output(putBack(base, operand("src", dtypeOf(base))));
   }
+  outputViewOf(variable(0), take, std::move(putBack));
+}
+
+void Node::outputViewOf(Variable &base, const Variable::Take &take, Variable::PutBack putBack) {
   // A view is first taken here, while the scope that declares its type is alive.
-  auto checked = [this, take, index = results.size(), isFirst = true](Value base) mutable {
-    return std::exchange(isFirst, false) ? conform(take(base), index) : take(base);
+  auto checked = [this, take, index = results.size(), isFirst = true](Value whole) mutable {
+    return std::exchange(isFirst, false) ? conform(take(whole), index) : take(whole);
   };
-  output(importer.variables.emplace_back(variable(0), checked, std::move(putBack)));
+  output(importer.variables.emplace_back(base, checked, std::move(putBack)));
   results.back()->read();
 }
 

@@ -41,6 +41,8 @@ public:
   void ignore(std::initializer_list<Key> keys);
 
   Variable &variable(Key key);
+  /// One tensor counts as a list.
+  SmallVector<Variable *> variables(Key key);
   const TensorMeta &meta(Key key);
   Value tensor(Key key) { return variable(key).read(); }
   Value self() { return tensor(0); }
@@ -81,6 +83,7 @@ public:
   void outputSqueezed(Value value);
   /// Without `putBack`, a write goes to the places that `take` takes.
   void outputView(const Variable::Take &take, Variable::PutBack putBack = {});
+  void outputViewOf(Variable &base, const Variable::Take &take, Variable::PutBack putBack);
   Variable &lastResult() const { return *results.back(); }
   /// Takes the other's results as the imaginary parts of its own.
   void pairResults(const Node &other);

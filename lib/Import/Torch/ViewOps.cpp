@@ -9,9 +9,11 @@ namespace mlir::model::torch {
 namespace {
 
 /// A view with the same elements in the same order.
-void outputReshaped(Node &n, const Variable::Take &take) {
-  n.outputView(take, [&n](Value base, Value viewed) { return n.viewAs(viewed, base); });
+Variable::PutBack reshapingBack(Node &n) {
+  return [&n](Value base, Value viewed) { return n.viewAs(viewed, base); };
 }
+
+void outputReshaped(Node &n, const Variable::Take &take) { n.outputView(take, reshapingBack(n)); }
 
 void outputPermuted(Node &n, const IntList &perm) {
   n.outputView([&n, perm](Value x) { return n.permute(x, perm); },
@@ -267,10 +269,12 @@ void addViewOps(Handlers &ops) {
   addAten(ops, {"as_strided"}, asStrided);
   for (int64_t rank : {1, 2, 3})
     addAten(ops, {join({"atleast_", rank, "d"})}, [rank](Node &n) {
-      outputReshaped(n, [&n, rank](Value x) {
+      auto take = [&n, rank](Value x) {
         x = n.toRank(x, std::min<int64_t>(rank, 2));
         return n.unsqueeze(x, iota(rankOf(x), rank));
-      });
+      };
+      for (Variable *base : n.variables(0))
+        n.outputViewOf(*base, take, reshapingBack(n));
     });
   addAten(ops, {"chunk", "unsafe_chunk"}, [](Node &n) {
     outputParts(n, {ceilDiv(n.dims(n.self())[slicedAxis(n)], n.size("chunks"))});

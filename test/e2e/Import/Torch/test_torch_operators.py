@@ -41,7 +41,8 @@ FAMILIES = {
         x[-1]; x[1:]; x[:, :-1, ::2]; x[..., 9:]; x.narrow(2, -3, 2); x[:, None].squeeze(1);
         x[:, :1].expand(-1, 5, 6); x[:, :1].expand_as(y); x.chunk(3, 2); x.split(4, 2);
         x.split([1, 3], 1); x.unbind(1); x.unfold(2, 3, 2); x.diagonal(1, 1, 2); x.view_as(y);
-        x[0].as_strided((2, 2), (3, 1), 1); x.transpose(1, 2).contiguous(); x.detach()
+        x[0].as_strided((2, 2), (3, 1), 1); x.transpose(1, 2).contiguous(); x.detach();
+        torch.atleast_2d(x[0, 0]); torch.atleast_3d(x[0, 0, 0], y[0, 0], y[0], x)
     """,
     "layout": """
         torch.cat([x, i], 1); torch.cat([x, y]); torch.stack([x, y], -1); x.repeat(2, 1, 1, 2);

@@ -72,6 +72,7 @@ WRITES = [
     "v = y[1]; y.mul_(2); out = v",
     "v = y.t(); v[1:3] = 7; out = y, v",
     "y.view(-1)[::5].zero_(); out = y",
+    "torch.atleast_3d(y[0], y[1])[1].mul_(3); out = y",
     "y.t().reshape(-1).zero_(); out = y",
     "y.t().contiguous().add_(1); y.contiguous().add_(2); out = y",
     "y.float().relu_(); y.double().add_(1); out = y",
