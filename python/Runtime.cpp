@@ -64,13 +64,14 @@ Result<Tensor> toTensor(const Array &array, Buffer &spare) {
 /// A copy in NumPy's own memory, which unlike a large Buffer's is not mapped anew on each call.
 /// NumPy has no bf16, so that becomes f32.
 nb::object toNumpy(const Tensor &tensor) {
-  if (tensor.type == DType::BF16) {
-    const OwnedTensor wide = valueOf(OwnedTensor::create(DType::F32, tensor.shape));
-    for (int64_t i = 0; i < tensor.size(); ++i)
-      wide.as()[i] = loadElement<float>(tensor, i);
-    return toNumpy(wide);
-  }
   const std::vector<size_t> shape(tensor.shape.begin(), tensor.shape.end());
+  if (tensor.type == DType::BF16) {
+    nb::object wide = nb::module_::import_("numpy").attr("empty")(shape, "float32");
+    float *elements = nb::cast<nb::ndarray<float>>(wide).data();
+    for (int64_t i = 0, count = tensor.size(); i < count; ++i)
+      elements[i] = loadElement<float>(tensor, i);
+    return wide;
+  }
   return nb::ndarray<nb::numpy>(tensor.data, shape.size(), shape.data(), nb::handle(), nullptr,
                                 toDlpack(tensor.type))
       .cast(nb::rv_policy::copy);

@@ -80,10 +80,11 @@ def exported(target, file):
         # Every library has a header, and Apple's loader chooses one of the weak operators new.
         trie = output("llvm-objdump", "--macho", "--exports-trie", file)
         names = re.findall(r"^0x\w+ +_(\S+)", trie, re.M)
-        own = r"_Z(n[aw]|d[al])|__dso_handle|_mh_dylib"
-        # Rust cannot hide a crate's C functions, and Zig's linker takes no list of exports.
-        rust = r"mmt[A-Z]|llg_|__is(OS|Platform)VersionAtLeast"
-        return [x for x in names if not re.match(f"{own}|{rust}", x)]
+        allowed = r"_Z(n[aw]|d[al])|__dso_handle|_mh_dylib"
+        if "-generate" in file.name:
+            # Rust cannot hide a crate's C functions, and Zig's linker takes no list of exports.
+            allowed += r"|mmt[A-Z]|llg_|__is(OS|Platform)VersionAtLeast"
+        return [x for x in names if not re.match(allowed, x)]
     return output("llvm-nm", "--dynamic", "--defined-only", "--just-symbol-name", file).split()
 
 

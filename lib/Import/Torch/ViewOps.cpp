@@ -8,11 +8,11 @@
 namespace mlir::model::torch {
 namespace {
 
-/// A view with the same elements in the same order.
 Variable::PutBack reshapingBack(Node &n) {
   return [&n](Value base, Value viewed) { return n.viewAs(viewed, base); };
 }
 
+/// A view with the same elements in the same order.
 void outputReshaped(Node &n, const Variable::Take &take) { n.outputView(take, reshapingBack(n)); }
 
 void outputPermuted(Node &n, const IntList &perm) {

@@ -54,6 +54,13 @@ def test_an_output_that_is_an_input_is_the_callers_own():
         assert y.flags.writeable and not np.shares_memory(x, y)
 
 
+@pytest.mark.parametrize("shape", [(), (0, 3), (2, 3)])
+def test_an_output_in_bf16_comes_as_f32(shape):
+    x = torch.randn(shape)
+    (y,) = model_mlir.compile(export(Function(lambda _, x: x.bfloat16()), x)).run([x])
+    np.testing.assert_array_equal(y, x.bfloat16().float().numpy(), strict=True)
+
+
 def test_errors_are_exceptions_that_name_the_cause(difference, tmp_path):
     program, x = model_mlir.compile(difference, dims={"N": (1, 4)}), np.ones((2, 3), np.float32)
     for inputs, message in [
